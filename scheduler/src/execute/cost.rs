@@ -1,0 +1,132 @@
+//! Remembers what work cost, to tell whether sharing it pays.
+//!
+//! Everything here is a hint. A race or a collision between two sites costs time and changes no result, so plain
+//! relaxed atomics serve, outside the `sync` facade.
+
+use super::lend::HELPER_SPIN;
+use std::hash::BuildHasher;
+use std::panic::Location;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+/// Cheap work is timed once in this many runs. A prime, so as not to fall in step with periodic work.
+pub(super) const SAMPLE_PERIOD: u64 = 31;
+/// The saving that repays waking a sleeping helper.
+const COLD_SAVING: Duration = Duration::from_micros(75);
+/// The saving that repays moving data to a helper that is awake.
+pub(super) const WARM_SAVING: Duration = Duration::from_micros(15);
+const SITES: usize = 1024;
+
+/// Names a loop in the program, so that its cost can be remembered.
+#[derive(Clone, Copy, Debug)]
+pub struct Site(u64);
+
+impl Site {
+    /// The caller's loop with the body `F`.
+    #[inline]
+    #[track_caller]
+    pub fn of<F>() -> Self {
+        Self::at((std::ptr::from_ref(Location::caller()), std::any::type_name::<F>().as_ptr()))
+    }
+
+    /// The loop that `identity` stands for.
+    #[inline]
+    pub fn at(identity: impl std::hash::Hash) -> Self {
+        Self(rustc_hash::FxBuildHasher.hash_one(identity))
+    }
+}
+
+/// What is known of one site.
+#[derive(Default)]
+pub(super) struct History {
+    site: AtomicU64,
+    picos_per_item: AtomicU64,
+    runs: AtomicU64,
+}
+
+pub(super) struct Costs {
+    sites: Box<[History]>,
+    origin: Instant,
+    /// When the latest shareable work should end, in nanoseconds from `origin`.
+    busy_until: AtomicU64,
+}
+
+impl Costs {
+    pub(super) fn new() -> Self {
+        let sites = (0..SITES).map(|_| History::default()).collect();
+        Self { sites, origin: Instant::now(), busy_until: AtomicU64::new(0) }
+    }
+
+    /// The history of `site`, which has two places to choose from.
+    #[inline]
+    pub(super) fn history(&self, Site(site): Site) -> &History {
+        let places = [site, site >> 32].map(|bits| &self.sites[bits as usize % SITES]);
+        let holding = |wanted: u64| places.into_iter().find(|place| place.site.load(Relaxed) == wanted);
+        holding(site).unwrap_or_else(|| {
+            let place = holding(0).unwrap_or(places[0]);
+            place.site.store(site, Relaxed);
+            place.picos_per_item.store(0, Relaxed);
+            place.runs.store(0, Relaxed);
+            place
+        })
+    }
+
+    /// Whether work that should save `saving` is worth sharing now.
+    #[inline]
+    pub(super) fn repays(&self, saving: Duration) -> bool {
+        saving >= WARM_SAVING && (self.follows_closely(saving) || saving >= COLD_SAVING)
+    }
+
+    /// Whether work arrives densely enough to keep helpers awake.
+    fn follows_closely(&self, saving: Duration) -> bool {
+        let now = self.origin.elapsed();
+        let previous = self.busy_until.swap((now + saving * 2).as_nanos() as u64, Relaxed);
+        now < Duration::from_nanos(previous) + HELPER_SPIN
+    }
+}
+
+impl History {
+    /// What `items` items should cost on one thread.
+    #[inline]
+    pub(super) fn estimate(&self, items: usize) -> Option<Duration> {
+        let picos = self.picos_per_item.load(Relaxed);
+        (picos > 0).then(|| Duration::from_nanos(picos.saturating_mul(items as u64) / 1000))
+    }
+
+    /// Counts a cheap run, and tells whether to time it.
+    #[inline]
+    pub(super) fn sample_due(&self) -> bool {
+        let runs = self.runs.load(Relaxed);
+        self.runs.store(runs + 1, Relaxed);
+        runs.is_multiple_of(SAMPLE_PERIOD)
+    }
+
+    pub(super) fn record(&self, items: usize, spent: Duration) {
+        blend(&self.picos_per_item, (spent.as_nanos() as u64).saturating_mul(1000) / items as u64);
+    }
+}
+
+/// Follows a fall at once and a rise by halves: a slow sample is often a pre-empted thread.
+pub(super) fn blend(average: &AtomicU64, sample: u64) {
+    let old = average.load(Relaxed);
+    average.store(if old == 0 { sample } else { sample.min(old.midpoint(sample)) }.max(1), Relaxed);
+}
+
+/// Times a loop that runs on the calling thread, until dropped.
+#[derive(Default)]
+pub struct Stopwatch<'a>(Option<(&'a History, usize, Instant)>);
+
+impl<'a> Stopwatch<'a> {
+    pub(super) fn start(history: &'a History, items: usize) -> Self {
+        Self(Some((history, items, Instant::now())))
+    }
+}
+
+impl Drop for Stopwatch<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some((history, items, start)) = self.0 {
+            history.record(items, start.elapsed());
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Settles the serial order: the given order, adjusted by constraints.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// Constraints on the items `0..len`.
+///
+/// Extra *junction* points let many items follow many others with a linear number of constraints.
+#[derive(Debug)]
+pub struct Ordering {
+    items: usize,
+    followers: Vec<Vec<usize>>,
+}
+
+/// Items of which each must come after the next, and the last after the first.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Cycle(pub Vec<usize>);
+
+impl Ordering {
+    /// `items` items and no constraint.
+    pub fn new(items: usize) -> Self {
+        Self { items, followers: vec![Vec::new(); items] }
+    }
+
+    /// Adds a point that takes part in constraints but not in the result.
+    pub fn junction(&mut self) -> usize {
+        self.followers.push(Vec::new());
+        self.followers.len() - 1
+    }
+
+    /// Puts `first` somewhere before `then`.
+    pub fn require(&mut self, first: usize, then: usize) {
+        self.followers[first].push(then);
+    }
+
+    /// At each step, takes the lowest item whose constraints are met.
+    pub fn solve(&self) -> Result<Vec<usize>, Cycle> {
+        let mut unmet = vec![0usize; self.followers.len()];
+        self.followers.iter().flatten().for_each(|&then| unmet[then] += 1);
+        // Junctions go first, so that they delay nothing.
+        let entry = |point: usize| Reverse((point < self.items, point));
+        let mut free: BinaryHeap<_> = (0..unmet.len()).filter(|&point| unmet[point] == 0).map(entry).collect();
+        let mut order = Vec::with_capacity(self.items);
+        while let Some(Reverse((is_item, point))) = free.pop() {
+            order.extend(is_item.then_some(point));
+            for &then in &self.followers[point] {
+                unmet[then] -= 1;
+                free.extend((unmet[then] == 0).then(|| entry(then)));
+            }
+        }
+        match unmet[..self.items].iter().position(|&count| count > 0) {
+            None => Ok(order),
+            Some(stuck) => Err(self.cycle_behind(stuck, &unmet)),
+        }
+    }
+
+    /// Every stuck point follows another, so walking backwards must close a loop.
+    fn cycle_behind(&self, mut point: usize, unmet: &[usize]) -> Cycle {
+        let mut leader = vec![0; unmet.len()];
+        for first in (0..unmet.len()).filter(|&first| unmet[first] > 0) {
+            self.followers[first].iter().for_each(|&then| leader[then] = first);
+        }
+        let (mut path, mut seen_at) = (Vec::new(), vec![None; unmet.len()]);
+        loop {
+            if let Some(start) = seen_at[point] {
+                return Cycle(path.drain(start..).filter(|&point| point < self.items).collect());
+            }
+            seen_at[point] = Some(path.len());
+            path.push(point);
+            point = leader[point];
+        }
+    }
+}
