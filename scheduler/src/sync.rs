@@ -69,3 +69,18 @@ mod modelled {
         ready()
     }
 }
+
+#[cfg(test)]
+#[cfg(not(heddle_loom))]
+mod tests {
+    use super::*;
+    use std::cell::Cell;
+    use std::time::Duration;
+
+    #[test]
+    fn a_spin_ends_when_its_condition_holds_or_its_time_is_up() {
+        let polls = Cell::new(0);
+        assert!(spin_until(Duration::from_secs(3600), || polls.replace(polls.get() + 1) == 100));
+        assert!(!spin_until(Duration::from_micros(1), || false));
+    }
+}

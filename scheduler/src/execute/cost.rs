@@ -74,12 +74,11 @@ impl Costs {
     /// Whether work that should save `saving` is worth sharing now.
     #[inline]
     pub(super) fn repays(&self, saving: Duration) -> bool {
-        saving >= WARM_SAVING && (self.follows_closely(saving) || saving >= COLD_SAVING)
+        saving >= WARM_SAVING && (self.follows_closely(self.origin.elapsed(), saving) || saving >= COLD_SAVING)
     }
 
     /// Whether work arrives densely enough to keep helpers awake.
-    fn follows_closely(&self, saving: Duration) -> bool {
-        let now = self.origin.elapsed();
+    fn follows_closely(&self, now: Duration, saving: Duration) -> bool {
         let previous = self.busy_until.swap((now + saving * 2).as_nanos() as u64, Relaxed);
         now < Duration::from_nanos(previous) + HELPER_SPIN
     }
@@ -128,5 +127,91 @@ impl Drop for Stopwatch<'_> {
         if let Some((history, items, start)) = self.0 {
             history.record(items, start.elapsed());
         }
+    }
+}
+
+#[cfg(test)]
+#[cfg(not(heddle_loom))]
+mod tests {
+    use super::*;
+
+    const NANO: Duration = Duration::from_nanos(1);
+    const MICRO: Duration = Duration::from_micros(1);
+
+    #[test]
+    fn an_average_falls_at_once_and_rises_by_halves() {
+        let average = AtomicU64::new(0);
+        let after = [100, 300, 40, 0].map(|sample| {
+            blend(&average, sample);
+            average.load(Relaxed)
+        });
+        assert_eq!(after, [100, 200, 40, 1]);
+    }
+
+    #[test]
+    fn an_estimate_scales_with_the_items() {
+        let history = History::default();
+        assert_eq!(history.estimate(10), None);
+        history.record(4_000, MICRO);
+        assert_eq!(history.estimate(12_000), Some(3 * MICRO));
+        assert!(history.estimate(usize::MAX) > Some(Duration::from_secs(3600)));
+    }
+
+    #[test]
+    fn cheap_runs_are_timed_once_a_period() {
+        let history = History::default();
+        assert_eq!(Vec::from_iter((0..70).filter(|_| history.sample_due())), [0, 31, 62]);
+    }
+
+    #[test]
+    fn a_site_is_forgotten_only_when_both_its_places_are_taken() {
+        let costs = Costs::new();
+        let site = |first: u64, second: u64| Site(second << 32 | first);
+        let sites = [site(5, 6), site(5, 7), site(5 + SITES as u64, 7)];
+        let known = |site| costs.history(site).estimate(1);
+        costs.history(sites[0]).record(1, MICRO);
+        costs.history(sites[1]).record(1, 2 * MICRO);
+        assert_eq!([known(sites[0]), known(sites[1])], [Some(MICRO), Some(2 * MICRO)]);
+        assert_eq!([known(sites[2]), known(sites[1]), known(sites[0])], [None, Some(2 * MICRO), None]);
+    }
+
+    #[test]
+    fn sites_differ_by_place_and_by_body() {
+        fn here<F>() -> u64 {
+            Site::of::<F>().0
+        }
+        assert_ne!(Site::of::<u8>().0, Site::of::<u8>().0);
+        assert_ne!(here::<u8>(), here::<u16>());
+        assert_eq!(here::<u8>(), here::<u8>());
+    }
+
+    #[test]
+    fn a_small_saving_repays_only_while_helpers_are_awake() {
+        let repays = |busy_until, saving| {
+            let origin = Instant::now() - Duration::from_secs(1);
+            Costs { origin, busy_until: AtomicU64::new(busy_until), ..Costs::new() }.repays(saving)
+        };
+        let savings = [WARM_SAVING - NANO, WARM_SAVING, COLD_SAVING - NANO, COLD_SAVING];
+        assert_eq!(savings.map(|saving| repays(0, saving)), [false, false, false, true]);
+        assert_eq!(savings.map(|saving| repays(u64::MAX, saving)), [false, true, true, true]);
+    }
+
+    #[test]
+    fn helpers_count_as_awake_until_their_spin_ends() {
+        let follows = |gap| {
+            let costs = Costs::new();
+            assert!(!costs.follows_closely(1_000 * MICRO, 20 * MICRO));
+            costs.follows_closely(1_040 * MICRO + gap, 20 * MICRO)
+        };
+        assert_eq!([HELPER_SPIN - NANO, HELPER_SPIN].map(follows), [true, false]);
+    }
+
+    #[test]
+    fn a_stopwatch_records_when_dropped() {
+        let history = History::default();
+        let stopwatch = Stopwatch::start(&history, 3);
+        assert_eq!(history.estimate(3), None);
+        drop(stopwatch);
+        assert!(history.estimate(3).is_some());
     }
 }

@@ -32,6 +32,15 @@ impl Flow {
         Self { queue: ReadyQueue::new(graph, affinity), costs, runs: 0, total: Duration::ZERO, saving: None }
     }
 
+    /// Counts a run, and tells whether to time it.
+    #[inline]
+    fn sample_due(&mut self) -> bool {
+        self.runs += 1;
+        self.runs <= EARLY_RUNS
+            || self.runs.is_multiple_of(SAMPLE_PERIOD)
+            || self.total > ALWAYS_TIMED * self.costs.len() as u32
+    }
+
     /// Ranks the jobs by their longest remaining path, and estimates what `threads` threads would save.
     fn reckon(&mut self, threads: usize) {
         let (jobs, mut total, mut critical) = (&mut self.queue.jobs, Duration::ZERO, Duration::ZERO);
@@ -62,10 +71,7 @@ impl Executor {
             None => serial(),
             Some(team) if self.dispatch == Dispatch::Always => share(team, &mut flow.queue, &job),
             Some(team) => {
-                flow.runs += 1;
-                let sample = flow.runs <= EARLY_RUNS
-                    || flow.runs.is_multiple_of(SAMPLE_PERIOD)
-                    || flow.total > ALWAYS_TIMED * jobs as u32;
+                let sample = flow.sample_due();
                 let timed = |id: JobId| {
                     let start = Instant::now();
                     job(id);
@@ -88,7 +94,7 @@ impl Executor {
 
 /// Runs the jobs on the calling thread and the crew. `job` does not unwind.
 fn share(team: &Team, queue: &mut ReadyQueue, job: &(dyn Fn(JobId) + Sync)) {
-    let (ready, crew) = (queue.reset(), &team.crew);
+    let (spare, crew) = (queue.reset(), &team.crew);
     let queue = &*queue;
     let drain = |thread: Affinity| {
         let mut finished = None;
@@ -103,7 +109,7 @@ fn share(team: &Team, queue: &mut ReadyQueue, job: &(dyn Fn(JobId) + Sync)) {
         }
     };
     crew.lend(&|| _ = drain(Affinity::Any), |ticket| {
-        crew.announce(ready - 1);
+        crew.announce(spare);
         loop {
             let seen = crew.news();
             if drain(Affinity::Owner) {
@@ -112,4 +118,75 @@ fn share(team: &Team, queue: &mut ReadyQueue, job: &(dyn Fn(JobId) + Sync)) {
             crew.idle(ticket, seen);
         }
     });
+}
+
+#[cfg(test)]
+#[cfg(not(heddle_loom))]
+mod tests {
+    use super::*;
+    use crate::graph::{Access, Mode};
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+    use std::sync::{Arc, Mutex};
+
+    /// Jobs, each with the key it writes and its cost in microseconds.
+    fn flow(jobs: &[(char, u64)]) -> Flow {
+        let mut accesses = vec![Access::default(); jobs.len()];
+        accesses.iter_mut().zip(jobs).for_each(|(access, job)| access.claim(job.0, Mode::Write));
+        let costs = jobs.iter().map(|job| AtomicU64::new(job.1 * 1000)).collect();
+        Flow { costs, ..Flow::new(&Graph::new(&accesses), |_| Affinity::Any) }
+    }
+
+    #[test]
+    fn the_longest_remaining_path_goes_first_then_serial_order() {
+        let mut flow = flow(&[('a', 30), ('b', 10), ('c', 30), ('b', 25), ('d', 31)]);
+        flow.reckon(2);
+        let mut executor = Executor::with_helpers(1, drop);
+        executor.set_dispatch(Dispatch::Always);
+        let order = Mutex::new(Vec::new());
+        executor.run(&mut flow, |job| order.lock().unwrap().push(job.0));
+        assert_eq!(order.into_inner().unwrap(), [1, 4, 0, 2, 3]);
+    }
+
+    #[test]
+    fn the_saving_is_bounded_by_the_threads_and_by_the_longest_path() {
+        let mut flow = flow(&[('a', 100), ('a', 200), ('b', 250), ('c', 250), ('d', 200)]);
+        let savings = [1, 2, 8].map(|threads| {
+            flow.reckon(threads);
+            flow.saving.unwrap().as_micros()
+        });
+        assert_eq!(savings, [0, 1000 - 500 - 2, 1000 - 300 - 2]);
+    }
+
+    #[test]
+    fn cheap_jobs_are_timed_early_and_then_rarely_and_dear_ones_always() {
+        let timed_runs = |micros| {
+            let mut flow = flow(&[('a', micros), ('b', micros)]);
+            flow.reckon(2);
+            Vec::from_iter((1..70).filter(|_| flow.sample_due()))
+        };
+        assert_eq!(timed_runs(5), [1, 2, 3, 4, 31, 62]);
+        assert_eq!(timed_runs(6), Vec::from_iter(1..70));
+    }
+
+    #[test]
+    fn a_run_is_shared_if_that_pays_or_nothing_is_known() {
+        for (saving, shared) in [(None, true), (Some(Duration::ZERO), false), (Some(Duration::from_secs(1)), true)] {
+            for (runs, timed) in [(0, true), (EARLY_RUNS, false)] {
+                let asked = Arc::new(AtomicBool::new(false));
+                let flag = asked.clone();
+                let executor = Executor::with_helpers(1, move |_| flag.store(true, Relaxed));
+                let mut flow = Flow { saving, runs, ..flow(&[('a', 0), ('b', 0)]) };
+                let calls = AtomicU64::new(0);
+                executor.run(&mut flow, |_| _ = calls.fetch_add(1, Relaxed));
+                assert_eq!((calls.into_inner(), asked.load(Relaxed), !flow.total.is_zero()), (2, shared, timed));
+            }
+        }
+    }
+
+    #[test]
+    fn a_lone_job_is_never_timed() {
+        let mut flow = flow(&[('a', 0)]);
+        Executor::with_helpers(1, drop).run(&mut flow, |_| {});
+        assert_eq!(flow.saving, None);
+    }
 }

@@ -48,7 +48,7 @@ struct Team {
 
 impl Executor {
     /// The caller and up to `helpers` more threads. `start` must arrange for [`Helper::run`] to be called on
-    /// another thread, and return without waiting for it.
+    /// another thread, and return without waiting for it. It must not panic: its caller may hold a job.
     pub fn with_helpers(helpers: usize, start: impl Fn(Helper) + Send + Sync + 'static) -> Self {
         let team = (helpers > 0).then(|| Team { crew: Crew::new(helpers, Box::new(start)), costs: Costs::new() });
         Self { team: team.map(Arc::new), dispatch: Dispatch::default() }
@@ -99,7 +99,7 @@ impl FirstPanic {
     fn keep(&self, position: usize, payload: Box<dyn Any + Send>) {
         let mut first = self.0.lock();
         let loser = match &*first {
-            Some((earlier, _)) if *earlier < position => Some((position, payload)),
+            Some((earlier, _)) if *earlier <= position => Some((position, payload)),
             _ => first.replace((position, payload)),
         };
         drop(first);

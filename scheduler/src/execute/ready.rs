@@ -62,7 +62,7 @@ impl ReadyQueue {
         Self { jobs, state: Mutex::default() }
     }
 
-    /// Starts a run, and tells how many jobs are ready.
+    /// Starts a run, and tells how many ready jobs the owner leaves for helpers.
     pub(super) fn reset(&mut self) -> usize {
         let state = self.state.get_mut();
         state.unmet.clear();
@@ -73,7 +73,7 @@ impl ReadyQueue {
         for (id, job) in self.jobs.iter().enumerate().filter(|(_, job)| job.predecessors == 0) {
             state.push(JobId(id), job);
         }
-        state.for_any.len() + state.for_owner.len()
+        state.for_any.len().saturating_sub(state.for_owner.is_empty().into())
     }
 
     /// Settles the job that `thread` has `finished`, and picks its next.
@@ -106,5 +106,63 @@ impl State {
             Affinity::Owner => &mut self.for_owner,
         };
         heap.push((job.rank, Reverse(id)));
+    }
+}
+
+#[cfg(test)]
+#[cfg(not(heddle_loom))]
+mod tests {
+    use super::*;
+    use crate::graph::{Access, Mode};
+    use Affinity::{Any, Owner};
+    use Mode::{Read, Write};
+
+    /// Jobs that all use one key, and how many of them are spare at the start.
+    fn started(jobs: &[(Mode, Affinity)]) -> (ReadyQueue, usize) {
+        let mut accesses = vec![Access::default(); jobs.len()];
+        accesses.iter_mut().zip(jobs).for_each(|(access, job)| access.claim((), job.0));
+        let mut queue = ReadyQueue::new(&Graph::new(&accesses), |job| jobs[job.0].1);
+        let spare = queue.reset();
+        (queue, spare)
+    }
+
+    /// The next job, and what is announced.
+    fn turn(queue: &ReadyQueue, finished: Option<usize>, thread: Affinity) -> (Option<usize>, Option<usize>) {
+        let turn = queue.turn(finished.map(JobId), thread);
+        (turn.job.map(|job| job.0), turn.announce)
+    }
+
+    #[test]
+    fn only_jobs_that_a_helper_could_take_are_spare() {
+        assert_eq!(started(&[(Read, Any); 3]).1, 2);
+        assert_eq!(started(&[(Read, Owner); 3]).1, 0);
+        assert_eq!(started(&[(Read, Owner), (Read, Owner), (Read, Any)]).1, 1);
+    }
+
+    #[test]
+    fn a_chain_disturbs_nobody_until_a_helper_ends_it() {
+        for (thread, at_end) in [(Owner, None), (Any, Some(0))] {
+            let (queue, _) = started(&[(Write, Any); 2]);
+            assert_eq!(turn(&queue, None, thread), (Some(0), None));
+            assert_eq!(turn(&queue, Some(0), thread), (Some(1), None));
+            assert_eq!(turn(&queue, Some(1), thread), (None, at_end));
+            assert_eq!(turn(&queue, None, thread), (None, None));
+        }
+    }
+
+    #[test]
+    fn released_jobs_are_announced_once_and_the_owner_takes_its_own_first() {
+        let (queue, _) = started(&[(Write, Any), (Read, Any), (Read, Any), (Read, Any), (Read, Owner)]);
+        assert_eq!(turn(&queue, None, Any), (Some(0), None));
+        assert_eq!(turn(&queue, Some(0), Any), (Some(1), Some(2)));
+        assert_eq!(turn(&queue, None, Owner), (Some(4), None));
+        assert_eq!(turn(&queue, Some(1), Any), (Some(2), None));
+    }
+
+    #[test]
+    fn a_helper_leaves_a_bound_job_and_tells_the_owner() {
+        let (queue, _) = started(&[(Write, Any), (Write, Owner)]);
+        assert_eq!(turn(&queue, None, Any), (Some(0), None));
+        assert_eq!(turn(&queue, Some(0), Any), (None, Some(0)));
     }
 }

@@ -59,7 +59,8 @@ impl Split<'_> {
     /// meets its ranges in rising order.
     ///
     /// # Panics
-    /// If ranges panic, the rest still run, and then the panic of the earliest is resumed.
+    /// If ranges panic, the rest still run, and then the panic of the earliest is resumed. If `join` panics, that
+    /// counts as its thread's first range panicking, and other ranges may be left out.
     pub fn run<S>(self, join: impl Fn() -> S + Sync, body: impl Fn(&mut S, Range<usize>) + Sync) {
         let (next, busy_nanos, panic) = (AtomicUsize::new(0), AtomicU64::new(0), FirstPanic::default());
         self.share(&|| {
@@ -70,6 +71,8 @@ impl Split<'_> {
                 for range in std::iter::once(first).chain(std::iter::from_fn(|| self.claim(&next))) {
                     panic.catch(range.start, || body(&mut state, range));
                 }
+                // A plain loop drops its state after every item.
+                panic.catch(self.items, || drop(state));
             });
             busy_nanos.fetch_add(start.map_or(0, |start| start.elapsed().as_nanos() as u64), Relaxed);
         });
@@ -96,5 +99,70 @@ impl Split<'_> {
         };
         let start = next.fetch_update(Relaxed, Relaxed, |start| (start < self.items).then(|| end(start))).ok()?;
         Some(start..end(start))
+    }
+}
+
+#[cfg(test)]
+#[cfg(not(heddle_loom))]
+mod tests {
+    use super::*;
+
+    /// The grain of a loop over 1,000 items on `threads` threads, if it is split.
+    fn grain(threads: usize, cost: Duration) -> Option<usize> {
+        let (executor, site) = (Executor::with_helpers(threads - 1, drop), Site::at(1));
+        let history = executor.team.as_ref().unwrap().costs.history(site);
+        history.record(1000, cost);
+        // Uses up the sample that a new site is due.
+        history.sample_due();
+        match executor.plan_loop(site, 1000) {
+            Loop::Inline(_) => None,
+            Loop::Split(split) => Some(split.grain),
+        }
+    }
+
+    #[test]
+    fn a_loop_is_split_into_grains_if_its_saving_repays() {
+        assert_eq!(grain(2, Duration::from_micros(10)), None);
+        // Half of this is saved, which is too little even for a helper that is awake.
+        assert_eq!(grain(2, Duration::from_micros(28)), None);
+        assert_eq!(grain(2, Duration::from_micros(160)), Some(32));
+        assert_eq!(grain(8, Duration::from_micros(90)), Some(56));
+        assert_eq!(grain(2, Duration::from_secs(1)), Some(1));
+    }
+
+    #[test]
+    fn an_inline_loop_is_timed_unless_it_is_cheap_and_was_timed_lately() {
+        for (cost, sample_used, timed) in [(14, false, true), (14, true, false), (15, true, true)] {
+            let (executor, site) = (Executor::with_helpers(1, drop), Site::at(1));
+            let history = executor.team.as_ref().unwrap().costs.history(site);
+            history.record(1000, Duration::from_micros(cost));
+            if sample_used {
+                history.sample_due();
+            }
+            let plan = executor.plan_loop(site, 1000);
+            // Any real sample pulls the average down from here.
+            history.record(1, Duration::from_secs(3600));
+            let before = history.estimate(1);
+            drop(plan);
+            assert_eq!(history.estimate(1) != before, timed, "{cost} µs");
+        }
+    }
+
+    #[test]
+    fn an_unknown_loop_is_split_and_measured() {
+        let (executor, site) = (Executor::with_helpers(1, drop), Site::at(1));
+        let Loop::Split(split) = executor.plan_loop(site, 5000) else { panic!("not split") };
+        assert_eq!(split.grain, 5);
+        split.run(|| (), |(), _| {});
+        assert!(executor.team.unwrap().costs.history(site).estimate(1).is_some());
+    }
+
+    #[test]
+    fn claims_shrink_from_a_quarter_share_to_the_grain() {
+        let executor = Executor::with_helpers(2, drop);
+        let split = Split { team: executor.team.as_ref().unwrap(), history: None, items: 240, grain: 16 };
+        let next = AtomicUsize::new(0);
+        let lengths = Vec::from_iter(std::iter::from_fn(|| split.claim(&next)).take(99).map(|range| range.len()));
+        assert_eq!(lengths, [&[20, 18][..], &[16; 12], &[10]].concat());
     }
 }

@@ -28,7 +28,8 @@ impl<K: Eq> Scope<K> {
     /// Whether an item could be in both scopes.
     pub fn overlaps(&self, other: &Self) -> bool {
         let excludes = |a: &Self, b: &Self| a.with.iter().any(|key| b.without.contains(key));
-        !excludes(self, other) && !excludes(other, self)
+        // A scope that excludes itself is empty. The graph relies on any other scope overlapping itself.
+        !(excludes(self, other) || excludes(other, self) || excludes(self, self) || excludes(other, other))
     }
 }
 
