@@ -176,6 +176,14 @@ mod tests {
     }
 
     #[test]
+    fn sites_that_share_a_first_place_spread_over_their_second() {
+        let costs = Costs::new();
+        let sites = [6, 7, 8].map(|second| Site(second << 32 | 5));
+        sites.iter().for_each(|&site| costs.history(site).record(1, MICRO));
+        assert_eq!(sites.map(|site| costs.history(site).estimate(1)), [Some(MICRO); 3]);
+    }
+
+    #[test]
     fn sites_differ_by_place_and_by_body() {
         fn here<F>() -> u64 {
             Site::of::<F>().0

@@ -131,7 +131,8 @@ impl Board {
     }
 
     fn publish(&self, state: MutexGuard<'_, State>) {
-        self.news.store(self.news().0.wrapping_add(1), Release);
+        // A load and a store would do, but loom would then skip the runs in which a poll races with them.
+        self.news.fetch_add(1, Release);
         drop(state);
         self.changed.notify_all();
     }

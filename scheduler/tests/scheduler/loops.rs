@@ -37,6 +37,7 @@ fn one_thread_or_one_item_is_never_split() {
     for (threads, items) in [(1, 1_000_000), (2, 1), (2, 0)] {
         assert!(matches!(eager(threads).plan_loop(Site::at(0), items), Loop::Inline(_)));
     }
+    assert!(matches!(always(Executor::with_helpers(0, drop)).plan_loop(Site::at(0), 100), Loop::Inline(_)));
 }
 
 #[test]
@@ -66,7 +67,9 @@ fn the_earliest_panic_is_resumed_after_every_range_ran() {
             let first = failure(|| {
                 for_ranges(&executor, 1000, |mut range| {
                     covered.fetch_add(range.len(), Relaxed);
-                    range.find(|item| item % 100 == 37).map(fail);
+                    if let Some(item) = range.find(|item| item % 100 == 37) {
+                        fail(item);
+                    }
                 });
             });
             assert_eq!((first, covered.into_inner()), (37, 1000));

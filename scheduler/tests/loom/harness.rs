@@ -1,0 +1,102 @@
+//! Runs a model, and gives it threads and data that loom can watch.
+
+use heddle_scheduler::{Dispatch, Executor, Helper, Loop, Site, Split};
+use loom::cell::UnsafeCell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// Explores `body` with up to `preemptions` forced switches a run.
+pub fn model(preemptions: usize, body: impl Fn() + Send + Sync + 'static) {
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound = Some(preemptions);
+    // The environment can set each of these, and each lets a model pass unfinished.
+    builder.max_duration = None;
+    builder.max_permutations = None;
+    builder.checkpoint_file = None;
+    let runs = std::sync::Arc::new(AtomicUsize::new(0));
+    let counter = runs.clone();
+    builder.check(move || {
+        counter.fetch_add(1, Relaxed);
+        body();
+    });
+    println!("{} interleavings", runs.load(Relaxed));
+    assert!(runs.load(Relaxed) > 1, "no second thread took part");
+}
+
+/// Gives each request a new thread, which adds no ordering that a pool might lack.
+///
+/// Loom has room for four. Later requests are never served, as in a busy pool.
+pub fn executor(helpers: usize) -> Executor {
+    let started = AtomicUsize::new(0);
+    executor_with(helpers, move |helper| {
+        if started.fetch_add(1, Relaxed) < loom::MAX_THREADS - 1 {
+            loom::thread::spawn(|| helper.run());
+        }
+    })
+}
+
+pub fn executor_with(helpers: usize, start: impl Fn(Helper) + Send + Sync + 'static) -> Executor {
+    let mut executor = Executor::with_helpers(helpers, start);
+    executor.set_dispatch(Dispatch::Always);
+    executor
+}
+
+pub fn split(executor: &Executor, items: usize) -> Split<'_> {
+    let Loop::Split(split) = executor.plan_loop(Site::at(0), items) else { panic!("not split") };
+    split
+}
+
+/// A counter that fails the model if a write is not ordered with every other access.
+///
+/// The lock only makes it `Sync`. Loom cannot see it, so it orders nothing.
+pub struct Datum(Mutex<(UnsafeCell<()>, usize)>);
+
+impl Default for Datum {
+    fn default() -> Self {
+        Self(Mutex::new((UnsafeCell::new(()), 0)))
+    }
+}
+
+impl Datum {
+    pub fn get(&self) -> usize {
+        let inner = self.0.lock().unwrap();
+        inner.0.with(|_| inner.1)
+    }
+
+    /// Adds one, and returns the old value.
+    pub fn bump(&self) -> usize {
+        let (cell, value) = &mut *self.0.lock().unwrap();
+        cell.with_mut(|_| std::mem::replace(value, *value + 1))
+    }
+}
+
+pub fn data<const N: usize>() -> [Datum; N] {
+    std::array::from_fn(|_| Datum::default())
+}
+
+/// Blocks a thread until a second arrives. If none is woken to come, loom reports a deadlock.
+#[derive(Default)]
+pub struct Meeting(loom::sync::Mutex<usize>, loom::sync::Condvar);
+
+impl Meeting {
+    pub fn attend(&self) {
+        let mut present = self.0.lock().unwrap();
+        *present += 1;
+        self.1.notify_all();
+        while *present < 2 {
+            present = self.1.wait(present).unwrap();
+        }
+    }
+}
+
+/// Panics with `number`, and prints nothing.
+pub fn fail(number: usize) -> ! {
+    resume_unwind(Box::new(number))
+}
+
+/// The number that `work` failed with.
+pub fn failure(work: impl FnOnce()) -> usize {
+    let payload = catch_unwind(AssertUnwindSafe(work)).expect_err("no panic");
+    *payload.downcast().unwrap_or_else(|other| resume_unwind(other))
+}

@@ -1,0 +1,73 @@
+//! Each row is claimed once, and the lender sees what every range did.
+
+use crate::flows::{PAIR, Program};
+use crate::harness::{Datum, data, executor, fail, failure, model, split};
+use heddle_scheduler::{Exchange, Executor, Seat};
+
+/// Writes each row before, in and after a loop.
+fn visit_rows(executor: &Executor, rows: &[Datum]) {
+    let before = Vec::from_iter(rows.iter().map(Datum::bump));
+    split(executor, rows.len()).run(|| (), |(), range| range.for_each(|row| _ = rows[row].bump()));
+    assert!(rows.iter().zip(before).all(|(row, before)| row.bump() == before + 2), "a row was not visited once");
+}
+
+#[test]
+fn rows_are_claimed_once() {
+    model(4, || visit_rows(&executor(1), &data::<4>()));
+}
+
+#[test]
+fn rows_are_claimed_once_on_three_threads() {
+    model(3, || visit_rows(&executor(2), &data::<3>()));
+}
+
+#[test]
+fn two_loops_in_a_row() {
+    model(3, || {
+        let (executor, rows) = (executor(1), data::<2>());
+        (0..2).for_each(|_| visit_rows(&executor, &rows));
+    });
+}
+
+#[test]
+fn a_loop_in_each_of_two_jobs() {
+    model(3, || {
+        let (executor, rows) = (executor(1), [data::<2>(), data::<2>()]);
+        Program::new(PAIR, &[]).tick(&executor, |job| visit_rows(&executor, &rows[job]));
+    });
+}
+
+#[test]
+fn failing_ranges_stop_no_other_and_the_earliest_is_reported() {
+    model(4, || {
+        let (executor, rows) = (executor(1), data::<3>());
+        let visit = |row: usize| {
+            rows[row].bump();
+            if row < 2 {
+                fail(row);
+            }
+        };
+        assert_eq!(failure(|| split(&executor, 3).run(|| (), |(), range| range.for_each(visit))), 0);
+        assert_eq!(rows.each_ref().map(Datum::get), [1; 3]);
+    });
+}
+
+#[test]
+fn buffers_come_back_in_row_order() {
+    model(3, || {
+        let (executor, mut exchange) = (executor(1), Exchange::<(Datum, Vec<usize>)>::new(2));
+        let seat = Seat::current();
+        exchange.recycle(seat, Default::default());
+        split(&executor, 3).run(
+            || (),
+            |(), range| {
+                let (writes, mut rows) = exchange.take(seat);
+                writes.bump();
+                rows.extend(range.clone());
+                exchange.hand_back(range.start, seat, (writes, rows));
+            },
+        );
+        let replayed = Vec::from_iter(exchange.finish().map(|(_, (writes, rows))| (writes.get(), rows)));
+        assert_eq!(replayed, [0, 1, 2].map(|row| (1, vec![row])), "replay left row order");
+    });
+}

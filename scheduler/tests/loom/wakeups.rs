@@ -1,0 +1,45 @@
+//! No wake-up is lost. Two pieces of work wait for each other, so a thread that stays away is a deadlock.
+
+use crate::flows::{FAN_OUT, PAIR, Program};
+use crate::harness::{Meeting, executor, model, split};
+use heddle_scheduler::Mode::{Read, Write};
+
+#[test]
+fn a_fork_brings_in_a_helper() {
+    model(4, || {
+        let meeting = Meeting::default();
+        Program::new(FAN_OUT, &[]).tick(&executor(1), |job| _ = (job > 0).then(|| meeting.attend()));
+    });
+}
+
+#[test]
+fn a_fork_on_a_helper_wakes_the_owner() {
+    model(3, || {
+        let meetings: [Meeting; 2] = Default::default();
+        let mut program = Program::new(&[&[(1, Write)], &[(0, Write)], &[(0, Read)], &[(0, Read)]], &[0]);
+        program.tick(&executor(1), |job| meetings[job / 2].attend());
+    });
+}
+
+#[test]
+fn a_retiring_helper_does_not_miss_the_next_tick() {
+    model(3, || {
+        let (executor, mut program) = (executor(1), Program::new(PAIR, &[]));
+        program.tick(&executor, |_| {});
+        let meeting = Meeting::default();
+        program.tick(&executor, |_| meeting.attend());
+    });
+}
+
+#[test]
+fn a_loop_on_a_helper_wakes_the_owner() {
+    model(3, || {
+        let (executor, jobs, ranges) = (executor(1), Meeting::default(), Meeting::default());
+        Program::new(PAIR, &[0]).tick(&executor, |job| {
+            jobs.attend();
+            if job == 1 {
+                split(&executor, 2).run(|| (), |(), _| ranges.attend());
+            }
+        });
+    });
+}
