@@ -207,3 +207,21 @@ impl Drop for Loan<'_> {
         }
     }
 }
+
+#[cfg(test)]
+#[cfg(not(heddle_loom))]
+mod tests {
+    use super::*;
+
+    /// Otherwise a helper would keep itself from retiring for as long as anything is listed.
+    #[test]
+    fn visiting_an_open_listing_is_no_news() {
+        let (crew, visits) = (Crew::new(1, Box::new(drop)), Mutex::new(0));
+        crew.lend(&|| *visits.lock() += 1, |_| {
+            let seen = crew.news();
+            crew.board.visit_after(Ticket::default());
+            assert!(crew.news() == seen);
+        });
+        assert_eq!(visits.into_inner(), 1);
+    }
+}
