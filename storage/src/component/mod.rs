@@ -1,0 +1,88 @@
+//! What makes a type a component, and what storage knows of such a type.
+
+mod bundle;
+mod info;
+
+pub use bundle::Bundle;
+pub(crate) use info::ErasedHook;
+pub use info::{ComponentId, ComponentType};
+
+use crate::{Entity, Singletons};
+use std::any::Any;
+use std::fmt;
+
+/// A type that entities can hold, at most one of each.
+///
+/// `impl Component for Pos {}` is all it takes. A type with no fields is a *tag*, and takes no memory.
+/// The constants choose where values are kept and what runs as they come and go.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    note = "add `impl Component for {Self} {{}}`; wrap a type from another crate in a struct of your own"
+)]
+pub trait Component: Send + Sync + Sized + 'static {
+    /// Where the values are kept. Results are the same either way.
+    const STORAGE: Storage = Storage::Table;
+
+    /// Runs once a value is stored on an entity, and may change it. Assigning in place runs no hook.
+    const ON_CREATE: Option<ComponentHook<Self>> = None;
+
+    /// Runs before a value is removed, replaced or despawned, or dropped with its world.
+    const ON_DESTROY: Option<ComponentHook<Self>> = None;
+}
+
+/// Where a component type's values are kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Storage {
+    /// In a column beside the entity's other components: the fastest to iterate.
+    #[default]
+    Table,
+    /// In one dense slice for the whole world: the fastest to insert and remove, and viewable as a whole.
+    Packed,
+}
+
+impl Storage {
+    #[inline(always)]
+    pub(crate) const fn is_packed(self) -> bool {
+        matches!(self, Self::Packed)
+    }
+}
+
+/// A function that runs when a component is created or destroyed.
+///
+/// If it panics, the operation still completes, and then the panic continues.
+pub type ComponentHook<T> = fn(&mut T, &mut HookContext<'_>);
+
+/// What a [`ComponentHook`] can reach. To change entities in response, subscribe to the component's events.
+pub struct HookContext<'w> {
+    pub(crate) entity: Entity,
+    pub(crate) singletons: &'w mut Singletons,
+}
+
+impl HookContext<'_> {
+    /// The owner of the component.
+    pub fn entity(&self) -> Entity {
+        self.entity
+    }
+
+    /// The world's singleton of type `T`, if it is set.
+    pub fn singleton<T: Any>(&self) -> Option<&T> {
+        self.singletons.get()
+    }
+
+    /// The world's singleton of type `T`, to change, if it is set.
+    pub fn singleton_mut<T: Any>(&mut self) -> Option<&mut T> {
+        self.singletons.get_mut()
+    }
+
+    /// The value of type `T` that was provided to the runtime hosting this world, if any.
+    pub fn provided<T: Any>(&self) -> Option<&T> {
+        self.singletons.provided()
+    }
+}
+
+impl fmt::Debug for HookContext<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HookContext").field("entity", &self.entity).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,33 @@
+//! The storage inside [`heddle-ecs`](https://docs.rs/heddle-ecs). **Not a public API**: any release may change it.
+//!
+//! A [`Store`] holds entities, their components and singletons, and a [`View`] queries it. Nothing here knows of
+//! threads or systems: the `unsafe` constructors state what a scheduler must guarantee to share one store.
+
+#![allow(unsafe_code)]
+
+#[macro_use]
+mod tuples;
+
+mod component;
+mod entity;
+mod query;
+mod singleton;
+mod slots;
+mod store;
+mod table;
+
+pub use component::{Bundle, Component, ComponentHook, ComponentId, ComponentType, HookContext, Storage};
+pub use entity::{Entity, Mask};
+pub use query::{
+    Added, Changed, Cursor, Declaration, Filter, InstructionSet, Or, Packed, PackedMut, PresenceFilter, QueryData,
+    QueryFilter, QueryIter, ReadOnlyData, Selection, Slices, TableCache, View, Window, With, Without,
+};
+pub use singleton::{SingletonId, Singletons};
+pub use store::{Change, Interest, Note, Refusal, Store, Topic};
+pub use table::{TableId, Tick};
+
+mod sealed {
+    pub trait Data {}
+    pub trait Filter {}
+    pub trait Bundle {}
+}

@@ -1,0 +1,159 @@
+//! Filters that are built while the program runs.
+
+use super::PresenceFilter;
+use crate::table::Table;
+use crate::{Bundle, ComponentType, Entity, Mask, Store};
+
+/// A condition on which components an entity has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Rule {
+    Has(ComponentType),
+    Lacks(ComponentType),
+    All(Vec<Rule>),
+    Any(Vec<Rule>),
+}
+
+/// What a filter says of a whole table. The order makes `min` an "and" and `max` an "or".
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Verdict {
+    None,
+    AskEachRow,
+    All,
+}
+
+impl From<bool> for Verdict {
+    fn from(holds: bool) -> Self {
+        if holds { Self::All } else { Self::None }
+    }
+}
+
+impl Rule {
+    fn verdict(&self, has: &impl Fn(ComponentType) -> Verdict) -> Verdict {
+        match self {
+            Self::Has(ty) => has(*ty),
+            Self::Lacks(ty) => match has(*ty) {
+                Verdict::AskEachRow => Verdict::AskEachRow,
+                has => (has == Verdict::None).into(),
+            },
+            Self::All(rules) => rules.iter().map(|rule| rule.verdict(has)).min().unwrap_or(Verdict::All),
+            Self::Any(rules) => rules.iter().map(|rule| rule.verdict(has)).max().unwrap_or(Verdict::None),
+        }
+    }
+
+    fn types(&self, visit: &mut impl FnMut(ComponentType, bool)) {
+        match self {
+            Self::Has(ty) => visit(*ty, true),
+            Self::Lacks(ty) => visit(*ty, false),
+            Self::All(rules) | Self::Any(rules) => rules.iter().for_each(|rule| rule.types(visit)),
+        }
+    }
+}
+
+/// A filter built at run time, for queries and collectors alike. An entity must meet every rule.
+///
+/// The rules come in two spellings: `all_of::<(Pos, Vel)>()` for types known in the source, and
+/// `all_of_types(..)` for [`ComponentType`] values.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Filter {
+    rules: Vec<Rule>,
+    masks: Vec<Mask>,
+    include_disabled: bool,
+}
+
+fn types_in<B: Bundle>() -> Vec<ComponentType> {
+    let mut types = Vec::new();
+    B::types(&mut |ty| types.push(ty));
+    types
+}
+
+impl Filter {
+    /// Matches every enabled entity.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Requires every type of `B`.
+    pub fn all_of<B: Bundle>(self) -> Self {
+        self.all_of_types(types_in::<B>())
+    }
+
+    /// Requires at least one type of `B`.
+    pub fn any_of<B: Bundle>(self) -> Self {
+        self.any_of_types(types_in::<B>())
+    }
+
+    /// Forbids every type of `B`.
+    pub fn none_of<B: Bundle>(self) -> Self {
+        self.none_of_types(types_in::<B>())
+    }
+
+    /// Requires every one of `types`.
+    pub fn all_of_types(mut self, types: impl IntoIterator<Item = ComponentType>) -> Self {
+        self.rules.extend(types.into_iter().map(Rule::Has));
+        self
+    }
+
+    /// Requires at least one of `types`. With no types, nothing matches.
+    pub fn any_of_types(mut self, types: impl IntoIterator<Item = ComponentType>) -> Self {
+        self.rules.push(Rule::Any(types.into_iter().map(Rule::Has).collect()));
+        self
+    }
+
+    /// Forbids every one of `types`.
+    pub fn none_of_types(mut self, types: impl IntoIterator<Item = ComponentType>) -> Self {
+        self.rules.extend(types.into_iter().map(Rule::Lacks));
+        self
+    }
+
+    /// Requires a mask that shares a layer with `mask`.
+    pub fn mask(mut self, mask: Mask) -> Self {
+        self.masks.push(mask);
+        self
+    }
+
+    /// Lets disabled entities match too.
+    pub fn include_disabled(mut self) -> Self {
+        self.include_disabled = true;
+        self
+    }
+
+    fn verdict(&self, table: &Table, has: impl Fn(ComponentType) -> Verdict) -> Verdict {
+        let standing = (table.enabled || self.include_disabled) && self.masks.iter().all(|m| m.intersects(table.mask));
+        self.rules.iter().map(|rule| rule.verdict(&has)).fold(standing.into(), Verdict::min)
+    }
+
+    pub(super) fn on_table(&self, store: &Store, table: &Table) -> Verdict {
+        self.verdict(table, |ty| match ty.storage().is_packed() {
+            true => Verdict::AskEachRow,
+            false => table.column(store.types.id(ty.id())).is_some().into(),
+        })
+    }
+}
+
+/// What the runtime needs of a [`Filter`], kept off that public type.
+impl Store {
+    /// Whether `entity` is alive and matches `filter`.
+    pub fn matches(&self, entity: Entity, filter: &Filter) -> bool {
+        self.slots.locate(entity).is_some_and(|at| {
+            let has = |ty: ComponentType| self.place(entity, at, self.types.id(ty.id())).is_some().into();
+            filter.verdict(&self.tables[at.table], has) == Verdict::All
+        })
+    }
+
+    /// Whether an entity with no component could match `filter`.
+    pub fn matches_bare(filter: &Filter) -> bool {
+        filter.rules.iter().all(|rule| rule.verdict(&|_| Verdict::None) == Verdict::All)
+    }
+
+    /// `filter` with the rules of `F` added.
+    pub fn narrow<F: PresenceFilter>(mut filter: Filter) -> Filter {
+        filter.rules.push(F::rule());
+        filter
+    }
+
+    /// Visits each type that `filter` names, and whether it asks for the type rather than forbids it.
+    pub fn types_named(filter: &Filter, mut visit: impl FnMut(ComponentType, bool)) {
+        filter.rules.iter().for_each(|rule| rule.types(&mut visit));
+    }
+}

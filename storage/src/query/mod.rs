@@ -1,0 +1,68 @@
+//! Finds the rows that match a query, and lends their components.
+//!
+//! A query visits tables in iteration order and rows in table order, whatever the storage kind. Within a table it
+//! works in *runs* of consecutive matching rows: the whole table, unless a packed type or a change filter is named.
+
+mod cache;
+mod compound;
+mod cursor;
+mod data;
+mod dynamic;
+mod filter;
+mod iter;
+mod packed;
+mod source;
+mod sweep;
+mod view;
+
+pub use cache::TableCache;
+pub use cursor::Cursor;
+pub use data::{QueryData, ReadOnlyData};
+pub use dynamic::Filter;
+pub use filter::{Added, Changed, Or, PresenceFilter, QueryFilter, With, Without};
+pub use iter::{QueryIter, Slices};
+pub use packed::{Packed, PackedMut};
+pub use sweep::InstructionSet;
+pub use view::{Selection, View, Window};
+
+use crate::ComponentType;
+
+/// What a query's type says about the data it touches.
+#[derive(Clone, Debug, Default)]
+pub struct Declaration {
+    /// Types lent by `&T`.
+    pub reads: Vec<ComponentType>,
+    /// Types lent by `&mut T`.
+    pub writes: Vec<ComponentType>,
+    /// Types whose marks a filter reads.
+    pub watches: Vec<ComponentType>,
+    /// Types that every matching entity has.
+    pub with: Vec<ComponentType>,
+    /// Types that no matching entity has.
+    pub without: Vec<ComponentType>,
+    /// Every type that is named at all.
+    pub named: Vec<ComponentType>,
+}
+
+impl Declaration {
+    /// The declaration of the query `D` under the filter `F`.
+    pub fn of<D: QueryData, F: QueryFilter>() -> Self {
+        let mut declaration = Self::default();
+        D::declare(&mut declaration);
+        F::declare(&mut declaration);
+        declaration
+    }
+
+    /// Declares a part that a matching entity need not satisfy, so that it proves nothing.
+    fn optional(&mut self, declare: impl FnOnce(&mut Self)) {
+        let (with, without) = (self.with.len(), self.without.len());
+        declare(self);
+        self.with.truncate(with);
+        self.without.truncate(without);
+    }
+
+    fn require(&mut self, ty: ComponentType) {
+        self.with.push(ty);
+        self.named.push(ty);
+    }
+}

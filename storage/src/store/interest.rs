@@ -1,0 +1,109 @@
+//! Who wants to know of which changes. With no interest in a type, it has no marks and leaves no notes.
+
+use super::{Change, Store};
+use crate::table::Table;
+use crate::{ComponentId, Entity, Tick};
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, Weak};
+
+/// Something that a store records only on request. `None` stands for every type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Topic {
+    /// When each value of a type was added and last changed.
+    Marks(Option<ComponentId>),
+    /// A note for each value of a type that is added, replaced or removed.
+    Notes(Option<ComponentId>),
+    /// A [`Change::Standing`] note for each change of a mask or an enabled flag.
+    Standing,
+    /// With [`Self::Standing`], such a note for every spawn and despawn too.
+    Existence,
+}
+
+/// Keeps a [`Topic`] recorded while it lives.
+#[derive(Clone, Debug)]
+pub struct Interest {
+    _alive: Arc<()>,
+}
+
+#[derive(Default)]
+pub(super) struct Interests(FxHashMap<Topic, Weak<()>>);
+
+impl Interests {
+    fn covers(&self, topic: fn(Option<ComponentId>) -> Topic, id: ComponentId) -> bool {
+        self.0.contains_key(&topic(Some(id))) || self.0.contains_key(&topic(None))
+    }
+
+    /// Gives `table` the marks that are wanted and no others. Rows that had none count as added at `tick`.
+    pub(super) fn apply(&self, table: &mut Table, tick: Tick) {
+        let rows = table.len();
+        table.unobserved = !self.0.contains_key(&Topic::Existence);
+        for column in &mut table.columns {
+            if !self.covers(Topic::Marks, column.id) {
+                column.marks = None;
+            } else if column.marks.is_none() {
+                column.start_marking().set_new(0..rows, tick);
+            }
+            table.unobserved &= column.marks.is_none() && !self.covers(Topic::Notes, column.id);
+        }
+    }
+}
+
+impl Store {
+    /// Starts recording `topic`, until the result and its clones are dropped and the store is swept.
+    pub fn take_interest(&mut self, topic: Topic) -> Interest {
+        if let Some(_alive) = self.interests.0.get(&topic).and_then(Weak::upgrade) {
+            return Interest { _alive };
+        }
+        let _alive = Arc::new(());
+        self.interests.0.insert(topic, Arc::downgrade(&_alive));
+        self.apply_interests();
+        Interest { _alive }
+    }
+
+    /// Stops recording what nobody is interested in any more.
+    #[inline]
+    pub fn sweep_interests(&mut self) {
+        if self.interests.0.values().any(|interest| interest.strong_count() == 0) {
+            self.interests.0.retain(|_, interest| interest.strong_count() > 0);
+            self.apply_interests();
+        }
+    }
+
+    fn apply_interests(&mut self) {
+        let packed = self.types.packed_sets_mut().map(|set| &mut set.table);
+        self.tables.list.iter_mut().chain(packed).for_each(|table| self.interests.apply(table, self.tick));
+    }
+
+    /// Writes `change` to the journal, if anything is interested.
+    pub(super) fn note(&mut self, entity: Entity, change: Change) {
+        let wanted = match change.component() {
+            Some(id) => self.interests.covers(Topic::Notes, id),
+            None => self.interests.0.contains_key(&Topic::Standing),
+        };
+        if wanted {
+            self.journal.note(entity, change);
+        }
+    }
+
+    /// Reports a value that was edited in place as replaced.
+    pub fn announce<T: crate::Component>(&mut self, entity: Entity) -> Result<(), super::Refusal> {
+        self.get_mut::<T>(entity)?;
+        self.note(entity, Change::Replaced(self.types.id_of::<T>()));
+        Ok(())
+    }
+
+    /// Visits each entity whose value of type `id` changed after `since`, with the tick of that change.
+    pub fn for_each_changed(&self, id: Option<ComponentId>, since: Tick, mut visit: impl FnMut(Entity, Tick)) {
+        let tables = self.tables.order().iter().map(|&table| &self.tables[table]);
+        for table in tables.chain(self.types.packed_sets().map(|set| &set.table)) {
+            let columns = id.map_or(&table.columns[..], |id| table.column(id).map_or(&[], std::slice::from_ref));
+            for changed in columns.iter().filter_map(|column| Some(&column.marks.as_ref()?.changed)) {
+                let mut row = changed.seek(0..table.len(), since);
+                while row < table.len() {
+                    visit(table.entities[row], changed.get(row));
+                    row = changed.seek(row + 1..table.len(), since);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Raw memory for the values of one type. Its table knows how many rows are live, and drops them.
+
+use super::Marks;
+use crate::{ComponentId, ComponentType};
+use std::alloc::{self, Layout};
+use std::ptr::{self, NonNull};
+
+/// Columns start on a cache line, so vector loads do not straddle two.
+const MIN_ALIGN: usize = 64;
+
+pub(crate) struct Column {
+    /// Aligned for the type, and allocated for `capacity` values unless that is no bytes.
+    data: NonNull<u8>,
+    size: usize,
+    /// Present while something watches the type, with one entry for each row of capacity.
+    pub(crate) marks: Option<Box<Marks>>,
+    capacity: usize,
+    pub(crate) id: ComponentId,
+    pub(crate) ty: ComponentType,
+}
+
+// SAFETY: the column owns its values, and every component is `Send`.
+unsafe impl Send for Column {}
+// SAFETY: every component is `Sync`, and writing through `&Column` takes an unsafe call that rules out races.
+unsafe impl Sync for Column {}
+
+impl Column {
+    pub(crate) fn new(id: ComponentId, ty: ComponentType) -> Self {
+        Self { data: dangling(ty), size: ty.size(), marks: None, capacity: 0, id, ty }
+    }
+
+    /// The first row.
+    #[inline]
+    pub(crate) fn data(&self) -> *mut u8 {
+        self.data.as_ptr()
+    }
+
+    /// The address of `row`, which is valid to use only below the capacity.
+    #[inline]
+    pub(crate) fn at(&self, row: usize) -> *mut u8 {
+        self.data().wrapping_add(row * self.size)
+    }
+
+    fn layout(&self, capacity: usize) -> Option<Layout> {
+        Layout::from_size_align(self.size.checked_mul(capacity)?, self.ty.0.layout.align().max(MIN_ALIGN)).ok()
+    }
+
+    /// Changes the capacity, keeping the rows that fit. False, with nothing changed, if there is no memory.
+    pub(crate) fn try_resize(&mut self, capacity: usize) -> bool {
+        let (Some(old), Some(new)) = (self.layout(self.capacity), self.layout(capacity)) else { return false };
+        // SAFETY: `data` was allocated with `old` exactly if that has a size; `new` is a valid layout with the same
+        // alignment, and no call is given a size of zero.
+        let data = unsafe {
+            match (old.size(), new.size()) {
+                (old, new) if old == new => self.data(),
+                (0, _) => alloc::alloc(new),
+                (_, 0) => {
+                    alloc::dealloc(self.data(), old);
+                    dangling(self.ty).as_ptr()
+                }
+                _ => alloc::realloc(self.data(), old, new.size()),
+            }
+        };
+        let Some(data) = NonNull::new(data) else { return false };
+        (self.data, self.capacity) = (data, capacity);
+        if let Some(marks) = &mut self.marks {
+            marks.resize(capacity);
+        }
+        true
+    }
+
+    /// An empty column of the same type, capacity and watched state.
+    pub(crate) fn blank_copy(&self) -> Self {
+        let mut copy = Self::new(self.id, self.ty);
+        copy.marks = self.marks.as_ref().map(|_| Box::default());
+        assert!(copy.try_resize(self.capacity), "out of memory for a column of `{}`", self.ty.name());
+        copy
+    }
+
+    pub(crate) fn start_marking(&mut self) -> &Marks {
+        let marks = self.marks.insert(Box::default());
+        marks.resize(self.capacity);
+        marks
+    }
+
+    /// Moves a value and its marks from `from_row` of `from` to `row`.
+    ///
+    /// # Safety
+    /// Both columns hold the same type, the two places differ and are within capacity, and nothing else uses them.
+    #[inline]
+    pub(crate) unsafe fn take_from(&self, row: usize, from: &Self, from_row: usize) {
+        // SAFETY: the caller's guarantee.
+        unsafe { copy_value(from.at(from_row), self.at(row), self.size) };
+        if let (Some(marks), Some(from)) = (&self.marks, &from.marks) {
+            marks.copy(row, from, from_row);
+        }
+    }
+}
+
+impl Drop for Column {
+    fn drop(&mut self) {
+        self.try_resize(0);
+    }
+}
+
+fn dangling(ty: ComponentType) -> NonNull<u8> {
+    NonNull::new(ptr::without_provenance_mut(ty.0.layout.align())).expect("an alignment is not zero")
+}
+
+/// Copies a small value as two overlapping moves, which is several times faster than a call to `memcpy`.
+///
+/// # Safety
+/// As [`ptr::copy_nonoverlapping`].
+#[inline(always)]
+unsafe fn copy_value(from: *const u8, to: *mut u8, size: usize) {
+    // SAFETY: each use below has `width <= size`, so both moves stay within the `size` bytes that the caller vouches for.
+    let ends = |width: usize| unsafe {
+        ptr::copy_nonoverlapping(from, to, width);
+        ptr::copy_nonoverlapping(from.add(size - width), to.add(size - width), width);
+    };
+    if size.wrapping_sub(4) < 4 {
+        ends(4);
+    } else if size.wrapping_sub(8) <= 8 {
+        ends(8);
+    } else if size.wrapping_sub(16) <= 16 {
+        ends(16);
+    } else if size != 0 {
+        // SAFETY: the caller's guarantee.
+        unsafe { ptr::copy_nonoverlapping(from, to, size) }
+    }
+}
