@@ -7,5 +7,5 @@ mod execute;
 mod graph;
 mod sync;
 
-pub use execute::{Affinity, Dispatch, Exchange, Executor, Flow, Helper, Loop, Seat, Site, Split, Stopwatch};
+pub use execute::{Affinity, Dispatch, Exchange, Executor, Flow, Helper, History, Loop, Seat, Site, Split, Stopwatch};
 pub use graph::{Access, Claim, Cycle, Graph, JobId, Mode, Ordering, Scope, Wait};

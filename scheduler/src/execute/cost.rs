@@ -36,9 +36,9 @@ impl Site {
     }
 }
 
-/// What is known of one site.
+/// What is known of one loop's cost.
 #[derive(Default)]
-pub(super) struct History {
+pub struct History {
     site: AtomicU64,
     picos_per_item: AtomicU64,
     runs: AtomicU64,

@@ -10,7 +10,7 @@ mod lend;
 mod ready;
 mod split;
 
-pub use cost::{Site, Stopwatch};
+pub use cost::{History, Site, Stopwatch};
 pub use exchange::{Exchange, Seat};
 pub use flow::Flow;
 pub use lend::Helper;

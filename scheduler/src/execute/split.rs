@@ -35,11 +35,22 @@ impl Executor {
     /// Decides how to run the loop at `site` over `items` items.
     #[inline]
     pub fn plan_loop(&self, site: Site, items: usize) -> Loop<'_> {
+        self.plan(items, |team| team.costs.history(site))
+    }
+
+    /// As [`Self::plan_loop`], for a loop that keeps its own history.
+    #[inline]
+    pub fn plan_known_loop<'a>(&'a self, history: &'a History, items: usize) -> Loop<'a> {
+        self.plan(items, |_| history)
+    }
+
+    #[inline]
+    fn plan<'a>(&'a self, items: usize, history: impl FnOnce(&'a Team) -> &'a History) -> Loop<'a> {
         let Some(team) = self.team.as_deref().filter(|_| items > 1) else { return Loop::Inline(Stopwatch::default()) };
         if self.dispatch == Dispatch::Always {
             return Loop::Split(Split { team, history: None, items, grain: 1 });
         }
-        let history = team.costs.history(site);
+        let history = history(team);
         let Some(cost) = history.estimate(items) else {
             return Loop::Split(Split { team, history: Some(history), items, grain: items.div_ceil(1024) });
         };

@@ -1,0 +1,59 @@
+//! The command-line manners of every program: `--threads`, progress on a terminal, and one clear line on error.
+
+use heddle_ecs::Schedule;
+use indicatif::{ProgressBar, ProgressStyle};
+use std::fmt::Display;
+use std::io::Write;
+use std::process::ExitCode;
+
+/// The result of a program. An error is printed as one line, with exit status 2.
+pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// The `--threads` flag.
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub struct Threads {
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<usize>,
+}
+
+impl Threads {
+    /// An empty schedule on that many threads.
+    pub fn schedule(self) -> Outcome<Schedule> {
+        Ok(self.threads.map_or_else(|| Ok(Schedule::new()), Schedule::with_threads)?)
+    }
+}
+
+/// Parses the flags, runs `program`, and turns its outcome into an exit status.
+pub fn main<Flags: clap::Parser>(program: impl FnOnce(Flags) -> Outcome) -> ExitCode {
+    let outcome = match Flags::try_parse() {
+        Ok(flags) => program(flags),
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(error) => Err(first_paragraph(&error.to_string()).into()),
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {}", error.to_string().replace(['\n', '\r'], " "));
+            ExitCode::from(2)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+/// Clap's complaint, without its usage text.
+fn first_paragraph(message: &str) -> String {
+    let lines: Vec<_> = message.lines().map(str::trim).take_while(|line| !line.is_empty()).collect();
+    format!("{}; see --help", lines.join(" ").trim_start_matches("error: "))
+}
+
+/// Prints one `key value` line of the result. A reader that has left, such as `head`, is no error.
+pub fn report(key: &str, value: impl Display) {
+    _ = writeln!(std::io::stdout(), "{key} {value}");
+}
+
+/// A bar for `total` `units` on stderr. It shows only on a terminal, and clears itself when dropped.
+pub fn progress(total: u64, units: &'static str) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {eta} left").expect("the template is valid");
+    ProgressBar::new(total).with_style(style).with_message(units)
+}

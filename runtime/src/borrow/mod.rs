@@ -1,0 +1,27 @@
+//! Turns the scheduler's guarantees into borrows. This is the runtime's only module with `unsafe` in it, apart from
+//! the counting allocator.
+//!
+//! Three guarantees carry everything here:
+//! 1. A system's parameters declare all that they touch ([`needs`]), and a system whose own parameters conflict is
+//!    refused.
+//! 2. The executor runs each job of a [`Segment`] once, and never beside a job that it conflicts with. Meanwhile the
+//!    world is borrowed by the segment, so no entity, table or log changes.
+//! 3. The ranges of a split loop are disjoint.
+
+mod body;
+mod loops;
+mod needs;
+mod params;
+mod query_params;
+mod row_params;
+mod run;
+mod segment;
+mod tile;
+
+pub(crate) use body::{Body, Calls, HookPoint, Hooked, Outcome, SetupPoint};
+pub(crate) use loops::{BUCKETS, Rows, absorb, absorb_buckets, bucket_of, propagate, split_rows, split_slice};
+pub(crate) use needs::{Needs, Reach};
+pub use params::{ReadOnlyParam, SystemParam};
+pub use row_params::RowParam;
+pub(crate) use run::{Pass, Setup};
+pub(crate) use segment::{Entry, Segment, run_alone};

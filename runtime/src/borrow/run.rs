@@ -1,0 +1,111 @@
+//! What parameters are made from: once for each world, and then for each run.
+
+use crate::schedule::{Binding, Slot};
+use crate::{CollectorOptions, Parallel, Time, World};
+use heddle_storage::{Singletons, Tick, Window};
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+/// What a system's parameters set themselves up with when it first meets a world.
+pub struct Setup<'a> {
+    /// `None` for a system that uses no world.
+    pub(crate) world: Option<&'a mut World>,
+    pub(crate) binding: &'a mut Binding,
+    pub(crate) collectors: &'a [CollectorOptions],
+}
+
+impl Setup<'_> {
+    pub(super) fn parts(&mut self) -> (&mut World, &mut Binding) {
+        (self.world.as_mut().expect("a parameter that uses the world declares so"), self.binding)
+    }
+}
+
+/// What is the same for every system while one step of a schedule runs on one world.
+#[derive(Clone, Copy)]
+pub(crate) struct Pass<'a> {
+    /// Where the systems keep their state for this world.
+    pub(crate) slot: Slot,
+    pub(crate) host: &'a Singletons,
+    pub(crate) parallel: &'a Parallel,
+    pub(crate) time: Time,
+    /// Differs between steps, and is the same for all the worlds of one.
+    pub(crate) step: u64,
+    pub(crate) observer: Option<&'a crate::observe::Observer>,
+}
+
+/// A pass, with its world borrowed for all the jobs to share.
+pub(super) struct Stage<'a> {
+    pub(super) pass: Pass<'a>,
+    world: Option<NonNull<World>>,
+    seed: u64,
+    /// The tick of the first system; each later one has the next.
+    first_tick: Tick,
+    borrow: PhantomData<&'a mut World>,
+}
+
+// SAFETY: `World` is `Sync`, and the pointer is used mutably only by a system that runs alone.
+unsafe impl Sync for Stage<'_> {}
+
+impl<'a> Stage<'a> {
+    /// Sets a tick aside for each of `systems` systems.
+    #[inline]
+    pub(super) fn new(pass: Pass<'a>, mut world: Option<&'a mut World>, systems: usize) -> Self {
+        const fn is_sync<T: Sync>() {}
+        is_sync::<(World, Pass<'_>)>();
+        let before = world.as_mut().map_or(Tick::default(), |world| world.store.advance_tick(systems as u64 + 1));
+        let seed = world.as_ref().map_or(0, |world| world.seed);
+        Self { pass, world: world.map(NonNull::from), seed, first_tick: Tick(before.0 + 1), borrow: PhantomData }
+    }
+
+    #[inline]
+    pub(super) fn has_world(&self) -> bool {
+        self.world.is_some()
+    }
+
+    /// # Safety
+    /// No system that takes the whole world is running on this stage.
+    #[inline]
+    pub(super) unsafe fn world(&self) -> &World {
+        // SAFETY: the world is borrowed for the stage, and the caller rules out the one mutable use.
+        unsafe { self.world.expect("a system that uses a world runs only on one").as_ref() }
+    }
+
+    /// The run of the system that is `offset` places after the stage's first.
+    #[inline]
+    pub(super) fn run(&self, binding: &Binding, offset: usize) -> Run<'_> {
+        let window = Window { since: binding.last_run, now: Tick(self.first_tick.0 + offset as u64) };
+        Run { stage: self, window, stream: binding.stream, repeat: binding.repeat_in(self.pass.time.tick()) }
+    }
+}
+
+/// One run of one system.
+#[derive(Clone, Copy)]
+pub struct Run<'w> {
+    pub(super) stage: &'w Stage<'w>,
+    pub(super) window: Window,
+    stream: u64,
+    repeat: u64,
+}
+
+impl<'w> Run<'w> {
+    /// # Safety
+    /// The system does not take the whole world, and uses the result only as it declared.
+    #[inline]
+    pub(super) unsafe fn world(&self) -> &'w World {
+        // SAFETY: a system that takes the whole world is alone on its stage, and this is another.
+        unsafe { self.stage.world() }
+    }
+
+    /// # Safety
+    /// The system runs alone, and borrows the world in no other way.
+    #[inline]
+    pub(super) unsafe fn world_mut(&self) -> &'w mut World {
+        // SAFETY: the pointer came from a `&mut World` that the stage holds, and the caller is its only user.
+        unsafe { self.stage.world.expect("a system that uses a world runs only on one").as_mut() }
+    }
+
+    #[inline]
+    pub(super) fn rng(&self) -> crate::Rng {
+        crate::Rng::keyed([self.stage.seed, self.stage.pass.time.tick(), self.stream, self.repeat])
+    }
+}

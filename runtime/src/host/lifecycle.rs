@@ -1,0 +1,165 @@
+//! A runtime's life: startup, ticks and shutdown.
+
+use super::Runtime;
+use super::manager::ManagerHook;
+use crate::schedule::Selection;
+use crate::{Context, Error, Mask, Time};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Life {
+    New,
+    Started,
+    Over,
+}
+
+/// A point in a runtime's life that [hooks](Runtime::on) can run at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// First in startup, before the managers are created.
+    Build,
+    /// In startup, after the managers have started and before the systems awaken.
+    Start,
+    /// As each tick begins.
+    TickBegin,
+    /// Before each run of the systems. [`Time::mask`] is the run's.
+    Run,
+    /// As each tick ends.
+    TickEnd,
+    /// First in shutdown.
+    Shutdown,
+}
+
+/// When a hook or system fails, the call goes on to its end and then returns [`Error::Systems`]. Any other error
+/// means that it did nothing.
+impl Runtime {
+    /// Runs the build hooks, creates and starts the managers, runs the start hooks, and awakens the systems.
+    ///
+    /// It is refused if a system needs what nobody provided, or the tree cannot be ordered.
+    pub fn startup(&mut self) -> Result<(), Error> {
+        self.expect(Life::New, "start the runtime")?;
+        self.schedule.expect_ticking(false, "start the runtime")?;
+        self.schedule.check_all_provided(self.schedule.root())?;
+        self.schedule.build()?;
+        self.life = Life::Started;
+        self.run_hooks(Stage::Build, Mask::ALL);
+        self.run_managers(|manager, context| manager.created(context));
+        self.run_managers(|manager, context| manager.started(context));
+        self.run_hooks(Stage::Start, Mask::ALL);
+        self.settle()
+    }
+
+    /// As [`Schedule::tick`](crate::Schedule::tick), on every world.
+    pub fn tick(&mut self, delta: f32) -> Result<(), Error> {
+        self.begin(delta)?;
+        self.run_systems(Mask::ALL);
+        self.end();
+        self.schedule.failures.report()
+    }
+
+    /// As [`Schedule::begin_tick`](crate::Schedule::begin_tick), on every world.
+    pub fn begin_tick(&mut self, delta: f32) -> Result<(), Error> {
+        self.begin(delta)?;
+        self.schedule.failures.report()
+    }
+
+    /// As [`Schedule::run`](crate::Schedule::run), on every world.
+    pub fn run(&mut self, mask: Mask) -> Result<(), Error> {
+        self.expect(Life::Started, "run")?;
+        self.schedule.expect_ticking(true, "run")?;
+        self.run_systems(mask);
+        self.schedule.failures.report()
+    }
+
+    /// As [`Schedule::end_tick`](crate::Schedule::end_tick), on every world.
+    pub fn end_tick(&mut self) -> Result<(), Error> {
+        self.expect(Life::Started, "end a tick")?;
+        self.schedule.expect_ticking(true, "end a tick")?;
+        self.end();
+        self.schedule.failures.report()
+    }
+
+    /// Runs the shutdown hooks and the systems' destroy hooks, [shuts the worlds down](crate::World::shut_down), and
+    /// ends and destroys the managers. Dropping a runtime that has started does the same.
+    pub fn shut_down(&mut self) -> Result<(), Error> {
+        self.expect(Life::Started, "shut down")?;
+        self.schedule.expect_ticking(false, "shut down")?;
+        self.wind_up();
+        self.schedule.failures.report()
+    }
+
+    fn begin(&mut self, delta: f32) -> Result<(), Error> {
+        self.expect(Life::Started, "begin a tick")?;
+        self.schedule.begin(&mut self.worlds, delta)?;
+        self.run_hooks(Stage::TickBegin, Mask::ALL);
+        Ok(())
+    }
+
+    fn run_systems(&mut self, mask: Mask) {
+        self.run_hooks(Stage::Run, mask);
+        self.schedule.run_selected(&mut self.worlds, Selection::Mask(mask));
+    }
+
+    fn end(&mut self) {
+        self.run_hooks(Stage::TickEnd, Mask::ALL);
+        self.schedule.end(&mut self.worlds);
+    }
+
+    fn wind_up(&mut self) {
+        self.life = Life::Over;
+        self.run_hooks(Stage::Shutdown, Mask::ALL);
+        self.schedule.destroy_systems(self.schedule.root());
+        self.schedule.close();
+        for world in self.worlds.iter_mut().filter(|world| !world.is_shut_down()) {
+            self.schedule.failures.guard("the shutdown of a world", || Ok(world.shut_down()?));
+        }
+        self.run_managers(|manager, context| manager.ended(context));
+        self.run_managers(|manager, context| manager.destroyed(context));
+    }
+
+    fn run_hooks(&mut self, stage: Stage, mask: Mask) {
+        let name = match stage {
+            Stage::Build => "the build hook",
+            Stage::Start => "the start hook",
+            Stage::TickBegin => "the tick-begin hook",
+            Stage::Run => "the run hook",
+            Stage::TickEnd => "the tick-end hook",
+            Stage::Shutdown => "the shutdown hook",
+        };
+        for (_, hook) in self.hooks.iter_mut().filter(|(at, _)| *at == stage) {
+            let time = Time { mask, ..self.schedule.time_on(self.worlds.first()) };
+            let mut context = Context { name, worlds: &mut self.worlds, host: &mut self.schedule.host, time };
+            self.schedule.failures.guard(name, || hook(&mut context));
+        }
+    }
+
+    fn run_managers(&mut self, hook: ManagerHook) {
+        for (name, call) in &self.managers {
+            let time = self.schedule.time_on(self.worlds.first());
+            let mut context = Context { name, worlds: &mut self.worlds, host: &mut self.schedule.host, time };
+            self.schedule.failures.guard(name, || call(hook, &mut context));
+        }
+    }
+
+    pub(super) fn expect(&self, life: Life, action: &'static str) -> Result<(), Error> {
+        let reason = match self.life {
+            current if current == life => return Ok(()),
+            Life::New => "the runtime has not started; call `startup` first",
+            Life::Started => "the runtime has already started",
+            Life::Over => "the runtime has been shut down",
+        };
+        Err(Error::Lifecycle { action, reason })
+    }
+
+    pub(super) fn expect_open(&self, action: &'static str) -> Result<(), Error> {
+        if self.life == Life::Over { self.expect(Life::Started, action) } else { Ok(()) }
+    }
+}
+
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        if self.life == Life::Started {
+            self.wind_up();
+        }
+    }
+}

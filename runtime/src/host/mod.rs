@@ -1,0 +1,179 @@
+//! Hosts a whole application: several worlds under one tree, managers, and a life from startup to shutdown.
+
+mod lifecycle;
+mod manager;
+
+pub use lifecycle::Stage;
+pub use manager::Manager;
+
+use crate::type_name::short;
+use crate::{Context, Error, IntoSystem, Schedule, SystemId, SystemResult, World, WorldId};
+use lifecycle::Life;
+use manager::ManagerHook;
+use std::any::{Any, type_name};
+
+type StageHook = Box<dyn FnMut(&mut Context<'_>) -> SystemResult + Send>;
+
+/// Several worlds under one [`Schedule`], with managers, provided values, and a life from
+/// [`startup`](Self::startup) to [`shut_down`](Self::shut_down).
+///
+/// Each system runs on every world in turn, and one that uses no world runs once. A single world needs no runtime.
+///
+/// ```
+/// use heddle_ecs::prelude::*;
+/// use heddle_ecs::{Provided, Runtime};
+///
+/// struct Settings { lives: u32 }
+///
+/// let mut runtime = Runtime::new(Schedule::new());
+/// runtime.provide(Settings { lives: 3 })?;
+/// let game = runtime.add_world(World::new())?;
+/// runtime.add(|settings: Provided<Settings>, mut commands: Commands| commands.set_singleton(settings.lives))?;
+///
+/// runtime.startup()?;
+/// runtime.tick(1.0 / 60.0)?;
+/// assert_eq!(*runtime.world(game)?.singleton::<u32>()?, 3);
+/// runtime.shut_down()?;
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
+pub struct Runtime {
+    pub(crate) schedule: Schedule,
+    pub(crate) worlds: Vec<World>,
+    managers: Vec<(String, fn(ManagerHook, &mut Context<'_>) -> SystemResult)>,
+    hooks: Vec<(Stage, StageHook)>,
+    life: Life,
+}
+
+impl Runtime {
+    /// A runtime that will run `schedule`, and has no world yet.
+    pub fn new(schedule: Schedule) -> Self {
+        Self { schedule, worlds: Vec::new(), managers: Vec::new(), hooks: Vec::new(), life: Life::New }
+    }
+
+    /// Makes `value` readable by every system ([`Provided`](crate::Provided)), manager and hook ([`Context`]), and
+    /// component hook ([`HookContext`](crate::HookContext)). It must come before startup, and once for each type.
+    pub fn provide<T: Any + Send + Sync>(&mut self, value: T) -> Result<(), Error> {
+        self.expect(Life::New, "provide a value")?;
+        if self.provided::<T>().is_some() {
+            return Err(Error::AlreadyProvided { provided: type_name::<T>() });
+        }
+        self.schedule.host.provide(value);
+        self.worlds.iter_mut().for_each(|world| world.store.singletons.inherit(&self.schedule.host));
+        Ok(())
+    }
+
+    /// The provided value of type `T`.
+    pub fn provided<T: Any>(&self) -> Option<&T> {
+        self.schedule.host.provided()
+    }
+
+    /// Adds a manager. It must come before startup, and once for each type.
+    pub fn add_manager<M: Manager>(&mut self, manager: M) -> Result<(), Error> {
+        self.expect(Life::New, "add a manager")?;
+        if self.manager::<M>().is_some() {
+            return Err(Error::AlreadyProvided { provided: type_name::<M>() });
+        }
+        self.schedule.host.set(manager);
+        self.managers.push((short(type_name::<M>()), manager::call::<M>));
+        Ok(())
+    }
+
+    /// The manager of type `M`.
+    pub fn manager<M: Manager>(&self) -> Option<&M> {
+        self.schedule.host.get()
+    }
+
+    /// The manager of type `M`, to change.
+    pub fn manager_mut<M: Manager>(&mut self) -> Option<&mut M> {
+        self.schedule.host.get_mut()
+    }
+
+    /// Runs `hook` at `stage`, after the hooks that it already has.
+    pub fn on(
+        &mut self,
+        stage: Stage,
+        hook: impl FnMut(&mut Context<'_>) -> SystemResult + Send + 'static,
+    ) -> Result<(), Error> {
+        self.expect_open("add a hook")?;
+        self.hooks.push((stage, Box::new(hook)));
+        Ok(())
+    }
+
+    /// Hosts `world`, after the others. It cannot be done in mid-tick.
+    ///
+    /// Once the runtime has started, add-world hooks run now. If one fails, the world is hosted all the same.
+    pub fn add_world(&mut self, mut world: World) -> Result<WorldId, Error> {
+        self.schedule.expect_ticking(false, "add a world")?;
+        world.check_open()?;
+        world.store.singletons.inherit(&self.schedule.host);
+        let id = world.id();
+        self.worlds.push(world);
+        self.settle().map(|()| id)
+    }
+
+    /// Takes a world out, intact. Systems forget what they kept for it. It cannot be done in mid-tick.
+    pub fn remove_world(&mut self, id: WorldId) -> Result<World, Error> {
+        if self.schedule.is_ticking() {
+            self.schedule.expect_ticking(false, "remove a world")?;
+        }
+        let index = self.worlds.iter().position(|world| world.id() == id).ok_or(Error::UnknownWorld)?;
+        self.schedule.detach(Some(id));
+        Ok(self.worlds.remove(index))
+    }
+
+    /// The hosted world `id`.
+    pub fn world(&self, id: WorldId) -> Result<&World, Error> {
+        self.worlds.iter().find(|world| world.id() == id).ok_or(Error::UnknownWorld)
+    }
+
+    /// The hosted world `id`, to change.
+    pub fn world_mut(&mut self, id: WorldId) -> Result<&mut World, Error> {
+        self.worlds.iter_mut().find(|world| world.id() == id).ok_or(Error::UnknownWorld)
+    }
+
+    /// Every hosted world, in the order they were added.
+    pub fn worlds(&self) -> impl ExactSizeIterator<Item = &World> {
+        self.worlds.iter()
+    }
+
+    /// The tree of systems.
+    pub fn schedule(&self) -> &Schedule {
+        &self.schedule
+    }
+
+    /// Lets `edit` change the tree or its settings. Once the runtime has started, systems that it adds between ticks
+    /// awaken as soon as it returns.
+    pub fn edit_schedule<T>(&mut self, edit: impl FnOnce(&mut Schedule) -> Result<T, Error>) -> Result<T, Error> {
+        self.expect_open("edit the schedule")?;
+        let result = edit(&mut self.schedule);
+        let settled = self.settle();
+        result.and_then(|value| settled.map(|()| value))
+    }
+
+    /// As [`Schedule::add`]. Once the runtime has started, a system that needs what nobody provided is refused.
+    pub fn add<M>(&mut self, system: impl IntoSystem<M>) -> Result<SystemId, Error> {
+        let has_started = self.life == Life::Started;
+        self.edit_schedule(|schedule| {
+            let id = schedule.add(system)?;
+            let checked = if has_started { schedule.check_all_provided(id) } else { Ok(()) };
+            checked.map(|()| id).inspect_err(|_| schedule.remove_now(id))
+        })
+    }
+
+    /// Awakens what is new, unless it must wait for startup or for the next tick.
+    fn settle(&mut self) -> Result<(), Error> {
+        if self.life == Life::Started && !self.schedule.is_ticking() {
+            self.schedule.awaken(&mut self.worlds);
+        }
+        self.schedule.failures.report()
+    }
+}
+
+impl std::fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Runtime")
+            .field("schedule", &self.schedule)
+            .field("worlds", &self.worlds)
+            .finish_non_exhaustive()
+    }
+}

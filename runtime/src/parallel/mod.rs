@@ -1,0 +1,115 @@
+//! Heddle's threads, and parallel loops over things that are not queries.
+
+mod plan;
+
+pub(crate) use plan::{Plan, Sharing};
+
+use crate::Error;
+use heddle_scheduler::{Executor, Site};
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+
+/// More threads than this are a mistake in the input, not a machine.
+const MAX_THREADS: usize = 4096;
+
+/// When work goes to other threads. No result depends on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Dispatch {
+    /// When its measured cost repays the hand-over. Small work stays on the calling thread.
+    #[default]
+    Measured,
+    /// Always, and in small pieces. It is slower, and lets a test reach the parallel paths with a small world.
+    Always,
+}
+
+/// A set of threads: the caller and the workers of a rayon pool. Clones share the pool.
+///
+/// As a system parameter it is the schedule's threads. Outside a system, get one from
+/// [`Schedule::parallel`](crate::Schedule::parallel) or make one, and give it to [`Query::on`](crate::Query::on).
+///
+/// If the body of a loop panics, the panic of the lowest item continues on the caller once the loop has ended.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// let mut squares = vec![0; 10_000];
+/// Parallel::new().for_each(&mut squares, |index, square| *square = index * index);
+/// assert_eq!(squares[100], 10_000);
+/// ```
+#[derive(Clone)]
+pub struct Parallel {
+    pub(crate) executor: Executor,
+}
+
+impl Parallel {
+    /// One thread for each core; only the caller's, if no others can be started.
+    pub fn new() -> Self {
+        let cores = if cfg!(feature = "parallel") { std::thread::available_parallelism().ok() } else { None };
+        Self::with_threads(cores.map_or(1, NonZeroUsize::get)).unwrap_or(Self { executor: Executor::default() })
+    }
+
+    /// The caller and `threads - 1` workers, up to 4,096 in all. One thread means no pool.
+    ///
+    /// Without the feature `parallel`, everything runs on the caller whatever the number.
+    pub fn with_threads(threads: usize) -> Result<Self, Error> {
+        let refuse = |reason: String| Error::Threads { threads, reason };
+        let count = NonZeroUsize::new(threads).filter(|count| count.get() <= MAX_THREADS);
+        let _count = count.ok_or_else(|| refuse(format!("the number must be from 1 to {MAX_THREADS}")))?;
+        #[cfg(feature = "parallel")]
+        let executor = Executor::with_threads(_count).map_err(|error| refuse(error.to_string()))?;
+        #[cfg(not(feature = "parallel"))]
+        let executor = Executor::default();
+        Ok(Self { executor })
+    }
+
+    /// The caller and the workers of `pool`. No loop waits for a worker that is busy elsewhere.
+    #[cfg(feature = "parallel")]
+    pub fn with_pool(pool: std::sync::Arc<rayon::ThreadPool>) -> Self {
+        Self { executor: Executor::with_pool(pool) }
+    }
+
+    /// How many threads work, the caller included.
+    pub fn threads(&self) -> usize {
+        self.executor.threads()
+    }
+
+    /// Chooses when this handle gives work to other threads.
+    pub fn set_dispatch(&mut self, dispatch: Dispatch) {
+        self.executor.set_dispatch(match dispatch {
+            Dispatch::Measured => heddle_scheduler::Dispatch::Measured,
+            Dispatch::Always => heddle_scheduler::Dispatch::Always,
+        });
+    }
+
+    /// Calls `visit` once for each of `items`, with its index.
+    #[track_caller]
+    pub fn for_each<T: Send, V: Fn(usize, &mut T) + Sync>(&self, items: &mut [T], visit: V) {
+        let visit = |first: usize, items: &mut [T]| (first..).zip(items).for_each(|(index, item)| visit(index, item));
+        match Plan::new(Some(self), Site::of::<V>(), items.len()) {
+            Plan::Inline(_timing) => visit(0, items),
+            Plan::Shared(sharing) => crate::borrow::split_slice(sharing, items, visit),
+        }
+    }
+
+    /// Calls `visit` once for each index in `range`.
+    #[track_caller]
+    pub fn for_range<V: Fn(usize) + Sync>(&self, range: Range<usize>, visit: V) {
+        match Plan::new(Some(self), Site::of::<V>(), range.len()) {
+            Plan::Inline(_timing) => range.for_each(visit),
+            Plan::Shared(sharing) => sharing.run(|| (), |(), part| part.for_each(|index| visit(range.start + index))),
+        }
+    }
+}
+
+impl Default for Parallel {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Parallel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Parallel").field("threads", &self.threads()).finish()
+    }
+}

@@ -1,0 +1,48 @@
+//! The one door through which every parallel loop reaches the executor.
+
+use super::Parallel;
+use crate::observe::LoopProbe;
+use heddle_scheduler::{Loop, Site, Split, Stopwatch};
+use std::ops::Range;
+
+/// How a loop is to run.
+pub(crate) enum Plan<'a> {
+    /// On this thread, while the value lives.
+    Inline((Stopwatch<'a>, LoopProbe)),
+    Shared(Sharing<'a>),
+}
+
+pub(crate) struct Sharing<'a> {
+    split: Split<'a>,
+    probe: LoopProbe,
+    pub(crate) threads: usize,
+}
+
+impl<'a> Plan<'a> {
+    /// Plans the loop at `site`. With no threads given, it runs inline.
+    #[inline]
+    pub(crate) fn new(parallel: Option<&'a Parallel>, site: Site, items: usize) -> Self {
+        match parallel {
+            Some(parallel) => Self::of(parallel, parallel.executor.plan_loop(site, items), items),
+            None => Self::Inline((Stopwatch::default(), LoopProbe::start(items))),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn of(parallel: &Parallel, planned: Loop<'a>, items: usize) -> Self {
+        let probe = LoopProbe::start(items);
+        match planned {
+            Loop::Inline(stopwatch) => Self::Inline((stopwatch, probe)),
+            Loop::Split(split) => Self::Shared(Sharing { split, probe, threads: parallel.threads() }),
+        }
+    }
+}
+
+impl Sharing<'_> {
+    /// As [`Split::run`]: the ranges are disjoint, lie within `0..items`, and rise on each thread.
+    #[inline]
+    pub(crate) fn run<S>(self, join: impl Fn() -> S + Sync, body: impl Fn(&mut S, Range<usize>) + Sync) {
+        let Self { split, probe, .. } = self;
+        split.run(join, |state, range| probe.range(|| body(state, range)));
+    }
+}

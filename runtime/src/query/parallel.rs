@@ -1,0 +1,165 @@
+//! A query's parallel loops. Each has the result of the plain loop.
+//!
+//! Loops are cut by position among the rows of the tables that the query spans, whether those rows match or not.
+
+use crate::borrow::{Rows, propagate, split_rows};
+use crate::commands::{Arena, RangeArena};
+use crate::parallel::Plan;
+use crate::{Commands, Query, QueryData, QueryFilter};
+use heddle_scheduler::Site;
+use parking_lot::Mutex;
+
+/// A reduction folds at most this many blocks. Changing it changes float results.
+const REDUCTION_BLOCKS: usize = 256;
+
+/// Appends a parallel loop's commands to the arena, even if the loop unwinds.
+struct Recording<'a>(&'a mut Arena);
+
+impl Drop for Recording<'_> {
+    fn drop(&mut self) {
+        self.0.end_loop();
+    }
+}
+
+/// What the ranges of a loop produced, to be put in row order.
+struct Parts<T>(Mutex<Vec<(usize, T)>>);
+
+impl<T> Parts<T> {
+    fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    fn add(&self, first_row: usize, part: T) {
+        self.0.lock().push((first_row, part));
+    }
+
+    fn in_order(self) -> impl Iterator<Item = T> {
+        let mut parts = self.0.into_inner();
+        parts.sort_unstable_by_key(|&(first_row, _)| first_row);
+        parts.into_iter().map(|(_, part)| part)
+    }
+}
+
+/// If the body of a loop panics, the panic of the lowest row continues on the caller once the loop has ended.
+impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
+    pub(super) fn spanned_rows(&self) -> usize {
+        self.view.cursors().map(|cursor| cursor.rows()).sum()
+    }
+
+    /// Calls `visit` on each item, on several threads.
+    #[track_caller]
+    pub fn par_for_each<'a, V: Fn(D::Item<'a>) + Sync>(&'a mut self, visit: V) {
+        match Plan::new(self.parallel, Site::of::<V>(), self.spanned_rows()) {
+            Plan::Inline(_timing) => self.view.reborrow().for_each(&visit),
+            Plan::Shared(sharing) => split_rows(sharing, self.view.reborrow(), 1, |rows| rows.for_each(&visit)),
+        }
+    }
+
+    /// As [`par_for_each`](Self::par_for_each), with commands, which are replayed in the order of a plain loop.
+    #[track_caller]
+    pub fn par_for_each_with<'a, V>(&'a mut self, commands: &mut Commands<'_>, visit: V)
+    where
+        V: Fn(D::Item<'a>, &mut Commands<'_>) + Sync,
+    {
+        match Plan::new(self.parallel, Site::of::<V>(), self.spanned_rows()) {
+            Plan::Inline(_timing) => {
+                self.view.reborrow().for_each(|item| visit(item, &mut Commands { arena: commands.arena }))
+            }
+            Plan::Shared(sharing) => {
+                let recording = Recording(commands.arena);
+                let exchange = recording.0.begin_loop(sharing.threads);
+                split_rows(sharing, self.view.reborrow(), 1, |rows| {
+                    let arena = &mut RangeArena::take(exchange, rows.position()).arena;
+                    rows.for_each(|item| visit(item, &mut Commands { arena }));
+                });
+            }
+        }
+    }
+
+    /// Replaces the contents of `out` with what `pick` returns for each item, in iteration order.
+    #[track_caller]
+    pub fn par_collect<'a, T: Send, V: Fn(D::Item<'a>) -> Option<T> + Sync>(&'a mut self, out: &mut Vec<T>, pick: V) {
+        out.clear();
+        match Plan::new(self.parallel, Site::of::<V>(), self.spanned_rows()) {
+            Plan::Inline(_timing) => self.view.reborrow().for_each(|item| out.extend(pick(item))),
+            Plan::Shared(sharing) => {
+                let parts = Parts::new();
+                split_rows(sharing, self.view.reborrow(), 1, |rows| {
+                    let (first_row, mut part) = (rows.position(), Vec::new());
+                    rows.for_each(|item| part.extend(pick(item)));
+                    parts.add(first_row, part);
+                });
+                parts.in_order().for_each(|mut part| out.append(&mut part));
+            }
+        }
+    }
+
+    /// Maps each item to a value and combines the values; `None` if nothing matches.
+    ///
+    /// The rows are folded in blocks that their number alone decides, and the blocks are combined in order. So a
+    /// float sum has one bit pattern at any thread count, though not that of a plain loop.
+    #[track_caller]
+    pub fn par_reduce<'a, T: Send, V>(&'a mut self, map: V, combine: impl Fn(T, T) -> T + Sync) -> Option<T>
+    where
+        V: Fn(D::Item<'a>) -> T + Sync,
+    {
+        let spanned = self.spanned_rows();
+        let block = spanned.div_ceil(REDUCTION_BLOCKS).max(1);
+        let absorb = |total: &mut Option<T>, value: T| {
+            *total = Some(match total.take() {
+                Some(earlier) => combine(earlier, value),
+                None => value,
+            });
+        };
+        let fold_blocks = |rows: &mut Rows<'a, D, F>, emit: &mut dyn FnMut(T)| {
+            while !rows.is_empty() {
+                let mut total = None;
+                rows.for_next(block, |item| absorb(&mut total, map(item)));
+                total.map(&mut *emit);
+            }
+        };
+        let mut total = None;
+        match Plan::new(self.parallel, Site::of::<V>(), spanned.div_ceil(block)) {
+            Plan::Inline(_timing) => {
+                fold_blocks(&mut Rows::all(self.view.reborrow()), &mut |sum| absorb(&mut total, sum))
+            }
+            Plan::Shared(sharing) => {
+                let parts = Parts::new();
+                split_rows(sharing, self.view.reborrow(), block, |rows| {
+                    let (first_row, mut sums) = (rows.position(), Vec::new());
+                    fold_blocks(rows, &mut |sum| sums.push(sum));
+                    parts.add(first_row, sums);
+                });
+                parts.in_order().flatten().for_each(|sum| absorb(&mut total, sum));
+            }
+        }
+        total
+    }
+
+    /// Calls `visit` on each item, after that of its [parent](crate::World::set_parent), whose item it is handed.
+    /// An entity whose parent does not match, or that has none, is handed `None`.
+    ///
+    /// ```
+    /// # use heddle_ecs::prelude::*;
+    /// # struct Offset(f32);
+    /// # struct Place(f32);
+    /// # impl Component for Offset {}
+    /// # impl Component for Place {}
+    /// let mut world = World::new();
+    /// let [ship, turret] = [10.0, 1.0].map(|offset| world.spawn((Offset(offset), Place(0.0))));
+    /// world.set_parent(turret, ship)?;
+    ///
+    /// world.query_mut::<(&Offset, &mut Place)>().par_propagate(|parent, (offset, place)| {
+    ///     place.0 = parent.map_or(0.0, |(_, place)| place.0) + offset.0;
+    /// });
+    /// assert_eq!(world.get::<Place>(turret)?.0, 11.0);
+    /// # Ok::<(), heddle_ecs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn par_propagate<V>(&mut self, visit: V)
+    where
+        V: for<'a> Fn(Option<<D::ReadOnly as QueryData>::Item<'a>>, D::Item<'a>) + Sync,
+    {
+        propagate(self.reborrow(), Site::of::<V>(), visit);
+    }
+}

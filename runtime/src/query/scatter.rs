@@ -1,0 +1,147 @@
+//! Many writers, one target: a loop emits (entity, value) pairs, and another folds them into their targets.
+
+use crate::borrow::{BUCKETS, Rows, absorb, absorb_buckets, bucket_of, split_rows};
+use crate::parallel::Plan;
+use crate::{Entity, Query, QueryData, QueryFilter};
+use heddle_scheduler::{Exchange, Seat, Site};
+
+/// Takes the pairs of one range of [`Query::par_emit`].
+pub struct Emitter<V> {
+    /// Each holds only pairs whose target is of that bucket.
+    buckets: [Vec<(Entity, V)>; BUCKETS],
+}
+
+impl<V> Emitter<V> {
+    /// Addresses `value` to `target`.
+    #[inline]
+    pub fn emit(&mut self, target: Entity, value: V) {
+        self.buckets[bucket_of(target)].push((target, value));
+    }
+
+    fn new() -> Box<Self> {
+        Box::new(Self { buckets: std::array::from_fn(|_| Vec::new()) })
+    }
+}
+
+/// Values on their way from [`Query::par_emit`] to [`Query::par_absorb`]. Keep it in a [`Local`](crate::Local) or a
+/// singleton, so that its memory is reused.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// # use heddle_ecs::Scatter;
+/// # struct Attack { target: Entity, damage: u32 }
+/// # struct Hp(u32);
+/// # impl Component for Attack {}
+/// # impl Component for Hp {}
+/// fn strike(mut attacks: Query<&Attack>, mut victims: Query<&mut Hp>, mut hits: Local<Scatter<u32>>) {
+///     attacks.par_emit(&mut hits, |attack, hits| hits.emit(attack.target, attack.damage));
+///     victims.par_absorb(&mut hits, |hp, damage| hp.0 = hp.0.saturating_sub(damage));
+/// }
+///
+/// let (mut world, mut schedule) = (World::new(), Schedule::new());
+/// let boss = world.spawn(Hp(1000));
+/// world.spawn_batch((0..100).map(|_| Attack { target: boss, damage: 3 }));
+/// schedule.add(strike)?;
+/// schedule.tick(&mut world, 1.0)?;
+/// assert_eq!(world.get::<Hp>(boss)?.0, 700);
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
+pub struct Scatter<V> {
+    /// In the order of the rows that filled them.
+    filled: Vec<(Seat, Option<Box<Emitter<V>>>)>,
+    exchange: Option<Exchange<Option<Box<Emitter<V>>>>>,
+}
+
+impl<V> Scatter<V> {
+    /// An empty one.
+    pub fn new() -> Self {
+        Self { filled: Vec::new(), exchange: None }
+    }
+
+    fn emitters(&mut self) -> impl Iterator<Item = &mut Emitter<V>> {
+        self.filled.iter_mut().filter_map(|(_, emitter)| emitter.as_deref_mut())
+    }
+
+    /// How many values wait.
+    pub fn len(&self) -> usize {
+        self.filled.iter().flat_map(|(_, emitter)| emitter).flat_map(|emitter| &emitter.buckets).map(Vec::len).sum()
+    }
+
+    /// Whether no value waits.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Drops the values that wait.
+    pub fn clear(&mut self) {
+        self.emitters().flat_map(|emitter| &mut emitter.buckets).for_each(Vec::clear);
+        if let Some(exchange) = &mut self.exchange {
+            self.filled.drain(..).for_each(|(seat, emitter)| exchange.recycle(seat, emitter));
+        }
+    }
+}
+
+impl<V> Default for Scatter<V> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Empties a scatter whose absorption ended, by panic too: which values it had reached depends on the threads.
+struct Clearing<'a, V>(&'a mut Scatter<V>);
+
+impl<V> Drop for Clearing<'_, V> {
+    fn drop(&mut self) {
+        self.0.clear();
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
+    /// Calls `visit` on each item, on several threads, and adds what it emits to `scatter`.
+    #[track_caller]
+    pub fn par_emit<'a, V: Send, B>(&'a mut self, scatter: &mut Scatter<V>, visit: B)
+    where
+        B: Fn(D::Item<'a>, &mut Emitter<V>) + Sync,
+    {
+        let threads = self.parallel.map_or(1, crate::Parallel::threads);
+        let exchange = scatter.exchange.get_or_insert_with(|| Exchange::new(threads));
+        // Left by a loop that panicked.
+        exchange.finish().for_each(drop);
+        let fill = |rows: &mut Rows<'a, D, F>| {
+            let (first_row, seat) = (rows.position(), Seat::current());
+            let mut emitter = exchange.take(seat).unwrap_or_else(Emitter::new);
+            rows.for_each(|item| visit(item, &mut emitter));
+            exchange.hand_back(first_row, seat, Some(emitter));
+        };
+        match Plan::new(self.parallel, Site::of::<B>(), self.spanned_rows()) {
+            Plan::Inline(_timing) => fill(&mut Rows::all(self.view.reborrow())),
+            Plan::Shared(sharing) => split_rows(sharing, self.view.reborrow(), 1, fill),
+        }
+        scatter.filled.extend(exchange.finish());
+    }
+
+    /// Calls `fold` with each value of `scatter` and its target's item, on several threads. Each target gets its
+    /// values in the order that a plain loop would have emitted them.
+    ///
+    /// It leaves `scatter` empty, and returns how many values were dropped because their target does not match.
+    #[track_caller]
+    pub fn par_absorb<V: Send, B: Fn(D::Item<'_>, V) + Sync>(&mut self, scatter: &mut Scatter<V>, fold: B) -> usize {
+        let scatter = Clearing(scatter);
+        match Plan::new(self.parallel, Site::of::<B>(), scatter.0.len()) {
+            Plan::Inline(_timing) => {
+                let lists = scatter.0.emitters().flat_map(|emitter| &mut emitter.buckets);
+                lists.map(|pairs| absorb(self.view.reborrow(), pairs.drain(..), &fold)).sum()
+            }
+            Plan::Shared(sharing) => {
+                let mut buckets: [Vec<_>; BUCKETS] = std::array::from_fn(|_| Vec::new());
+                for emitter in scatter.0.emitters() {
+                    buckets.iter_mut().zip(&mut emitter.buckets).for_each(|(bucket, pairs)| bucket.push(pairs));
+                }
+                absorb_buckets(sharing, self.view.reborrow(), buckets, fold)
+            }
+        }
+    }
+}
+
+crate::opaque_debug!([V] Scatter<V>);
+crate::opaque_debug!([V] Emitter<V>);

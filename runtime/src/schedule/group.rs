@@ -1,0 +1,118 @@
+//! Groups of systems, before they are added to a schedule.
+
+use crate::system::Source;
+use crate::{Context, IntoSystem, SystemConfig, SystemResult};
+
+pub(crate) type GroupHook = Box<dyn FnMut(&mut Context<'_>) -> SystemResult + Send>;
+
+/// The most steps that a fixed-step group runs at once, unless told otherwise.
+const DEFAULT_MAX_STEPS: u32 = 8;
+
+/// Systems and groups whose commands are applied together, when the group ends.
+///
+/// Systems after the group see those changes. If nothing in a group records commands or has a begin or end hook,
+/// the group is no barrier: systems inside and outside it overlap freely.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// # fn integrate() {}
+/// # fn collide() {}
+/// # fn draw() {}
+/// let mut schedule = Schedule::new();
+/// schedule.add(Group::new("physics").fixed_step(1.0 / 60.0).add(integrate).add(collide))?;
+/// schedule.add(draw)?;
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
+#[must_use = "add it to a schedule"]
+pub struct Group {
+    name: String,
+    pub(super) members: Vec<SystemConfig>,
+    pub(super) on_begin: Option<GroupHook>,
+    pub(super) on_end: Option<GroupHook>,
+    pub(super) step: Option<f32>,
+    pub(super) max_steps: u32,
+}
+
+impl Group {
+    /// An empty group. Its name also works as a label.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            members: Vec::new(),
+            on_begin: None,
+            on_end: None,
+            step: None,
+            max_steps: DEFAULT_MAX_STEPS,
+        }
+    }
+
+    /// Adds a system or group as the last member.
+    #[allow(clippy::should_implement_trait, reason = "spelled as on `Schedule`")]
+    pub fn add<M>(mut self, system: impl IntoSystem<M>) -> Self {
+        self.members.push(system.into_system());
+        self
+    }
+
+    /// Runs `hook` when the group's parent starts, in turn with the begin hooks of its siblings.
+    pub fn on_begin(self, hook: impl FnMut(&mut Context<'_>) -> SystemResult + Send + 'static) -> Self {
+        Self { on_begin: Some(Box::new(hook)), ..self }
+    }
+
+    /// Runs `hook` when the group's parent ends, after the parent's commands are applied.
+    pub fn on_end(self, hook: impl FnMut(&mut Context<'_>) -> SystemResult + Send + 'static) -> Self {
+        Self { on_end: Some(Box::new(hook)), ..self }
+    }
+
+    /// Runs the group once for every `seconds` of time that passes, so not at all in some ticks and several times in
+    /// others. Its commands are applied after each step, and [`Time::leftover`](crate::Time::leftover) tells later
+    /// systems what remains.
+    pub fn fixed_step(self, seconds: f32) -> Self {
+        Self { step: Some(seconds), ..self }
+    }
+
+    /// The most fixed steps that one run may take: 8 at first. Whole steps beyond that are dropped, so a long pause
+    /// does not stall the program.
+    pub fn max_steps(self, max_steps: u32) -> Self {
+        Self { max_steps, ..self }
+    }
+}
+
+/// Tells the implementations of [`IntoSystem`] apart.
+pub struct IsGroup;
+
+#[diagnostic::do_not_recommend]
+impl IntoSystem<IsGroup> for Group {
+    fn into_system(mut self) -> SystemConfig {
+        SystemConfig::new(std::mem::take(&mut self.name), Source::Group(Box::new(self)))
+    }
+}
+
+impl std::fmt::Debug for Group {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Group").field("name", &self.name).field("members", &self.members).finish_non_exhaustive()
+    }
+}
+
+/// The clock of a fixed-step group.
+#[derive(Clone, Copy)]
+pub(crate) struct FixedStep {
+    pub(crate) step: f32,
+    pub(super) max_steps: u32,
+    /// Seconds that have passed and are not yet stepped.
+    pub(crate) remainder: f64,
+    pub(crate) steps_taken: u64,
+}
+
+impl FixedStep {
+    /// Lets `delta` seconds pass, and tells how many steps to take.
+    pub(super) fn advance(&mut self, delta: f32) -> u32 {
+        let (time, step) = (self.remainder + f64::from(delta), f64::from(self.step));
+        // `%` is exact, so the remainder has the same bits everywhere.
+        self.remainder = time % step;
+        (((time - self.remainder) / step).round() as u32).min(self.max_steps)
+    }
+
+    pub(super) fn leftover(&self) -> f32 {
+        ((self.remainder / f64::from(self.step)) as f32).min(1.0f32.next_down())
+    }
+}

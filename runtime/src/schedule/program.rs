@@ -1,0 +1,154 @@
+//! Flattens a tree into steps. Between two steps every thread stops; within a segment, nothing does.
+
+use super::tree::{Kind, SystemId, Tree};
+use super::unit::UnitId;
+use crate::Error;
+use crate::borrow::{Entry, HookPoint, Reach, Segment};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Whether neighbouring row systems run together on rows that are in cache. No result depends on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Tiling {
+    /// They do, except while the schedule is profiled or traced.
+    #[default]
+    On,
+    /// Each row system crosses its rows alone.
+    Off,
+}
+
+/// Holds whether a run condition, and every one around it, was true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Gate(usize);
+
+/// The gates on one world. Relaxed order is enough: the graph puts each reader after the writer.
+#[derive(Default)]
+pub(crate) struct Gates(Vec<AtomicBool>);
+
+impl Gates {
+    pub(super) fn fit(&mut self, gates: usize) {
+        self.0.resize_with(gates, AtomicBool::default);
+    }
+
+    #[inline]
+    pub(crate) fn is_open(&self, gate: Option<Gate>) -> bool {
+        gate.is_none_or(|gate| self.0[gate.0].load(Relaxed))
+    }
+
+    #[inline]
+    pub(crate) fn set(&self, gate: Gate, open: bool) {
+        self.0[gate.0].store(open, Relaxed);
+    }
+}
+
+pub(crate) enum Step {
+    /// Systems and conditions that may overlap.
+    Jobs(Segment),
+    /// A system that takes the whole world.
+    Alone(Entry),
+    Hook {
+        node: SystemId,
+        point: HookPoint,
+        behind: Option<Gate>,
+    },
+    /// Applies the commands of a group's own systems, given in serial order.
+    Replay {
+        group: SystemId,
+        recorders: Vec<UnitId>,
+    },
+    /// The steps of a fixed-step group, to be repeated.
+    Fixed {
+        group: SystemId,
+        behind: Option<Gate>,
+        steps: Vec<Step>,
+    },
+}
+
+#[derive(Default)]
+pub(crate) struct Program {
+    pub(crate) steps: Vec<Step>,
+    pub(super) gates: usize,
+}
+
+struct Builder<'a> {
+    tree: &'a Tree,
+    tiling: Tiling,
+    program: Program,
+    /// The segment that is being gathered.
+    entries: Vec<Entry>,
+}
+
+impl Program {
+    pub(crate) fn new(tree: &Tree, tiling: Tiling) -> Result<Self, Error> {
+        tree.check_labels()?;
+        let mut builder = Builder { tree, tiling, program: Self::default(), entries: Vec::new() };
+        builder.group(tree.root, None)?;
+        builder.end_segment();
+        Ok(builder.program)
+    }
+}
+
+impl Builder<'_> {
+    fn end_segment(&mut self) {
+        if !self.entries.is_empty() {
+            let segment = Segment::new(std::mem::take(&mut self.entries), &self.tree.units, self.tiling);
+            self.program.steps.push(Step::Jobs(segment));
+        }
+    }
+
+    fn barrier(&mut self, step: Step) {
+        self.end_segment();
+        self.program.steps.push(step);
+    }
+
+    fn hooks(&mut self, members: &[SystemId], point: HookPoint, behind: Option<Gate>) {
+        for &node in members {
+            let has_hook = match (&self.tree[node].kind, point) {
+                (Kind::System(unit), _) => unit.of(&self.tree.units).body.instance().is_some_and(|s| s.has_hook(point)),
+                (Kind::Group(group), HookPoint::Begin) => group.on_begin.is_some(),
+                (Kind::Group(group), HookPoint::End) => group.on_end.is_some(),
+            };
+            if has_hook {
+                self.barrier(Step::Hook { node, point, behind });
+            }
+        }
+    }
+
+    fn group(&mut self, group: SystemId, behind: Option<Gate>) -> Result<(), Error> {
+        let members = self.tree.serial_order(group)?;
+        self.hooks(&members, HookPoint::Begin, behind);
+        members.iter().try_for_each(|&member| self.member(member, behind))?;
+        let systems = members.iter().filter_map(|&member| self.tree[member].system());
+        let recorders: Vec<_> = systems.filter(|unit| unit.of(&self.tree.units).needs.records).collect();
+        if !recorders.is_empty() {
+            self.barrier(Step::Replay { group, recorders });
+        }
+        self.hooks(&members, HookPoint::End, behind);
+        Ok(())
+    }
+
+    fn member(&mut self, id: SystemId, mut behind: Option<Gate>) -> Result<(), Error> {
+        let node = &self.tree[id];
+        for &unit in &node.conditions {
+            let opens = Some(Gate(self.program.gates));
+            self.program.gates += 1;
+            self.entries.push(Entry { unit, behind, opens });
+            behind = opens;
+        }
+        match &node.kind {
+            &Kind::System(unit) if unit.of(&self.tree.units).needs.reach == Reach::Whole => {
+                self.barrier(Step::Alone(Entry { unit, behind, opens: None }));
+            }
+            &Kind::System(unit) => self.entries.push(Entry { unit, behind, opens: None }),
+            Kind::Group(group) if group.fixed.is_none() => self.group(id, behind)?,
+            Kind::Group(_) => {
+                self.end_segment();
+                let first = self.program.steps.len();
+                self.group(id, behind)?;
+                self.end_segment();
+                let steps = self.program.steps.split_off(first);
+                self.program.steps.push(Step::Fixed { group: id, behind, steps });
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,194 @@
+//! One system or run condition in a schedule, with what it keeps for each world.
+
+use super::SystemId;
+use crate::borrow::{Body, Needs, Reach, Setup};
+use crate::commands::Arena;
+use crate::error::{Cause, Failures};
+use crate::events::Position;
+use crate::{Collector, CollectorOptions, World};
+use heddle_storage::{Interest, Tick};
+use std::ops::{Index, IndexMut};
+
+/// Stands for one of the worlds that a schedule has met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Slot(pub(super) usize);
+
+impl Slot {
+    /// The slot of systems that use no world.
+    pub(crate) const NO_WORLD: Self = Self(0);
+}
+
+/// A value for each of some slots.
+pub(crate) struct PerSlot<T>(Vec<Option<T>>);
+
+impl<T> Default for PerSlot<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> PerSlot<T> {
+    #[inline]
+    fn place(&mut self, slot: Slot) -> &mut Option<T> {
+        if slot.0 >= self.0.len() {
+            self.0.resize_with(slot.0 + 1, || None);
+        }
+        &mut self.0[slot.0]
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, slot: Slot) -> Option<&T> {
+        self.0.get(slot.0)?.as_ref()
+    }
+
+    #[inline]
+    pub(crate) fn get_mut(&mut self, slot: Slot) -> Option<&mut T> {
+        self.0.get_mut(slot.0)?.as_mut()
+    }
+
+    #[inline]
+    pub(crate) fn get_or_default(&mut self, slot: Slot) -> &mut T
+    where
+        T: Default,
+    {
+        self.place(slot).get_or_insert_default()
+    }
+
+    pub(crate) fn set(&mut self, slot: Slot, value: T) {
+        *self.place(slot) = Some(value);
+    }
+
+    pub(crate) fn remove(&mut self, slot: Slot) {
+        crate::error::discard(self.0.get_mut(slot.0).and_then(Option::take));
+    }
+}
+
+impl<T> Index<Slot> for PerSlot<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, slot: Slot) -> &T {
+        self.get(slot).expect("a system is bound to a world before it runs there")
+    }
+}
+
+impl<T> IndexMut<Slot> for PerSlot<T> {
+    #[inline]
+    fn index_mut(&mut self, slot: Slot) -> &mut T {
+        self.get_mut(slot).expect("a system is bound to a world before it runs there")
+    }
+}
+
+/// What a unit keeps for one world, whatever its parameters' types.
+#[derive(Default)]
+pub(crate) struct Binding {
+    /// Change filters pass what was marked after this.
+    pub(crate) last_run: Tick,
+    /// The hash of the unit's name, which keys its random numbers.
+    pub(crate) stream: u64,
+    /// A tick of the world, and how often the unit has run in it.
+    pub(crate) runs: (u64, u64),
+    pub(crate) arena: Arena,
+    /// Of its readers of events and removals, in the order of its parameters.
+    pub(crate) positions: Vec<Position>,
+    /// In the order of its parameters.
+    pub(crate) collectors: Vec<Collector>,
+    pub(crate) interests: Vec<Interest>,
+}
+
+impl Binding {
+    pub(crate) fn keep_position(&mut self, position: Position) -> Position {
+        self.positions.push(position.clone());
+        position
+    }
+
+    /// How often the unit has already run in `tick`.
+    #[inline]
+    pub(crate) fn repeat_in(&self, tick: u64) -> u64 {
+        if self.runs.0 == tick { self.runs.1 } else { 0 }
+    }
+
+    /// Counts an update in the world's `tick`, whose writes were marked `now`.
+    #[inline]
+    pub(crate) fn ran(&mut self, tick: u64, now: Tick) {
+        (self.runs, self.last_run) = ((tick, self.repeat_in(tick) + 1), now);
+    }
+}
+
+/// A unit's place in its schedule's list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct UnitId(pub(crate) usize);
+
+impl UnitId {
+    #[inline]
+    pub(crate) fn of(self, units: &[Option<Unit>]) -> &Unit {
+        units[self.0].as_ref().expect("a node's units exist")
+    }
+
+    #[inline]
+    pub(crate) fn of_mut(self, units: &mut [Option<Unit>]) -> &mut Unit {
+        units[self.0].as_mut().expect("a node's units exist")
+    }
+}
+
+/// A unit's part in the current run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Part {
+    Skipped,
+    Runs,
+    /// A run condition that counts as true without being asked.
+    Waived,
+}
+
+pub(crate) struct Unit {
+    pub(crate) body: Body,
+    pub(crate) bindings: PerSlot<Binding>,
+    pub(crate) part: Part,
+    /// Left by the thread that ran it, for the owner to report.
+    pub(crate) failure: Option<Cause>,
+    /// With no world to use, it runs once a step: the latest, and what it said.
+    pub(crate) last_step: u64,
+    pub(crate) verdict: bool,
+    pub(crate) node: SystemId,
+    pub(crate) name: String,
+    pub(crate) needs: Box<Needs>,
+}
+
+impl Unit {
+    pub(super) fn new(node: SystemId, name: String, mut body: Body, collectors: Vec<CollectorOptions>) -> Self {
+        let mut needs = Box::new(Needs::with_collectors(collectors));
+        body.binds().declare(&mut needs);
+        let bindings = PerSlot::default();
+        Self { body, bindings, part: Part::Skipped, failure: None, last_step: 0, verdict: false, node, name, needs }
+    }
+
+    /// Where it keeps its state while it runs on the world of `slot`.
+    #[inline]
+    pub(crate) fn slot(&self, slot: Slot) -> Slot {
+        if self.needs.reach == Reach::Nothing { Slot::NO_WORLD } else { slot }
+    }
+
+    /// Sets its parameters up for `world`, whose slot is `slot`, unless that is done.
+    pub(super) fn bind(&mut self, slot: Slot, world: Option<&mut World>) {
+        let slot = self.slot(slot);
+        if self.bindings.get(slot).is_none() && (world.is_some() || self.needs.reach == Reach::Nothing) {
+            let mut binding =
+                Binding { stream: xxhash_rust::xxh3::xxh3_64(self.name.as_bytes()), ..Binding::default() };
+            self.body
+                .binds()
+                .bind(slot, &mut Setup { world, binding: &mut binding, collectors: &self.needs.collectors });
+            self.bindings.set(slot, binding);
+        }
+    }
+
+    pub(super) fn unbind(&mut self, slot: Slot) {
+        self.bindings.remove(slot);
+        self.body.binds().unbind(slot);
+    }
+
+    pub(crate) fn report(&mut self, failures: &mut Failures) {
+        if let Some(cause) = self.failure.take() {
+            failures.push(&self.name, cause);
+        }
+    }
+}

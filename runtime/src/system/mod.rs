@@ -1,0 +1,22 @@
+//! The ways to write a system, and the values that systems take.
+
+mod config;
+mod context;
+mod entities;
+mod function;
+mod rng;
+mod row;
+mod structs;
+mod time;
+mod values;
+
+pub use config::{Anchor, IntoSystem, SystemConfig};
+pub(crate) use config::{Code, Label, Source};
+pub use context::Context;
+pub use entities::Entities;
+pub use function::{Condition, SystemOutput, SystemResult};
+pub use rng::{Rng, Uniform};
+pub use row::{Each, RowFn, each};
+pub use structs::{SetupHook, System, SystemHook};
+pub use time::Time;
+pub use values::{Local, ManagerMut, ManagerRef, NonSend, Provided, Res, ResMut};

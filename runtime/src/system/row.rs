@@ -1,0 +1,106 @@
+//! Row systems: functions that are called once for each matching entity.
+
+use super::{Code, IntoSystem, SystemConfig, SystemOutput, SystemResult};
+use crate::borrow::Body;
+use crate::{Filter, QueryFilter, RowParam};
+use std::marker::PhantomData;
+
+pub trait Sealed<M> {}
+
+/// A function that [`each`] accepts: its arguments are all [`RowParam`]s. `M` is its signature.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a row system",
+    note = "each argument must be `&T`, `&mut T` or an `Option` of one, where `T` has `impl Component for T {{}}`; or `Entity`, `Res`, `Time`, `Rng`, `Commands`, `Entities` or a read-only `Query`",
+    note = "rows run on many threads, so it cannot take `ResMut`, `Local` or a mutable `Query`, nor change what it captures; for those, write a system with a `Query` and leave out `each`"
+)]
+pub trait RowFn<M>: Sealed<M> + Send + Sync + 'static {
+    #[doc(hidden)]
+    type Params: RowParam;
+
+    #[doc(hidden)]
+    fn call(&self, params: <Self::Params as RowParam>::Item<'_>) -> SystemResult;
+}
+
+macro_rules! row_fn {
+    ($($P:ident $p:ident),*) => {
+        impl<Func: Fn($($P),*) -> Output, Output, $($P),*> Sealed<fn($($P),*) -> Output> for Func {}
+
+        // The first bound infers the parameters; the second lets them borrow for any time.
+        #[diagnostic::do_not_recommend]
+        impl<Func, Output: SystemOutput, $($P: RowParam),*> RowFn<fn($($P),*) -> Output> for Func
+        where
+            Func: Sealed<fn($($P),*) -> Output> + Send + Sync + 'static,
+            for<'f> &'f Func: Fn($($P),*) -> Output + Fn($($P::Item<'_>),*) -> Output,
+        {
+            type Params = ($($P,)*);
+
+            #[inline(always)]
+            fn call(&self, ($($p,)*): ($($P::Item<'_>,)*)) -> SystemResult {
+                // Picks the second bound.
+                #[allow(clippy::too_many_arguments)]
+                #[inline(always)]
+                fn call<Output, $($P),*>(function: impl Fn($($P),*) -> Output, $($p: $P),*) -> Output {
+                    function($($p),*)
+                }
+                call(self, $($p),*).into_result()
+            }
+        }
+    };
+}
+
+heddle_storage::for_tuples!(row_fn);
+
+/// A row system, made by [`each`].
+#[must_use = "add it to a schedule"]
+pub struct Each<Func, M, F = ()> {
+    function: Func,
+    matching: Option<Filter>,
+    types: PhantomData<fn() -> (M, F)>,
+}
+
+/// Makes a system that calls `function` once for each enabled entity that has the components it takes.
+///
+/// Heddle splits the rows over threads, vectorises the loop, and runs neighbouring row systems on the same rows
+/// while those are in cache. If rows return errors, every row is still visited, and the first error is reported.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// # struct Vel(f32);
+/// # struct Parked;
+/// # struct Gravity(f32);
+/// # impl Component for Vel {}
+/// # impl Component for Parked {}
+/// fn fall(vel: &mut Vel, gravity: Res<Gravity>, time: Time) {
+///     vel.0 -= gravity.0 * time.delta();
+/// }
+///
+/// Schedule::new().add(each(fall).filter::<Without<Parked>>())?;
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
+pub fn each<Func: RowFn<M>, M>(function: Func) -> Each<Func, M> {
+    Each { function, matching: None, types: PhantomData }
+}
+
+impl<Func, M, F: QueryFilter> Each<Func, M, F> {
+    /// Keeps only the entities that also pass `G`.
+    pub fn filter<G: QueryFilter>(self) -> Each<Func, M, (F, G)> {
+        Each { function: self.function, matching: self.matching, types: PhantomData }
+    }
+
+    /// Keeps only the entities that also match `filter`, which replaces any run-time filter given before.
+    pub fn matching(self, filter: Filter) -> Self {
+        Self { matching: Some(filter), ..self }
+    }
+}
+
+/// Tells the implementations of [`IntoSystem`] apart.
+pub struct IsRows;
+
+#[diagnostic::do_not_recommend]
+impl<Func: RowFn<M>, M: 'static, F: QueryFilter> IntoSystem<IsRows> for Each<Func, M, F> {
+    fn into_system(self) -> SystemConfig {
+        Code::of::<Func>(Body::rows::<Func, M, F>(self.function, self.matching)).into()
+    }
+}
+
+crate::opaque_debug!([Func, M, F] Each<Func, M, F>);

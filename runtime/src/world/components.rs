@@ -1,0 +1,102 @@
+//! Reading and changing the components of one entity, and sorting.
+
+use super::entities::about;
+use crate::{Bundle, Component, ComponentType, Entity, Error, Packed, PackedMut, World};
+use heddle_storage::Refusal;
+use std::any::type_name;
+
+/// Whether [`World::get_or_insert_with`] found the component or made it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// It was inserted by this call.
+    Created,
+    /// The entity already had it.
+    Existed,
+}
+
+#[inline]
+fn about_component<T>(entity: Entity) -> impl FnOnce(Refusal) -> Error {
+    move |refusal| Error::refused(refusal, entity, type_name::<T>())
+}
+
+impl World {
+    /// Gives `entity` the components of `bundle`, replacing those it has. Inserting a tag again does nothing.
+    #[inline]
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
+        self.store.insert(entity, bundle).map_err(about(entity))?;
+        self.settle()
+    }
+
+    /// Takes the `T` off `entity`, after its destroy hook, and returns it.
+    #[inline]
+    pub fn remove<T: Component>(&mut self, entity: Entity) -> Result<T, Error> {
+        let value = self.store.remove(entity).map_err(about_component::<T>(entity))?;
+        self.settle()?;
+        Ok(value)
+    }
+
+    /// Whether `entity` is alive and has a `T`.
+    #[inline]
+    pub fn has<T: Component>(&self, entity: Entity) -> bool {
+        self.store.has(entity, ComponentType::of::<T>())
+    }
+
+    /// The `T` of `entity`. For many lookups, [`Query::get`](crate::Query::get) is faster.
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Result<&T, Error> {
+        self.store.get(entity).map_err(about_component::<T>(entity))
+    }
+
+    /// The `T` of `entity`, which counts as changed. It runs no hook and raises no event.
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T, Error> {
+        self.store.get_mut(entity).map_err(about_component::<T>(entity))
+    }
+
+    /// The `T` of `entity`, inserted from `make` if it has none. Pass `T::default` for the default value.
+    pub fn get_or_insert_with<T: Component>(
+        &mut self,
+        entity: Entity,
+        make: impl FnOnce() -> T,
+    ) -> Result<(Origin, &mut T), Error> {
+        self.check_alive(entity)?;
+        let origin = if self.has::<T>(entity) { Origin::Existed } else { Origin::Created };
+        if origin == Origin::Created {
+            self.insert(entity, make())?;
+        }
+        Ok((origin, self.get_mut(entity)?))
+    }
+
+    /// Tells subscribers, and whatever tracks changes, that the `T` of `entity` was edited in place.
+    pub fn announce<T: Component>(&mut self, entity: Entity) -> Result<(), Error> {
+        self.store.announce::<T>(entity).map_err(about_component::<T>(entity))?;
+        self.settle()
+    }
+
+    /// Every component type that this world has met, in name order.
+    pub fn component_types(&self) -> Vec<ComponentType> {
+        self.store.component_types()
+    }
+
+    /// Every value of a packed type, as one slice. It does not compile for a table type.
+    pub fn packed<T: Component>(&self) -> Packed<'_, T> {
+        self.store.packed()
+    }
+
+    /// Every value of a packed type, as one slice to change.
+    pub fn packed_mut<T: Component>(&mut self) -> PackedMut<'_, T> {
+        self.store.packed_mut()
+    }
+
+    /// Sorts the [packed view](Self::packed) of `T`, stably. Queries keep their order, and nothing counts as changed.
+    pub fn sort_packed_by_key<T: Component, K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
+        self.store.sort_packed_by_key(key);
+    }
+
+    /// Sorts the rows of each table that holds a `T`, stably, so that queries visit each table in key order.
+    ///
+    /// Handles, other components and change marks follow their rows. If `T` is packed, rows that lack it go last.
+    pub fn sort_rows_by_key<T: Component, K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
+        self.store.sort_rows_by_key(key);
+    }
+}

@@ -1,0 +1,98 @@
+//! A view of one entity, for chained calls.
+
+use crate::{Bundle, Component, Entity, Error, Mask, World};
+
+/// One entity of a world. Each method is the [`World`] method of the same name.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// # struct Hp(u32);
+/// # struct Boss;
+/// # impl Component for Hp {}
+/// # impl Component for Boss {}
+/// let mut world = World::new();
+/// let dragon = world.spawn(());
+/// let hp = world.entity_mut(dragon)?.set_name("Smaug")?.insert((Hp(900), Boss))?.get::<Hp>()?.0;
+/// assert_eq!(hp, 900);
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct EntityMut<'w> {
+    world: &'w mut World,
+    entity: Entity,
+}
+
+impl World {
+    /// A view of `entity`, for chained calls.
+    pub fn entity_mut(&mut self, entity: Entity) -> Result<EntityMut<'_>, Error> {
+        self.check_alive(entity)?;
+        Ok(EntityMut { world: self, entity })
+    }
+}
+
+impl EntityMut<'_> {
+    fn chain<T>(&mut self, call: impl FnOnce(&mut World, Entity) -> Result<T, Error>) -> Result<&mut Self, Error> {
+        call(self.world, self.entity)?;
+        Ok(self)
+    }
+
+    /// The entity's handle.
+    pub fn id(&self) -> Entity {
+        self.entity
+    }
+
+    /// See [`World::insert`].
+    pub fn insert<B: Bundle>(&mut self, bundle: B) -> Result<&mut Self, Error> {
+        self.chain(|world, entity| world.insert(entity, bundle))
+    }
+
+    /// See [`World::remove`]. The value is dropped.
+    pub fn remove<T: Component>(&mut self) -> Result<&mut Self, Error> {
+        self.chain(World::remove::<T>)
+    }
+
+    /// See [`World::set_name`].
+    pub fn set_name(&mut self, name: &str) -> Result<&mut Self, Error> {
+        self.chain(|world, entity| world.set_name(entity, name))
+    }
+
+    /// See [`World::set_mask`].
+    pub fn set_mask(&mut self, mask: Mask) -> Result<&mut Self, Error> {
+        self.chain(|world, entity| world.set_mask(entity, mask))
+    }
+
+    /// See [`World::set_enabled`].
+    pub fn set_enabled(&mut self, enabled: bool) -> Result<&mut Self, Error> {
+        self.chain(|world, entity| world.set_enabled(entity, enabled))
+    }
+
+    /// See [`World::set_parent`].
+    pub fn set_parent(&mut self, parent: Entity) -> Result<&mut Self, Error> {
+        self.chain(|world, entity| world.set_parent(entity, parent))
+    }
+
+    /// See [`World::has`].
+    pub fn has<T: Component>(&self) -> bool {
+        self.world.has::<T>(self.entity)
+    }
+
+    /// See [`World::get`].
+    pub fn get<T: Component>(&self) -> Result<&T, Error> {
+        self.world.get(self.entity)
+    }
+
+    /// See [`World::get_mut`].
+    pub fn get_mut<T: Component>(&mut self) -> Result<&mut T, Error> {
+        self.world.get_mut(self.entity)
+    }
+
+    /// See [`World::name`].
+    pub fn name(&self) -> Option<&str> {
+        self.world.name(self.entity)
+    }
+
+    /// See [`World::despawn`].
+    pub fn despawn(self) -> Result<(), Error> {
+        self.world.despawn(self.entity)
+    }
+}

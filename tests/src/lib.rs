@@ -1,0 +1,40 @@
+//! What the test binaries share, and the manual's pages, whose Rust blocks run as doc tests.
+
+use heddle_ecs::{Dispatch, Schedule};
+
+/// The thread counts that results are compared across.
+pub const THREADS: [usize; 4] = [1, 2, 3, 8];
+
+/// A schedule that takes the parallel paths however small the work is.
+pub fn eager_schedule(threads: usize) -> Schedule {
+    let mut schedule = Schedule::with_threads(threads).expect("the threads start");
+    schedule.set_dispatch(Dispatch::Always);
+    schedule
+}
+
+/// Makes one page of the manual a doc test.
+#[cfg(doctest)]
+macro_rules! page {
+    ($name:ident, $path:literal) => {
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $name {}
+    };
+}
+
+#[cfg(doctest)]
+mod manual {
+    // Getting started
+    page!(readme, "README.md");
+
+    // Worlds and queries
+
+    // Reacting
+
+    // Applications
+
+    // Observing
+
+    // State
+
+    // Sharding
+}
