@@ -59,7 +59,7 @@ pub use heddle_storage::{
     Without,
 };
 pub use host::{Manager, Runtime, Stage};
-pub use parallel::{Dispatch, Parallel};
+pub use parallel::{Dispatch, Groups, Parallel, SortBuffer};
 pub use query::{Emitter, InTurn, Query, Scatter};
 pub use schedule::{Group, Plan, Schedule, SystemId, Tiling};
 pub use system::{

@@ -1,8 +1,13 @@
 //! Heddle's threads, and parallel loops over things that are not queries.
 
+mod blocks;
+mod group;
 mod plan;
+mod sort;
 
+pub use group::Groups;
 pub(crate) use plan::{Plan, Sharing};
+pub use sort::SortBuffer;
 
 use crate::Error;
 use heddle_scheduler::{Executor, Site};

@@ -1,0 +1,40 @@
+//! What sorting and grouping share. Both work on blocks of one length, so no pattern of keys unbalances them.
+
+use super::{Parallel, Plan};
+use heddle_scheduler::Site;
+
+/// Enough for each of 64 threads to take several.
+const MAX_BLOCKS: usize = 256;
+const MIN_BLOCK_LEN: usize = 1024;
+
+/// The length of the blocks into which `len` items are cut.
+pub(super) fn block_len(len: usize) -> usize {
+    len.div_ceil(MAX_BLOCKS).max(MIN_BLOCK_LEN)
+}
+
+/// Makes `buffer` `len` long, with any contents. It is to be overwritten, so what it already holds can stay.
+pub(super) fn fit<T: Clone>(buffer: &mut Vec<T>, len: usize, filler: impl FnOnce() -> T) {
+    if buffer.len() < len { buffer.resize(len, filler()) } else { buffer.truncate(len) }
+}
+
+impl Parallel {
+    /// Calls `visit` on each of a few `jobs`. It allocates only when it shares them.
+    #[track_caller]
+    pub(super) fn for_jobs<J: Send, V: Fn(J) + Sync>(&self, jobs: impl ExactSizeIterator<Item = J>, visit: V) {
+        match Plan::new(Some(self), Site::of::<V>(), jobs.len()) {
+            Plan::Inline(_timing) => jobs.for_each(visit),
+            Plan::Shared(sharing) => {
+                crate::borrow::split_slice(sharing, &mut Vec::from_iter(jobs.map(Some)), |_, jobs| {
+                    jobs.iter_mut().filter_map(Option::take).for_each(&visit);
+                })
+            }
+        }
+    }
+
+    /// Calls `visit` on each block of `items`, with the index of its start.
+    #[track_caller]
+    pub(super) fn for_blocks<T: Send>(&self, items: &mut [T], visit: impl Fn(usize, &mut [T]) + Sync) {
+        let len = block_len(items.len());
+        self.for_jobs(items.chunks_mut(len).enumerate(), |(number, block)| visit(number * len, block));
+    }
+}
