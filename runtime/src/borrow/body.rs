@@ -41,7 +41,7 @@ pub(crate) trait Calls: Send + 'static {
 }
 
 /// The points in a system's life that it can have a hook for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum HookPoint {
     Begin,
     End,

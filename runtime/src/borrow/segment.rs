@@ -154,8 +154,9 @@ unsafe fn call(unit: &mut Unit, point: SetupPoint, stage: &Stage<'_>, offset: us
     };
     let outcome = match pass.observer {
         None => call(),
-        Some(observer) => observer
-            .scope(if opens.is_some() { Activity::Condition(unit.node) } else { Activity::Update(unit.node) }, call),
+        Some(observer) => {
+            observer.scope(opens.map_or(Activity::Update(unit.node), |gate| Activity::Condition(unit.node, gate)), call)
+        }
     };
     if was_called && point == SetupPoint::Update {
         binding.ran(pass.time.tick(), run.window.now);

@@ -255,7 +255,7 @@ unsafe fn share<'a>(
     });
     let members: Vec<_> = members.collect();
 
-    let join = || (Walker::new(tables), Vec::new(), Arena::default());
+    let join = || (Walker::new(tables), Vec::with_capacity(members.len()), Arena::default());
     sharing.run(join, |(walker, arenas, unused), range| {
         arenas.extend(
             members.iter().map(|member| member.exchange.map(|exchange| RangeArena::take(exchange, range.start))),

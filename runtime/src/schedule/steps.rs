@@ -25,6 +25,7 @@ impl Schedule {
                 Step::Jobs(segment) => self.on_each(worlds, |this, world, slot| {
                     let pass =
                         pass!(this, slot, this.time_on(world.as_deref()), this.is_observed.then_some(&this.observer));
+                    pass.observer.inspect(|observer| observer.begin_pass());
                     segment.run(&mut this.tree.units, world, pass, &this.attachments[slot.0].gates, &mut this.failures);
                 }),
                 Step::Alone(entry) => self.on_each(worlds, |this, world, slot| {
@@ -70,7 +71,8 @@ impl Schedule {
 
     /// Applies the commands of `recorders`, which are `group`'s if it is given.
     fn replay_as(&mut self, group: Option<SystemId>, recorders: &[UnitId], world: &mut World, slot: Slot) {
-        let observer = (self.is_observed && group.is_some()).then_some(&self.observer);
+        let any_ran = || recorders.iter().any(|unit| unit.of(&self.tree.units).part == Part::Runs);
+        let observer = (self.is_observed && group.is_some() && any_ran()).then_some(&self.observer);
         observed(observer, Activity::Replay(group.unwrap_or(self.tree.root)), || {
             for unit in recorders {
                 let unit = unit.of_mut(&mut self.tree.units);
@@ -103,7 +105,7 @@ impl Schedule {
                 hook.as_mut().map_or(Ok(()), |hook| hook(&mut context))
             }
         };
-        observed(self.is_observed.then_some(&self.observer), Activity::Hook(id), || {
+        observed(self.is_observed.then_some(&self.observer), Activity::Hook(id, point), || {
             self.failures.guard(&node.name, hook)
         });
     }
@@ -124,6 +126,9 @@ impl Schedule {
                 fixed.steps_taken += 1;
                 (self.time.delta, self.time.elapsed) = (fixed.step, fixed.steps_taken as f64 * f64::from(fixed.step));
                 self.in_fixed_step = true;
+            }
+            if self.is_observed {
+                self.observer.begin_round(group);
             }
             self.run_steps(steps, worlds);
         }

@@ -150,8 +150,9 @@ impl Schedule {
             return Err(Error::InvalidDelta { delta });
         }
         self.detach(None);
-        self.is_observed = self.observer.begin_tick(&mut self.tree);
-        self.build()?;
+        let number = self.time_on(worlds.first()).tick;
+        self.is_observed = self.observer.begin_tick(&mut self.tree, number);
+        self.build().inspect_err(|_| self.observer.cancel_tick())?;
 
         (self.phase, self.skipped) = (Phase::Ticking, 0);
         self.time = Time { delta, leftover: 0.0, mask: Mask::ALL, ..self.time };
@@ -194,6 +195,9 @@ impl Schedule {
             self.select(selection);
         }
         self.time.mask = if let Selection::Mask(mask) = selection { mask } else { Mask::ALL };
+        if self.is_observed {
+            self.observer.begin_round(self.tree.root);
+        }
         let mut steps = std::mem::take(&mut self.program.steps);
         self.run_steps(&mut steps, worlds);
         self.program.steps = steps;
@@ -228,7 +232,7 @@ impl Schedule {
         }
         self.clock.ticks += 1;
         if self.is_observed {
-            self.observer.end_tick(&self.tree, &self.program, worlds.len());
+            self.observer.end_tick(&self.tree, &self.program, worlds.len(), self.parallel.threads());
         }
         for edit in std::mem::take(&mut self.edits) {
             // The edit gets the whole schedule, failures included.
