@@ -30,6 +30,8 @@ pub(crate) struct Pass<'a> {
     pub(crate) time: Time,
     /// Differs between steps, and is the same for all the worlds of one.
     pub(crate) step: u64,
+    /// The schedule's own count of ticks. Unlike a world's, no restore turns it back.
+    pub(crate) tick: u64,
     pub(crate) observer: Option<&'a crate::observe::Observer>,
 }
 
@@ -74,7 +76,7 @@ impl<'a> Stage<'a> {
     #[inline]
     pub(super) fn run(&self, binding: &Binding, offset: usize) -> Run<'_> {
         let window = Window { since: binding.last_run, now: Tick(self.first_tick.0 + offset as u64) };
-        Run { stage: self, window, stream: binding.stream, repeat: binding.repeat_in(self.pass.time.tick()) }
+        Run { stage: self, window, stream: binding.stream, repeat: binding.repeat_in(self.pass.tick) }
     }
 }
 

@@ -159,7 +159,7 @@ unsafe fn call(unit: &mut Unit, point: SetupPoint, stage: &Stage<'_>, offset: us
         }
     };
     if was_called && point == SetupPoint::Update {
-        binding.ran(pass.time.tick(), run.window.now);
+        binding.ran(pass.tick, run.window.now);
     }
     unit.verdict = outcome.unwrap_or_else(|cause| {
         binding.arena.clear();

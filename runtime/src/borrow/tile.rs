@@ -142,7 +142,7 @@ impl Tile {
         for member in live.iter() {
             let Unit { bindings, failure, .. } = unit(member);
             let binding = &mut bindings[slot];
-            binding.ran(pass.time.tick(), stage.run(binding, offset + member).window.now);
+            binding.ran(pass.tick, stage.run(binding, offset + member).window.now);
             if failure.is_some() {
                 binding.arena.clear();
                 succeeded = false;

@@ -30,10 +30,12 @@ impl Queued {
 
 fn finish_sent<E: Any>(world: &mut World, fate: Fate, panic: &mut FirstPanic) {
     let Some(event) = world.bus.channel_mut::<E>().and_then(|channel| channel.waiting.pop_front()) else { return };
+    let id = world.id();
     if fate == Fate::Deliver {
         call_handlers(world, &event, |bus| Some(&mut bus.channel_mut::<E>()?.handlers), panic);
     }
-    let channel = world.bus.channel_mut::<E>().filter(|_| fate == Fate::Deliver);
+    let is_kept = fate == Fate::Deliver && world.id() == id;
+    let channel = world.bus.channel_mut::<E>().filter(|_| is_kept);
     panic.guard(|| match channel {
         Some(channel) => channel.log.push(event),
         None => drop(event),
@@ -47,10 +49,14 @@ fn call_handlers<E>(
     find: impl Fn(&mut Bus) -> Option<&mut Handlers<E>>,
     panic: &mut FirstPanic,
 ) {
+    let id = world.id();
     let Some(handlers) = find(&mut world.bus) else { return };
     panic.guard(|| handlers.sweep());
     for index in 0..handlers.0.len() {
-        if let Some(handler) = find(&mut world.bus).and_then(|handlers| handlers.0.get(index).cloned()) {
+        // A handler may have put another world in this one's place.
+        if world.id() == id
+            && let Some(handler) = find(&mut world.bus).and_then(|handlers| handlers.0.get(index).cloned())
+        {
             let world = &mut *world;
             panic.guard(move || handler.call(world, event));
         }
@@ -61,10 +67,12 @@ impl World {
     /// Delivers the queue, unless an outer call is doing so. Then resumes `panic`, or else a handler's.
     pub(crate) fn deliver_events(&mut self, panic: Option<Payload>) -> Result<(), Error> {
         let (mut panic, mut result) = (FirstPanic(panic), Ok(()));
-        if !std::mem::replace(&mut self.bus.delivering, true) {
-            let limit = self.bus.limit;
+        if !self.bus.queue.is_empty() && !self.bus.is_delivering() {
+            let (_delivering, id, limit) = (self.bus.delivering.clone(), self.id(), self.bus.limit);
             let mut allowance = self.bus.queue.len().saturating_add(limit);
-            while let Some(queued) = self.bus.queue.pop_front() {
+            while self.id() == id
+                && let Some(queued) = self.bus.queue.pop_front()
+            {
                 let fate = if allowance == 0 { Fate::Drop } else { Fate::Deliver };
                 allowance = allowance.saturating_sub(1);
                 if fate == Fate::Drop && result.is_ok() {
@@ -78,7 +86,6 @@ impl World {
                     Queued::Component(..) => {}
                 }
             }
-            self.bus.delivering = false;
         }
         panic.resume();
         result

@@ -19,6 +19,7 @@ use heddle_storage::{Change, ComponentId, Interest, Note, Topic};
 use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 const DEFAULT_LIMIT: usize = 1 << 20;
 
@@ -84,18 +85,23 @@ pub(crate) struct Bus {
     pub(crate) channels: FxHashMap<TypeId, Box<dyn AnyChannel>>,
     pub(crate) components: FxHashMap<ComponentId, ComponentChannel>,
     queue: VecDeque<Queued>,
-    delivering: bool,
+    /// The call that is delivering holds a clone, so even a world that a handler swaps out is released.
+    delivering: Arc<()>,
     limit: usize,
 }
 
 impl Default for Bus {
     fn default() -> Self {
-        let (channels, components, queue) = Default::default();
-        Self { channels, components, queue, delivering: false, limit: DEFAULT_LIMIT }
+        let (channels, components, queue, delivering) = Default::default();
+        Self { channels, components, queue, delivering, limit: DEFAULT_LIMIT }
     }
 }
 
 impl Bus {
+    fn is_delivering(&self) -> bool {
+        Arc::strong_count(&self.delivering) > 1
+    }
+
     pub(crate) fn channel<E: Any>(&self) -> Option<&Channel<E>> {
         (&**self.channels.get(&TypeId::of::<E>())? as &dyn Any).downcast_ref()
     }
@@ -149,7 +155,7 @@ impl Bus {
     #[inline]
     pub(crate) fn sweep(&mut self) {
         // A delivery walks its handlers by index.
-        if !self.delivering {
+        if !self.is_delivering() {
             self.channels.values_mut().for_each(|channel| channel.sweep());
             self.components.retain(|_, channel| {
                 channel.handlers.sweep();
@@ -210,7 +216,7 @@ impl World {
     ///
     /// With neither, it is dropped. Sent from a handler, it waits until earlier events are delivered.
     pub fn send<E: Any + Send + Sync>(&mut self, event: E) -> Result<(), Error> {
-        let delivering = self.bus.delivering;
+        let delivering = self.bus.is_delivering();
         let Some(channel) = self.bus.channel_mut::<E>() else { return Ok(()) };
         if channel.handlers.is_empty() && !delivering {
             channel.log.push(event);

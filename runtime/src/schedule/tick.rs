@@ -29,6 +29,7 @@ macro_rules! pass {
             host: &$schedule.host,
             parallel: &$schedule.parallel,
             step: $schedule.step,
+            tick: $schedule.clock.ticks,
             observer: $observer,
         }
     };

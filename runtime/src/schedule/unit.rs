@@ -86,7 +86,7 @@ pub(crate) struct Binding {
     pub(crate) last_run: Tick,
     /// The hash of the unit's name, which keys its random numbers.
     pub(crate) stream: u64,
-    /// A tick of the world, and how often the unit has run in it.
+    /// A tick of the schedule, and how often the unit has run in it.
     pub(crate) runs: (u64, u64),
     pub(crate) arena: Arena,
     /// Of its readers of events and removals, in the order of its parameters.
@@ -108,7 +108,7 @@ impl Binding {
         if self.runs.0 == tick { self.runs.1 } else { 0 }
     }
 
-    /// Counts an update in the world's `tick`, whose writes were marked `now`.
+    /// Counts an update in the schedule's `tick`, whose writes were marked `now`.
     #[inline]
     pub(crate) fn ran(&mut self, tick: u64, now: Tick) {
         (self.runs, self.last_run) = ((tick, self.repeat_in(tick) + 1), now);

@@ -31,8 +31,7 @@ impl World {
     #[inline]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Result<T, Error> {
         let value = self.store.remove(entity).map_err(about_component::<T>(entity))?;
-        self.settle()?;
-        Ok(value)
+        if self.store.is_unsettled() { self.settle_holding(value) } else { Ok(value) }
     }
 
     /// Whether `entity` is alive and has a `T`.

@@ -67,7 +67,7 @@ impl World {
         if !self.spawns_in_bulk::<B>() {
             return bundles.try_for_each(|bundle| self.try_spawn(bundle).map(|entity| spawned(&[entity])));
         }
-        let result = self.store.spawn_batch(bundles, spawned);
+        let result = self.store.spawn_batch(&mut bundles, spawned);
         self.settle()?;
         result.map_err(about(Entity::NULL))
     }

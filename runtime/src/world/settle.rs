@@ -1,12 +1,26 @@
 //! Passes what an operation did on to collectors, readers and handlers.
 
+use crate::error::discard;
 use crate::{Error, World};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 impl World {
     /// Ends a structural operation: delivers its events, then resumes any panic of its hooks and destructors.
     #[inline]
     pub(crate) fn settle(&mut self) -> Result<(), Error> {
         if self.store.is_unsettled() { self.settle_notes() } else { Ok(()) }
+    }
+
+    /// As `settle`, but `value` is not dropped while a panic unwinds, where a second one would abort.
+    #[inline(never)]
+    pub(super) fn settle_holding<T>(&mut self, value: T) -> Result<T, Error> {
+        match catch_unwind(AssertUnwindSafe(|| self.settle_notes())) {
+            Ok(result) => result.map(|()| value),
+            Err(payload) => {
+                discard(value);
+                resume_unwind(payload)
+            }
+        }
     }
 
     #[inline(never)]

@@ -5,6 +5,9 @@ use super::{Change, Refusal, Store};
 use crate::slots::Location;
 use crate::{Bundle, Entity, TableId};
 
+/// A size hint is believed up to this many rows, or the table's length: marks fill all that is reserved.
+const TRUSTED_HINT: usize = 1 << 20;
+
 impl Store {
     /// Creates an entity with the components of `bundle`.
     #[inline]
@@ -57,7 +60,8 @@ impl Store {
             self.journal.guard(|| (hint, next) = (bundles.size_hint().0, bundles.next()));
             let Some(next) = next else { return Ok(()) };
             // The hint may lie, so failing to honour it is no error.
-            self.tables[table_id].try_reserve(hint.min(self.slots.room()));
+            let table = &mut self.tables[table_id];
+            table.try_reserve(hint.min(table.len().max(TRUSTED_HINT)));
             spawned(&[self.spawn(next)?]);
             if B::HAS_PACKED || B::HAS_HOOKS {
                 continue;
