@@ -12,14 +12,17 @@ pub(super) fn check(rule: &str) -> Result<(), Fault> {
 
 /// Checks the rule that a comment states, if it does: `#r 23/3` or `!Rule: B3/S23`.
 pub(super) fn check_comment(comment: &str) -> Result<(), Fault> {
-    // `#R` also gives a position, and prose may begin with "rule", so only a word like `B36/S23` counts.
-    let is_notation = |word: &&str| word.contains('/') && word.contains(|mark: char| mark.is_ascii_digit());
-    let mut words = comment.split(['#', '!', ':', '=', ' ', '\t']).filter(|word| !word.is_empty());
-    match words.find(|word| !word.eq_ignore_ascii_case("c")) {
-        Some(key) if key.eq_ignore_ascii_case("r") || key.eq_ignore_ascii_case("rule") => {
-            let stated = words.find(is_notation).map(|word| word.trim_matches(['(', ')', ',', '.']));
-            stated.map_or(Ok(()), check)
-        }
-        _ => Ok(()),
-    }
+    let words: Vec<_> = comment.split(['#', '!', ':', '=', ' ', '\t']).filter(|word| !word.is_empty()).collect();
+    let (key, rest) = match words.as_slice() {
+        ["C" | "c", key, rest @ ..] | [key, rest @ ..] => (key.to_lowercase(), rest),
+        [] => return Ok(()),
+    };
+    // `#R` also gives a position, and prose may begin with "rule". So a name counts only where it stands alone.
+    let is_notation = |word: &&&str| word.contains('/') && word.contains(|mark: char| mark.is_ascii_digit());
+    let stated = match (key.as_str(), rest) {
+        ("r" | "rule", [name]) if name.starts_with(char::is_alphabetic) => Some(name),
+        ("r" | "rule", _) => rest.iter().find(is_notation),
+        _ => None,
+    };
+    stated.map_or(Ok(()), |rule| check(rule.trim_matches(['(', ')', ',', '.'])))
 }
