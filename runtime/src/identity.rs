@@ -3,12 +3,13 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Unique within the process. Its value depends on timing, so it is never ordered, shown or saved.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+/// The default is never given out.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Identity(u64);
 
 impl Identity {
     pub(crate) fn fresh() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
+        static NEXT: AtomicU64 = AtomicU64::new(1);
         Self(NEXT.fetch_add(1, Relaxed))
     }
 }

@@ -10,6 +10,7 @@ mod tuples;
 
 mod component;
 mod entity;
+mod pages;
 mod query;
 mod singleton;
 mod slots;

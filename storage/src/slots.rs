@@ -2,7 +2,7 @@
 //!
 //! The slot freed last is reused first, so handles follow from the operations alone.
 
-use crate::{Entity, TableId};
+use crate::{Entity, TableId, pages};
 use std::num::NonZeroU32;
 
 /// The most slots a world has. The one after is [`Entity::NULL`]'s.
@@ -55,6 +55,7 @@ impl Slots {
             slot.location = location;
             return Entity { slot: index, version: slot.version };
         }
+        pages::reserve(&mut self.slots, 1);
         self.slots.push(Slot { version: NonZeroU32::MIN, location });
         Entity { slot: self.slots.len() as u32 - 1, version: NonZeroU32::MIN }
     }
@@ -73,6 +74,7 @@ impl Slots {
 
         let (fresh, version) = ((count - reused) as u32, NonZeroU32::MIN);
         let (first_row, first_slot) = (entities.len() as u32, slots.len() as u32);
+        pages::reserve(slots, fresh as usize);
         slots.extend((first_row..first_row + fresh).map(|row| Slot { version, location: Location { table, row } }));
         entities.extend((first_slot..first_slot + fresh).map(|slot| Entity { slot, version }));
     }

@@ -83,7 +83,7 @@ pub(crate) trait RowBody: Binds + Sync {
 
     /// # Safety
     /// As [`Binds::matched`].
-    unsafe fn prepare(&mut self, slot: Slot, run: Run<'_>) -> Result<(), Error>;
+    unsafe fn prepare(&mut self, run: &Run<'_>) -> SystemResult;
 
     /// Calls the system for the matching ones of `rows`, leaving its first error in `error`. False if no row of the
     /// table can match.
@@ -92,8 +92,7 @@ pub(crate) trait RowBody: Binds + Sync {
     /// `prepare` succeeded for this run, `rows` are within the table, and nothing else uses them meanwhile.
     unsafe fn rows(
         &self,
-        slot: Slot,
-        run: Run<'_>,
+        run: &Run<'_>,
         table: TableId,
         rows: Range<usize>,
         arena: &mut Arena,
@@ -231,32 +230,43 @@ impl<Func: RowFn<M>, M, F: QueryFilter> RowBody for RowSystem<Func, M, F> {
         self.states[slot].0.selection.spans(store, table)
     }
 
-    unsafe fn prepare(&mut self, slot: Slot, run: Run<'_>) -> Result<(), Error> {
+    unsafe fn prepare(&mut self, run: &Run<'_>) -> SystemResult {
         // SAFETY: the caller's guarantee.
-        unsafe { Func::Params::prepare(&mut self.states[slot].1, run) }
+        Ok(unsafe { Func::Params::prepare(&mut self.states[run.stage.pass.slot].1, *run) }?)
     }
 
     unsafe fn rows(
         &self,
-        slot: Slot,
-        run: Run<'_>,
+        run: &Run<'_>,
         table: TableId,
         rows: Range<usize>,
         arena: &mut Arena,
         error: &mut Option<BoxError>,
     ) -> bool {
-        let (query, state) = &self.states[slot];
+        let (run, (query, state)) = (*run, &self.states[run.stage.pass.slot]);
         // SAFETY: the caller's guarantee. Other threads hold views like this one, but each lends only its own rows,
         // and the function takes any lifetime, so no borrow outlives its row.
         unsafe {
             let Some(cursor) = query.lend(run).view.matching(self.filter.as_ref()).cursor(table) else { return false };
             let (mut shared, function) = (Func::Params::share(state, run, &mut Some(arena)), &self.function);
-            cursor.for_each(rows, &mut move |data| {
-                if let Err(failure) = function.call(Func::Params::item(data, &mut shared)) {
-                    error.get_or_insert(failure);
-                }
-            });
+            cursor.for_each(
+                rows,
+                &mut inlined(
+                    #[inline(always)]
+                    move |data| {
+                        if let Err(failure) = function.call(Func::Params::item(data, &mut shared)) {
+                            error.get_or_insert(failure);
+                        }
+                    },
+                ),
+            );
         }
         true
     }
+}
+
+/// An attribute on a closure is allowed only in an argument.
+#[inline(always)]
+fn inlined<T, F: FnMut(T)>(closure: F) -> F {
+    closure
 }

@@ -1,5 +1,5 @@
 //! Turns the scheduler's guarantees into borrows. This is the runtime's only module with `unsafe` in it, apart from
-//! the counting allocator.
+//! the command arena and the counting allocator.
 //!
 //! Three guarantees carry everything here:
 //! 1. A system's parameters declare all that they touch ([`needs`]), and a system whose own parameters conflict is
@@ -10,6 +10,7 @@
 
 mod body;
 mod loops;
+mod member;
 mod needs;
 mod params;
 mod query_params;

@@ -4,21 +4,19 @@
 //! rows 0 to 127 before any on row 128 gives the result of running them one after another. A lone row system is a
 //! tile of one.
 
-use super::body::{Body, RowBody};
+use super::body::Body;
 use super::loops::{Dealt, Walker};
+use super::member::{Member, SharedMember};
 use super::needs::Key;
-use super::run::{Run, Stage};
+use super::run::Stage;
 use super::segment::Entry;
-use crate::commands::{Arena, RangeArena};
-use crate::error::{Cause, discard};
+use crate::commands::Arena;
 use crate::observe::Activity;
 use crate::parallel::{Plan, Sharing};
-use crate::schedule::{Part, PerSlot, Slot, Unit};
-use heddle_scheduler::{Access, Exchange, History};
+use crate::schedule::{Part, PerSlot, Unit};
+use heddle_scheduler::{Access, History};
 use heddle_storage::{Store, TableCache, TableId};
-use parking_lot::Mutex;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Few enough rows to stay in the first-level cache between systems.
 const TILE_ROWS: usize = 128;
@@ -29,6 +27,10 @@ struct Members(u64);
 
 impl Members {
     const MAX: usize = u64::BITS as usize;
+
+    fn first(count: usize) -> Self {
+        Self((0..count).map(|member| 1 << member).sum())
+    }
 
     #[inline]
     fn iter(mut self) -> impl Iterator<Item = usize> {
@@ -48,9 +50,6 @@ pub(super) struct Tile {
     tables: PerSlot<TableCache>,
     history: History,
 }
-
-/// A system's earliest failure, with the position of the rows that it was on.
-type Earliest = Option<(usize, Cause)>;
 
 impl Tile {
     /// The tile of `unit` alone, if it is a row system.
@@ -100,63 +99,55 @@ impl Tile {
         let (pass, store) = (&stage.pass, &unsafe { stage.world() }.store);
         let (slot, len) = (pass.slot, self.len);
 
-        let (mut live, mut succeeded) = (Members(0), true);
-        for member in 0..len {
-            let Unit { body: Body::Rows(body), bindings, part: Part::Runs, failure, node, .. } = unit(member) else {
-                continue;
-            };
-            let run = stage.run(&bindings[slot], offset + member);
-            // SAFETY: the caller's guarantee.
-            match unsafe { body.prepare(slot, run) } {
-                Ok(()) => live.0 |= 1 << member,
-                Err(error) => (*failure, succeeded) = (Some(Cause::Error(error.into())), false),
-            }
-            // SAFETY: the caller's guarantee.
-            pass.observer.inspect(|observer| observer.matched(*node, unsafe { body.matched(slot, run) }.unwrap_or(0)));
+        if (0..len).all(|member| unit(member).part != Part::Runs) {
+            return true;
         }
-        if live.0 == 0 {
-            return succeeded;
-        }
-
         let spans =
             |table| (0..len).any(|m| matches!(&unit(m).body, Body::Rows(body) if body.spans(slot, store, table)));
         let tables = self.tables.get_or_default(slot).refresh(store, spans);
-        let rows = tables.iter().map(|&table| store.table_len(table)).sum();
-        let sweep = || match Plan::of(pass.parallel, pass.parallel.executor.plan_known_loop(&self.history, rows), rows)
-        {
-            Plan::Inline(_timing) => walk(store, &mut Walker::new(tables), 0..rows, live, |member, piece| {
-                let Unit { body: Body::Rows(body), bindings, failure, .. } = unit(member) else { unreachable!() };
-                let (binding, body) = (&mut bindings[slot], &**body);
-                let run = stage.run(binding, offset + member);
-                // SAFETY: the member is prepared, and only this thread works on the tile.
-                unsafe { visit(body, slot, run, piece, &mut binding.arena, |cause| keep_first(failure, cause)) }
-            }),
-            // SAFETY: the caller's guarantee, and the live members are prepared.
-            Plan::Shared(sharing) => unsafe { share(sharing, tables, live, (0..len).map(unit), offset, stage) },
+        let rows: usize = tables.iter().map(|&table| store.table_len(table)).sum();
+        // SAFETY: the caller's guarantee.
+        let member = |member: usize| unsafe { Member::of(unit(member), stage, offset + member) };
+
+        let mut succeeded = true;
+        let mut sweep = || {
+            let plan = Plan::of(pass.parallel, pass.parallel.executor.plan_known_loop(&self.history, rows), rows);
+            if matches!(plan, Plan::Inline(_)) && (len == 1 || rows <= TILE_ROWS) {
+                // There is nothing to interleave, so each system is dealt with in one go.
+                for mut member in (0..len).filter_map(member) {
+                    if member.prepare() {
+                        // SAFETY: the member is prepared, and only this thread works on the tile.
+                        tables.iter().for_each(|&table| _ = unsafe { member.visit(table, 0..store.table_len(table)) });
+                        member.finish();
+                    }
+                    succeeded &= !member.has_failed();
+                }
+                return;
+            }
+            let prepared = (0..len).filter(|&index| member(index).is_some_and(|mut member| member.prepare()));
+            let live = Members(prepared.map(|index| 1 << index).sum());
+            match plan {
+                Plan::Inline(_timing) => walk(store, &mut Walker::new(tables), 0..rows, live, |index, piece| {
+                    // SAFETY: the member is prepared, and only this thread works on the tile.
+                    member(index).is_some_and(|mut member| unsafe { member.visit(piece.table, piece.rows) })
+                }),
+                // SAFETY: the live members are prepared, and the caller lends them.
+                Plan::Shared(sharing) => unsafe {
+                    share(sharing, store, tables, live.iter().filter_map(member).collect())
+                },
+            }
+            live.iter().filter_map(member).for_each(|mut member| member.finish());
+            succeeded = (0..len).all(|member| unit(member).failure.is_none());
         };
         match pass.observer {
             None => sweep(),
-            Some(observer) => observer.scope(Activity::Update(unit(0).node), sweep),
-        }
-
-        for member in live.iter() {
-            let Unit { bindings, failure, .. } = unit(member);
-            let binding = &mut bindings[slot];
-            binding.ran(pass.tick, stage.run(binding, offset + member).window.now);
-            if failure.is_some() {
-                binding.arena.clear();
-                succeeded = false;
+            Some(observer) => {
+                let matched = member(0).map_or(0, |mut member| member.matched());
+                observer.matched(unit(0).node, matched);
+                observer.scope(Activity::Update(unit(0).node), sweep);
             }
         }
         succeeded
-    }
-}
-
-#[cold]
-fn keep_first(failure: &mut Option<Cause>, cause: Cause) {
-    match failure {
-        None => *failure = Some(cause),
-        Some(_) => discard(cause),
     }
 }
 
@@ -196,89 +187,22 @@ fn walk(
     }
 }
 
-/// Runs one system on one piece, and tells whether it spans the table.
-///
-/// # Safety
-/// As [`RowBody::rows`].
-#[inline]
-unsafe fn visit(
-    body: &dyn RowBody,
-    slot: Slot,
-    run: Run<'_>,
-    piece: Piece,
-    arena: &mut Arena,
-    fail: impl FnOnce(Cause),
-) -> bool {
-    let mut error = None;
-    // SAFETY: the caller's guarantee.
-    let result =
-        catch_unwind(AssertUnwindSafe(|| unsafe { body.rows(slot, run, piece.table, piece.rows, arena, &mut error) }));
-    match (error, result) {
-        (None, Ok(spans)) => return spans,
-        (None, Err(payload)) => fail(Cause::panic(payload)),
-        (Some(error), later) => {
-            discard(later);
-            fail(Cause::Error(error));
-        }
-    }
-    true
-}
-
-/// What the threads share of one member.
-struct Shared<'a> {
-    body: &'a dyn RowBody,
-    run: Run<'a>,
-    exchange: Option<&'a Exchange<Arena>>,
-    failure: Mutex<Earliest>,
-}
-
 /// Spreads a tile's rows over the threads.
 ///
 /// # Safety
-/// As [`Tile::run`], and the `live` ones of `units` are prepared.
-unsafe fn share<'a>(
-    sharing: Sharing<'_>,
-    tables: &[TableId],
-    live: Members,
-    units: impl Iterator<Item = &'a mut Unit>,
-    offset: usize,
-    stage: &Stage<'_>,
-) {
-    // SAFETY: row systems do not take the whole world.
-    let (slot, store) = (stage.pass.slot, &unsafe { stage.world() }.store);
-    let mut units: Vec<_> = units.collect();
-    let members = units.iter_mut().zip(offset..).map(|(unit, offset)| {
-        let (Body::Rows(body), binding) = (&unit.body, &mut unit.bindings[slot]) else { unreachable!() };
-        let run = stage.run(binding, offset);
-        let exchange = unit.needs.records.then(|| binding.arena.begin_loop(sharing.threads));
-        Shared { body: &**body, run, exchange, failure: Mutex::new(None) }
-    });
-    let members: Vec<_> = members.collect();
-
-    let join = || (Walker::new(tables), Vec::with_capacity(members.len()), Arena::default());
+/// The members are prepared, and nothing else uses the rows of `tables` as they do.
+unsafe fn share(sharing: Sharing<'_>, store: &Store, tables: &[TableId], mut members: Vec<Member<'_>>) {
+    let shared: Vec<SharedMember<'_>> = members.iter_mut().map(|member| member.share(sharing.threads)).collect();
+    let join = || (Walker::new(tables), Vec::with_capacity(shared.len()), Arena::default());
     sharing.run(join, |(walker, arenas, unused), range| {
-        arenas.extend(
-            members.iter().map(|member| member.exchange.map(|exchange| RangeArena::take(exchange, range.start))),
-        );
-        walk(store, walker, range, live, |index, piece| {
-            let (Shared { body, run, failure, .. }, position) = (&members[index], piece.position);
+        arenas.extend(shared.iter().map(|member| member.take_arena(range.start)));
+        walk(store, walker, range, Members::first(shared.len()), |index, Piece { table, rows, position }| {
             let arena = arenas[index].as_mut().map_or(&mut *unused, |taken| &mut taken.arena);
-            let fail = |cause| {
-                let mut earliest = failure.lock();
-                let is_earliest = earliest.as_ref().is_none_or(|&(other, _)| position < other);
-                let loser = if is_earliest { earliest.replace((position, cause)) } else { Some((position, cause)) };
-                drop(earliest);
-                discard(loser);
-            };
             // SAFETY: the member is prepared, and the ranges of a loop are disjoint.
-            unsafe { visit(*body, slot, *run, piece, arena, fail) }
+            unsafe { shared[index].visit(table, rows, position, arena) }
         });
         arenas.clear();
     });
-
-    let failures: Vec<_> = members.into_iter().map(|member| member.failure.into_inner()).collect();
-    for (unit, failure) in units.into_iter().zip(failures) {
-        unit.bindings[slot].arena.end_loop();
-        failure.into_iter().for_each(|(_, cause)| keep_first(&mut unit.failure, cause));
-    }
+    let failures: Vec<_> = shared.into_iter().map(SharedMember::into_failure).collect();
+    members.iter_mut().zip(failures).for_each(|(member, failure)| member.rejoin(failure));
 }

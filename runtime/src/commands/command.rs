@@ -1,20 +1,23 @@
 //! The few kinds of command that every recording method is made of.
 
 use super::Handles;
+use super::arena::Queue;
 use super::replay::Replay;
 use crate::{Bundle, Component, Entity, Error, Target, World};
-use std::collections::VecDeque;
 use std::marker::PhantomData;
 
 /// Shorter runs of spawns are faster one at a time.
 const SHORTEST_BULK_RUN: usize = 8;
 
 pub(super) trait Command: Send + Sized + 'static {
+    /// Whether it stands for one new entity, which has a deferred handle.
+    const SPAWNS: bool = false;
+
     fn apply(self, replay: &mut Replay<'_>) -> Result<(), Error>;
 
     /// Applies the first `count` commands of `lane`, with the result of applying each in turn.
     #[inline]
-    fn replay_run(lane: &mut VecDeque<Self>, count: usize, replay: &mut Replay<'_>) {
+    fn replay_run(lane: &mut Queue<Self>, count: usize, replay: &mut Replay<'_>) {
         replay.each(lane, count);
     }
 }
@@ -42,6 +45,8 @@ where
     H: Handles,
     F: FnOnce(&mut World, H::Resolved) -> Result<Entity, Error> + Send + 'static,
 {
+    const SPAWNS: bool = true;
+
     #[inline]
     fn apply(self, replay: &mut Replay<'_>) -> Result<(), Error> {
         let slot = replay.next_spawn;
@@ -56,13 +61,15 @@ where
 pub(super) struct Spawn<B>(pub(super) B);
 
 impl<B: Bundle> Command for Spawn<B> {
+    const SPAWNS: bool = true;
+
     #[inline]
     fn apply(self, replay: &mut Replay<'_>) -> Result<(), Error> {
         CallSpawn((), |world: &mut World, ()| world.spawn_unsettled(self.0)).apply(replay)
     }
 
     #[inline]
-    fn replay_run(lane: &mut VecDeque<Self>, count: usize, replay: &mut Replay<'_>) {
+    fn replay_run(lane: &mut Queue<Self>, count: usize, replay: &mut Replay<'_>) {
         let bulk = count >= SHORTEST_BULK_RUN && replay.world.spawns_in_bulk::<B>();
         replay.each(lane, if bulk { 1 } else { count });
         if bulk {
@@ -72,15 +79,15 @@ impl<B: Bundle> Command for Spawn<B> {
 }
 
 #[inline(never)]
-fn spawn_rest<B: Bundle>(lane: &mut VecDeque<Spawn<B>>, count: usize, replay: &mut Replay<'_>) {
+fn spawn_rest<B: Bundle>(lane: &mut Queue<Spawn<B>>, count: usize, replay: &mut Replay<'_>) {
     // Whatever refused the first spawn refuses the rest, and each is reported as usual.
     if replay.spawned.entities[replay.next_spawn.saturating_sub(1)] == Entity::NULL
         || !replay.world.store.has_room(count)
     {
-        return replay.each(lane, count);
+        return (0..count).for_each(|_| Spawn::replay_run(lane, 1, replay));
     }
     let (handles, next) = (&mut replay.spawned.entities, &mut replay.next_spawn);
-    let result = replay.world.spawn_each(lane.drain(..count).map(|spawn| spawn.0), |entities| {
+    let result = replay.world.spawn_each(lane.take(count).map(|spawn| spawn.0), |entities| {
         handles[*next..][..entities.len()].copy_from_slice(entities);
         *next += entities.len();
     });

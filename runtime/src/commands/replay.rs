@@ -1,11 +1,10 @@
 //! Applies an arena's commands to a world, and decides what a failed one means.
 
-use super::arena::Arena;
+use super::arena::{Arena, Queue};
 use super::command::Command;
 use super::{Handles, Spawned};
 use crate::error::{Cause, Payload, discard};
 use crate::{Error, World};
-use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// What a replay does about a command that fails.
@@ -68,13 +67,13 @@ impl<'a> Replay<'a> {
     }
 
     /// Applies the first `count` commands of `lane` one at a time.
-    #[inline]
-    pub(super) fn each<C: Command>(&mut self, lane: &mut VecDeque<C>, count: usize) {
+    #[inline(always)]
+    pub(super) fn each<C: Command>(&mut self, lane: &mut Queue<C>, count: usize) {
         for _ in 0..count {
             if self.is_stopped() {
                 return;
             }
-            let command = lane.pop_front().expect("a lane holds the commands of its runs");
+            let command = lane.pop().expect("a lane holds the commands of its runs");
             let apply = || {
                 if let Err(error) = command.apply(self) {
                     self.fail(Fault::Error(error));

@@ -29,8 +29,7 @@ macro_rules! row_fn {
         #[diagnostic::do_not_recommend]
         impl<Func, Output: SystemOutput, $($P: RowParam),*> RowFn<fn($($P),*) -> Output> for Func
         where
-            Func: Sealed<fn($($P),*) -> Output> + Send + Sync + 'static,
-            for<'f> &'f Func: Fn($($P),*) -> Output + Fn($($P::Item<'_>),*) -> Output,
+            Func: Fn($($P),*) -> Output + Fn($($P::Item<'_>),*) -> Output + Send + Sync + 'static,
         {
             type Params = ($($P,)*);
 
@@ -39,7 +38,7 @@ macro_rules! row_fn {
                 // Picks the second bound.
                 #[allow(clippy::too_many_arguments)]
                 #[inline(always)]
-                fn call<Output, $($P),*>(function: impl Fn($($P),*) -> Output, $($p: $P),*) -> Output {
+                fn call<Output, $($P),*>(function: &impl Fn($($P),*) -> Output, $($p: $P),*) -> Output {
                     function($($p),*)
                 }
                 call(self, $($p),*).into_result()

@@ -39,7 +39,7 @@ impl World {
         Ok(entity)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn spawn_unsettled<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Error> {
         self.check_open()?;
         self.store.spawn(bundle).map_err(about(Entity::NULL))

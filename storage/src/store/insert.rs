@@ -159,8 +159,11 @@ impl Store {
         for column in &source.columns {
             if let Some(into) = target.column(column.id) {
                 // SAFETY: one id means one type; the source row is live, and the target row is spare.
-                unsafe { into.take_from(at.row as usize, column, from.row as usize) };
+                unsafe { into.take_value(at.row as usize, column, from.row as usize) };
             }
+        }
+        if !source.unobserved {
+            target.take_marks(at.row as usize, source, from.row as usize);
         }
         self.tables[to].entities.push(entity);
         self.vacate(from);

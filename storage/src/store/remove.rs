@@ -9,6 +9,22 @@ impl Store {
     #[inline]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Result<T, Refusal> {
         let id = self.types.recall::<T>();
+        if T::STORAGE.is_packed() && T::ON_DESTROY.is_none() {
+            let set = self.types.packed_mut(id).filter(|set| set.table.unobserved);
+            // SAFETY: the set of `T`'s id holds `T`s, and keeps no marks.
+            return set.and_then(|set| unsafe { set.take(entity) }).map_or_else(|| self.remove_rarely(entity, id), Ok);
+        }
+        self.remove_by_id(entity, id)
+    }
+
+    #[inline(never)]
+    fn remove_rarely<T: Component>(&mut self, entity: Entity, id: ComponentId) -> Result<T, Refusal> {
+        self.remove_by_id(entity, id)
+    }
+
+    /// `id` is `T`'s.
+    #[inline(always)]
+    fn remove_by_id<T: Component>(&mut self, entity: Entity, id: ComponentId) -> Result<T, Refusal> {
         let read = |store: &mut Self, value: *mut u8| {
             // SAFETY: `detach` passes a live value of the type with this id, and then forgets it.
             unsafe {
@@ -143,7 +159,7 @@ impl Store {
     }
 
     /// Removes the row at `at`, forgetting its values.
-    #[inline]
+    #[inline(always)]
     pub(super) fn vacate(&mut self, at: Location) {
         let table = &mut self.tables[at.table];
         match table.swap_remove(at.row as usize) {

@@ -10,7 +10,7 @@ const TRUSTED_HINT: usize = 1 << 20;
 
 impl Store {
     /// Creates an entity with the components of `bundle`.
-    #[inline]
+    #[inline(always)]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Refusal> {
         let id = self.bundle::<B>()?;
         let table_id = self.spawn_table(id);

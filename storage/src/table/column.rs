@@ -1,7 +1,7 @@
 //! Raw memory for the values of one type. Its table knows how many rows are live, and drops them.
 
 use super::Marks;
-use crate::{ComponentId, ComponentType};
+use crate::{ComponentId, ComponentType, pages};
 use std::alloc::{self, Layout};
 use std::ptr::{self, NonNull};
 
@@ -47,21 +47,21 @@ impl Column {
 
     /// Changes the capacity, keeping the rows that fit. False, with nothing changed, if there is no memory.
     pub(crate) fn try_resize(&mut self, capacity: usize) -> bool {
+        if capacity == self.capacity {
+            return true;
+        }
         let (Some(old), Some(new)) = (self.layout(self.capacity), self.layout(capacity)) else { return false };
-        // SAFETY: `data` was allocated with `old` exactly if that has a size; `new` is a valid layout with the same
-        // alignment, and no call is given a size of zero.
-        let data = unsafe {
-            match (old.size(), new.size()) {
-                (old, new) if old == new => self.data(),
-                (0, _) => alloc::alloc(new),
-                (_, 0) => {
-                    alloc::dealloc(self.data(), old);
-                    dangling(self.ty).as_ptr()
-                }
-                _ => alloc::realloc(self.data(), old, new.size()),
+        // SAFETY: `new` has a size.
+        let data = if new.size() == 0 { Some(dangling(self.ty)) } else { NonNull::new(unsafe { alloc::alloc(new) }) };
+        let Some(data) = data else { return false };
+        pages::prefer_huge(data.as_ptr(), new.size());
+        if old.size() > 0 {
+            // SAFETY: `self.data` was allocated with `old`, and both blocks hold the bytes that are copied.
+            unsafe {
+                ptr::copy_nonoverlapping(self.data(), data.as_ptr(), old.size().min(new.size()));
+                alloc::dealloc(self.data(), old);
             }
-        };
-        let Some(data) = NonNull::new(data) else { return false };
+        }
         (self.data, self.capacity) = (data, capacity);
         if let Some(marks) = &mut self.marks {
             marks.resize(capacity);
@@ -83,14 +83,18 @@ impl Column {
         marks
     }
 
-    /// Moves a value and its marks from `from_row` of `from` to `row`.
+    /// Moves a value from `from_row` of `from` to `row`.
     ///
     /// # Safety
     /// Both columns hold the same type, the two places differ and are within capacity, and nothing else uses them.
-    #[inline]
-    pub(crate) unsafe fn take_from(&self, row: usize, from: &Self, from_row: usize) {
+    #[inline(always)]
+    pub(crate) unsafe fn take_value(&self, row: usize, from: &Self, from_row: usize) {
         // SAFETY: the caller's guarantee.
-        unsafe { copy_value(from.at(from_row), self.at(row), self.size) };
+        unsafe { copy_value(from.data().add(from_row * self.size), self.data().add(row * self.size), self.size) };
+    }
+
+    /// Copies the marks of that move, if both columns keep them.
+    pub(crate) fn take_marks(&self, row: usize, from: &Self, from_row: usize) {
         if let (Some(marks), Some(from)) = (&self.marks, &from.marks) {
             marks.copy(row, from, from_row);
         }
@@ -118,7 +122,7 @@ unsafe fn copy_value(from: *const u8, to: *mut u8, size: usize) {
         ptr::copy_nonoverlapping(from, to, width);
         ptr::copy_nonoverlapping(from.add(size - width), to.add(size - width), width);
     };
-    if size.wrapping_sub(4) < 4 {
+    if size.wrapping_sub(4) <= 4 {
         ends(4);
     } else if size.wrapping_sub(8) <= 8 {
         ends(8);

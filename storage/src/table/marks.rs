@@ -53,7 +53,9 @@ impl Marks {
 impl Stamps {
     fn resize(&mut self, rows: usize) {
         for (level, stamps) in self.0.iter_mut().enumerate() {
-            stamps.resize_with(rows.div_ceil(1 << (level * LEVEL_BITS)), AtomicU64::default);
+            let len = rows.div_ceil(1 << (level * LEVEL_BITS));
+            crate::pages::reserve(stamps, len.saturating_sub(stamps.len()));
+            stamps.resize_with(len, AtomicU64::default);
             stamps.shrink_to_fit();
         }
     }
@@ -65,12 +67,12 @@ impl Stamps {
 
     #[inline]
     pub(crate) fn set(&self, row: usize, tick: Tick, sharing: Sharing) {
-        self.0[0][row].store(tick.0, Relaxed);
+        put(&self.0[0][row], tick);
         for level in 1..LEVELS {
             let summary = &self.0[level][row >> (level * LEVEL_BITS)];
             match sharing {
                 // A locked instruction would stall each random write until its cache misses are served.
-                Sharing::SameTick => summary.store(tick.0, Relaxed),
+                Sharing::SameTick => put(summary, tick),
                 Sharing::AnyTick => raise(summary, tick),
             }
         }
@@ -93,18 +95,27 @@ impl Stamps {
 
     /// The first of `rows` marked after `since`, or `rows.end`.
     pub(crate) fn seek(&self, rows: Range<usize>, since: Tick) -> usize {
-        let (mut row, mut level) = (rows.start, LEVELS - 1);
+        // Climbs while blocks are clean, and descends into the first that is not.
+        let (mut row, mut level) = (rows.start, 0);
         while row < rows.end {
-            let shift = level * LEVEL_BITS;
-            let first = row >> shift;
-            let last = (first | ((1 << LEVEL_BITS) - 1)).min((rows.end - 1) >> shift);
-            match self.0[level][first..=last].iter().position(|stamp| stamp.load(Relaxed) > since.0) {
+            let (stamps, shift) = (&self.0[level], level * LEVEL_BITS);
+            let (first, last) = (row >> shift, (rows.end - 1) >> shift);
+            let last = if level == LEVELS - 1 { last } else { last.min(first | ((1 << LEVEL_BITS) - 1)) };
+            match stamps[first..last + 1].iter().position(|stamp| stamp.load(Relaxed) > since.0) {
                 Some(offset) if level == 0 => return first + offset,
                 Some(offset) => (row, level) = (row.max((first + offset) << shift), level - 1),
-                None => (row, level) = ((last + 1).saturating_mul(1 << shift), LEVELS - 1),
+                None => (row, level) = ((last + 1).saturating_mul(1 << shift), (level + 1).min(LEVELS - 1)),
             }
         }
         rows.end
+    }
+}
+
+/// Loads first, because the CPU overlaps the cache misses of loads but waits out those of stores one by one.
+#[inline]
+fn put(stamp: &AtomicU64, tick: Tick) {
+    if stamp.load(Relaxed) != tick.0 {
+        stamp.store(tick.0, Relaxed);
     }
 }
 

@@ -124,15 +124,25 @@ impl Table {
     }
 
     /// Fills `row` with the last row, forgetting its values, and returns the entity that moved.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn swap_remove(&mut self, row: usize) -> Option<Entity> {
-        self.entities.swap_remove(row);
-        let (moved, last) = (*self.entities.get(row)?, self.len());
-        for column in &self.columns {
-            // SAFETY: `row < last`, which was a live row, and `&mut self` excludes other users.
-            unsafe { column.take_from(row, column, last) };
+        let moved = self.entities.pop()?;
+        let last = self.len();
+        *self.entities.get_mut(row)? = moved;
+        // SAFETY: `row < last`, which was a live row, and `&mut self` excludes other users.
+        self.columns.iter().for_each(|column| unsafe { column.take_value(row, column, last) });
+        if !self.unobserved {
+            self.take_marks(row, self, last);
         }
         Some(moved)
+    }
+
+    /// Copies the marks of `from_row` of `from` to `row`, for the types that both tables hold.
+    #[inline(never)]
+    pub(crate) fn take_marks(&self, row: usize, from: &Self, from_row: usize) {
+        for source in from.columns.iter().filter(|column| column.marks.is_some()) {
+            self.column(source.id).inspect(|column| column.take_marks(row, source, from_row));
+        }
     }
 
     /// Rearranges the rows so that row `n` is the former row `order[n]`.
@@ -147,7 +157,8 @@ impl Table {
         for (new, old) in columns.iter().zip(&self.columns) {
             for (row, &from) in order.iter().enumerate() {
                 // SAFETY: the columns have one type and capacity, and each live row is moved once.
-                unsafe { new.take_from(row, old, from as usize) };
+                unsafe { new.take_value(row, old, from as usize) };
+                new.take_marks(row, old, from as usize);
             }
         }
         (self.columns, self.entities) = (columns, entities);

@@ -18,7 +18,8 @@ impl PackedSet {
 
     #[inline]
     pub(crate) fn column(&self) -> &Column {
-        &self.table.columns[0]
+        // SAFETY: the table is made with one column, and a table's columns never change in number.
+        unsafe { self.table.columns.get_unchecked(0) }
     }
 
     /// The row of the entity that lives in `entity`'s slot.
@@ -52,6 +53,26 @@ impl PackedSet {
             self.index[moved.index()] = row as u32;
         }
         self.index[entity.index()] = ABSENT;
+    }
+
+    /// Removes and returns the value of `entity`, which need not be alive.
+    ///
+    /// # Safety
+    /// The set holds `T`s, and keeps no marks.
+    #[inline]
+    pub(crate) unsafe fn take<T>(&mut self, entity: Entity) -> Option<T> {
+        let row = *self.index.get(entity.index())? as usize;
+        self.table.entities.get(row).filter(|&&owner| owner == entity)?;
+        let (moved, values) = (*self.table.entities.last()?, self.column().data().cast::<T>());
+        self.table.entities.swap_remove(row);
+        self.index[moved.index()] = row as u32;
+        self.index[entity.index()] = ABSENT;
+        // SAFETY: `row` and the former last row are live. The first is read out, and the second moves into its place.
+        unsafe {
+            let value = values.add(row).read();
+            values.add(self.table.len()).copy_to(values.add(row), 1);
+            Some(value)
+        }
     }
 
     /// Builds the index anew from the table.

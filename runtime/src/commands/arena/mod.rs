@@ -4,31 +4,30 @@
 //! lanes. So recording is two pushes, and like commands lie side by side for bulk replay. A parallel loop records
 //! into arenas of its own, which take their place in that list in row order.
 
+mod queue;
+
+pub(super) use queue::Queue;
+
 use super::DeferredEntity;
 use super::command::Command;
 use super::replay::Replay;
-use crate::error::discard;
 use crate::identity::Identity;
 use heddle_scheduler::{Exchange, Seat};
 use rustc_hash::FxHashMap;
-use std::any::{Any, TypeId};
-use std::collections::VecDeque;
+use std::any::TypeId;
+use std::mem::MaybeUninit;
 
-trait Lane: Any + Send {
+trait Lane: Send {
     fn replay(&mut self, count: usize, replay: &mut Replay<'_>);
     fn discard_all(&mut self);
 }
 
-impl<C: Command> Lane for VecDeque<C> {
+impl<C: Command> Lane for Queue<C> {
     fn replay(&mut self, count: usize, replay: &mut Replay<'_>) {
         C::replay_run(self, count, replay);
     }
 
     fn discard_all(&mut self) {
-        while let Some(command) = self.pop_front() {
-            discard(command);
-        }
-        // Starts the queue at the front of its memory again.
         self.clear();
     }
 }
@@ -50,8 +49,8 @@ pub struct Arena {
     lane_of: FxHashMap<TypeId, u32>,
     /// The lanes that were looked up last, since commands tend to repeat or alternate.
     recent: [u32; 2],
-    /// Given to deferred handles, and given up when the arena is emptied.
-    identity: Option<Identity>,
+    /// Given to deferred handles. It is renewed at the first spawn, and means nothing before.
+    identity: Identity,
     spawns: usize,
     loop_arenas: Vec<(Seat, Arena)>,
     exchange: Option<Box<Exchange<Arena>>>,
@@ -70,29 +69,52 @@ impl Arena {
 
     /// Whether `handle` stands for one of the spawns that wait here.
     pub(super) fn made(&self, handle: DeferredEntity) -> bool {
-        self.identity == Some(handle.buffer) || self.loop_arenas.iter().any(|(_, arena)| arena.made(handle))
+        self.spawns > 0 && self.identity == handle.buffer
+            || self.loop_arenas.iter().any(|(_, arena)| arena.made(handle))
     }
 
-    #[inline]
+    // The pushes are a call and a store, so that a row system which records stays small enough to be inlined into
+    // its loop, and the value is built where it is kept.
+
+    #[inline(always)]
     pub(super) fn push<C: Command>(&mut self, command: C) {
-        let is_mine = |&lane: &u32| self.lanes.get(lane as usize).is_some_and(|(ty, _)| *ty == TypeId::of::<C>());
-        let lane = match self.recent.into_iter().find(is_mine) {
-            Some(lane) => lane,
-            None => self.find_lane(TypeId::of::<C>(), || Box::new(VecDeque::<C>::new())),
-        };
-        let queue: &mut dyn Any = &mut *self.lanes[lane as usize].1;
-        queue.downcast_mut::<VecDeque<C>>().expect("a lane holds the type it is listed under").push_back(command);
-        self.extend_run(lane);
+        // SAFETY: the place is written at once.
+        unsafe { self.next_place() }.write(command);
     }
 
     /// Records a command that spawns one entity.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_spawn<C: Command>(&mut self, command: C) -> DeferredEntity {
         self.push(command);
-        self.spawns += 1;
-        DeferredEntity { buffer: *self.identity.get_or_insert_with(Identity::fresh), index: self.spawns - 1 }
+        DeferredEntity { buffer: self.identity, index: self.spawns.wrapping_sub(1) }
     }
 
+    /// Counts one more `C`, and returns its place.
+    ///
+    /// # Safety
+    /// As [`Queue::grow`].
+    #[inline(never)]
+    unsafe fn next_place<C: Command>(&mut self) -> &mut MaybeUninit<C> {
+        if C::SPAWNS {
+            if self.spawns == 0 {
+                self.identity = Identity::fresh();
+            }
+            self.spawns += 1;
+        }
+        let is_mine = |lane: u32| self.lanes.get(lane as usize).is_some_and(|(ty, _)| *ty == TypeId::of::<C>());
+        let lane = match self.recent {
+            [lane, _] if is_mine(lane) => lane,
+            [_, lane] if is_mine(lane) => lane,
+            _ => self.find_lane(TypeId::of::<C>(), || Box::new(Queue::<C>::new())),
+        };
+        self.extend_run(lane);
+        let queue: *mut dyn Lane = &mut *self.lanes[lane as usize].1;
+        // SAFETY: the lane is listed under `C`'s id, and only `find_lane` lists lanes, here with a `Queue<C>`.
+        // The caller writes the place.
+        unsafe { (*queue.cast::<Queue<C>>()).grow() }
+    }
+
+    #[cold]
     fn find_lane(&mut self, ty: TypeId, make: fn() -> Box<dyn Lane>) -> u32 {
         let lane = *self.lane_of.entry(ty).or_insert_with(|| {
             self.lanes.push((ty, make()));
@@ -126,8 +148,8 @@ impl Arena {
     /// Applies the commands in order, until `replay` stops. The arena must be cleared afterwards.
     pub(super) fn replay(&mut self, replay: &mut Replay<'_>) {
         let outer = replay.next_spawn;
-        if let Some(identity) = self.identity {
-            replay.next_spawn = replay.spawned.begin(identity, self.spawns);
+        if self.spawns > 0 {
+            replay.next_spawn = replay.spawned.begin(self.identity, self.spawns);
         }
         let mut loop_arenas = self.loop_arenas.iter_mut();
         for &Run { lane, count } in &self.runs {
@@ -146,7 +168,7 @@ impl Arena {
     pub(crate) fn clear(&mut self) {
         self.runs.clear();
         self.lanes.iter_mut().for_each(|(_, lane)| lane.discard_all());
-        (self.identity, self.spawns) = (None, 0);
+        self.spawns = 0;
         if let Some(exchange) = &mut self.exchange {
             for (seat, mut arena) in self.loop_arenas.drain(..) {
                 arena.clear();
