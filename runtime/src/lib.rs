@@ -40,6 +40,8 @@ mod error;
 mod events;
 mod host;
 mod identity;
+#[cfg(feature = "monitor")]
+mod monitor;
 mod observe;
 mod parallel;
 mod query;
@@ -59,6 +61,9 @@ pub use heddle_storage::{
     Without,
 };
 pub use host::{Manager, Runtime, Stage};
+#[cfg(feature = "monitor")]
+pub use monitor::Monitor;
+pub use observe::{CountingAllocator, PathStep, Profile, ProfileRow, SerialPart, TickReport, Wait};
 pub use parallel::{Dispatch, Groups, Parallel, SortBuffer};
 pub use query::{Emitter, InTurn, Query, Scatter};
 pub use schedule::{Group, Plan, Schedule, SystemId, Tiling};

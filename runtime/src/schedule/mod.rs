@@ -15,10 +15,10 @@ pub(crate) use edit::Edit;
 pub use group::Group;
 pub use plan::Plan;
 pub use program::Tiling;
-pub(crate) use program::{Gate, Gates, Program};
+pub(crate) use program::{Gate, Gates, Program, Step};
 pub(crate) use tick::Selection;
 pub use tree::SystemId;
-pub(crate) use tree::Tree;
+pub(crate) use tree::{Kind, Tree};
 pub(crate) use unit::{Binding, Part, PerSlot, Slot, Unit, UnitId};
 
 use crate::error::Failures;

@@ -1,0 +1,208 @@
+//! Turns the events of profiled ticks into each node's figures, and keeps the costs of recent ticks.
+
+use super::probe::Sample;
+use super::profile::{Figures, Profile};
+use super::report::{JobCost, TickCost, TickReport};
+use super::tasks::TaskGraph;
+use super::{Activity, allocator};
+use crate::schedule::{Kind, Program, SystemId, Tree};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// Enough for a mean to take in work that is done only every few dozen ticks.
+pub(super) const KEPT_TICKS: usize = 128;
+
+pub(super) enum Event {
+    /// A run of the root, or a step of a fixed-step group, begins.
+    Round(SystemId),
+    /// A segment begins on one world.
+    Pass,
+    Matched(SystemId, usize),
+    Done(Sample),
+}
+
+/// The events of a tick that is under way.
+pub(super) struct Recording {
+    pub(super) origin: Instant,
+    number: u64,
+    /// Of the tree that the tick was planned from.
+    revision: u64,
+    events: Mutex<Vec<Event>>,
+}
+
+impl Recording {
+    pub(super) fn push(&self, event: Event) {
+        self.events.lock().push(event);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Profiler {
+    figures: FxHashMap<SystemId, Figures>,
+    worlds: usize,
+    /// With the revision of the tree that it shows.
+    graph: Option<(u64, Arc<TaskGraph>)>,
+    /// The latest ticks of `graph`, oldest first.
+    ticks: VecDeque<Arc<TickCost>>,
+}
+
+/// What one node did in one tick.
+#[derive(Default)]
+struct Share {
+    busy: Vec<Range<Duration>>,
+    bytes: u64,
+    updates: u64,
+    /// The latest round that `updates` counts.
+    counted: Option<Round>,
+    entities: Option<(Round, usize)>,
+}
+
+/// The place of a round's event in its tick.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Round(usize);
+
+impl Profiler {
+    pub(super) fn begin(&self, tree: &Tree, number: u64) -> Recording {
+        // Growing the list in mid-tick would hold other threads up.
+        let events = Mutex::new(Vec::with_capacity(2 * tree.units.len() + 8));
+        Recording { number, revision: tree.revision, events, origin: Instant::now() }
+    }
+
+    /// Counts a tick in, and returns its samples.
+    pub(super) fn end(&mut self, recording: Recording, tree: &Tree, program: &Program, worlds: usize) -> Vec<Sample> {
+        let (wall, mut events) = (recording.origin.elapsed(), recording.events.into_inner());
+        if self.graph.as_ref().is_none_or(|(revision, _)| *revision != recording.revision) {
+            self.figures.retain(|&id, _| tree.get(id).is_ok());
+            self.ticks.clear();
+            self.graph = None;
+        }
+        let (_, graph) =
+            self.graph.get_or_insert_with(|| (recording.revision, Arc::new(TaskGraph::new(tree, program))));
+
+        let mut inside = Duration::ZERO;
+        for (id, mut share) in shares(&events, tree) {
+            let mut time = covered(&mut share.busy);
+            if id == tree.root {
+                inside = std::mem::replace(&mut time, wall);
+            }
+            let entities = share.entities.map(|(_, entities)| entities);
+            self.figures.entry(id).or_default().add(time, share.bytes, share.updates, entities);
+        }
+        let (outside, passes) = (wall.saturating_sub(inside), passes(&mut events, graph));
+        if self.ticks.len() == KEPT_TICKS {
+            self.ticks.pop_front();
+        }
+        self.ticks.push_back(Arc::new(TickCost { number: recording.number, wall, outside, passes }));
+        self.worlds = worlds;
+        events
+            .into_iter()
+            .filter_map(|event| if let Event::Done(sample) = event { Some(sample) } else { None })
+            .collect()
+    }
+
+    pub(super) fn profile(&self, tree: &Tree) -> Profile {
+        Profile::new(tree, self.worlds, &self.figures, allocator::is_installed())
+    }
+
+    /// The report on the latest `ticks` ticks.
+    pub(super) fn report(&self, ticks: usize) -> Option<TickReport> {
+        let ticks = self.ticks.range(self.ticks.len().saturating_sub(ticks)..).cloned().collect();
+        Some(TickReport::new(self.graph.as_ref()?.1.clone(), ticks))
+    }
+
+    /// Whether the recent ticks are of the tree as it is now.
+    pub(super) fn is_current(&self, tree: &Tree) -> bool {
+        self.graph.as_ref().is_some_and(|(revision, _)| *revision == tree.revision)
+    }
+}
+
+/// Gives each activity to its node and to every group above it.
+fn shares(events: &[Event], tree: &Tree) -> FxHashMap<SystemId, Share> {
+    let mut shares = FxHashMap::from_iter([(tree.root, Share::default())]);
+    let mut rounds = FxHashMap::default();
+    let is_fixed = |id: &SystemId| matches!(&tree[*id].kind, Kind::Group(group) if group.fixed.is_some());
+    // A node updates once in a round of the nearest group that has rounds, however many worlds there are.
+    let round_of = |id, rounds: &FxHashMap<SystemId, Round>| {
+        rounds.get(&tree.lineage(id).find(is_fixed).unwrap_or(tree.root)).copied().unwrap_or(Round(0))
+    };
+    for (place, event) in events.iter().enumerate() {
+        match event {
+            Event::Pass => {}
+            &Event::Round(group) => {
+                rounds.insert(group, Round(place));
+                if group == tree.root {
+                    shares.entry(group).or_default().count(Round(place));
+                }
+            }
+            &Event::Matched(id, count) => {
+                let (round, entities) = (round_of(id, &rounds), &mut shares.entry(id).or_default().entities);
+                let other_worlds = entities.filter(|&(seen, _)| seen == round).map_or(0, |(_, count)| count);
+                *entities = Some((round, other_worlds + count));
+            }
+            Event::Done(sample) => {
+                for id in tree.lineage(sample.activity.node()) {
+                    let share = shares.entry(id).or_default();
+                    share.busy.push(sample.whole.time.clone());
+                    share.bytes = share.bytes.saturating_add(sample.bytes);
+                    if matches!(sample.activity, Activity::Update(_)) {
+                        share.count(round_of(id, &rounds));
+                    }
+                }
+            }
+        }
+    }
+    shares
+}
+
+impl Share {
+    fn count(&mut self, round: Round) {
+        self.updates += u64::from(self.counted.replace(round) != Some(round));
+    }
+}
+
+/// The time that at least one of `stretches` covers.
+fn covered(stretches: &mut [Range<Duration>]) -> Duration {
+    stretches.sort_unstable_by_key(|stretch| stretch.start);
+    let (mut total, mut reached) = (Duration::ZERO, Duration::ZERO);
+    for stretch in stretches {
+        total += stretch.end.saturating_sub(stretch.start.max(reached));
+        reached = reached.max(stretch.end);
+    }
+    total
+}
+
+/// Takes the samples' phases, and sorts them into runs of one stage on one world.
+fn passes(events: &mut [Event], graph: &TaskGraph) -> Vec<Vec<JobCost>> {
+    let mut passes = Vec::<Vec<JobCost>>::new();
+    for event in events {
+        match event {
+            Event::Pass => passes.push(Vec::new()),
+            Event::Done(sample) => {
+                let task = graph.task_of(sample.activity);
+                let job = JobCost { task, wall: sample.whole.len(), phases: std::mem::take(&mut sample.phases) };
+                match passes.last_mut() {
+                    Some(pass) if !graph[task].is_barrier => pass.push(job),
+                    _ => passes.push(vec![job]),
+                }
+            }
+            Event::Round(_) | Event::Matched(..) => {}
+        }
+    }
+    passes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn overlapping_stretches_are_covered_once() {
+        let mut stretches =
+            [20..30, 0..10, 2..4, 8..12].map(|s| Duration::from_secs(s.start)..Duration::from_secs(s.end));
+        assert_eq!(covered(&mut stretches), Duration::from_secs(22));
+    }
+}

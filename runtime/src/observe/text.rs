@@ -1,0 +1,50 @@
+//! Lays figures and users' names out as plain text.
+
+use std::fmt;
+use std::time::Duration;
+use unicode_width::UnicodeWidthStr;
+
+/// `name` with an escape for each character that could break a line, drive a terminal or reorder the text after it.
+pub(crate) fn printable(name: &str) -> String {
+    let mut text = String::with_capacity(name.len());
+    for c in name.chars() {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            text.extend(c.escape_default());
+        } else {
+            text.push(c);
+        }
+    }
+    text
+}
+
+pub(super) fn millis(time: Duration) -> String {
+    format!("{:.3}", time.as_secs_f64() * 1e3)
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Align {
+    Left,
+    Right,
+}
+
+/// Writes `rows` in columns that are as wide as their widest cell is on a terminal.
+pub(super) fn table<const N: usize>(
+    f: &mut fmt::Formatter<'_>,
+    indent: &str,
+    aligns: [Align; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> fmt::Result {
+    let rows = Vec::from_iter(rows);
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+    rows.iter().try_for_each(|row| {
+        let cells = row.iter().zip(widths).zip(aligns).map(|((cell, width), align)| {
+            let padding = " ".repeat(width - cell.width());
+            match align {
+                Align::Left => format!("{cell}{padding}"),
+                Align::Right => format!("{padding}{cell}"),
+            }
+        });
+        writeln!(f, "{indent}{}", Vec::from_iter(cells).join("  ").trim_end())
+    })
+}
