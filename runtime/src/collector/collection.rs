@@ -47,6 +47,12 @@ impl<T> Indexed<T> {
         }
     }
 
+    fn shrink(&mut self) {
+        self.entities.shrink_to_fit();
+        self.values.shrink_to_fit();
+        self.index.shrink_to_fit();
+    }
+
     /// Costs as much as there are entries, whatever the capacity.
     pub(crate) fn clear(&mut self) {
         self.entities.drain(..).for_each(|entity| _ = self.index.remove(&entity));
@@ -111,6 +117,12 @@ impl Collection {
     /// The entities that changed as [`ChangedOn`] says, in the order of their handles.
     pub fn changed(&self) -> &[Entity] {
         &self.changed
+    }
+
+    pub(super) fn shrink(&mut self) {
+        self.members.shrink();
+        self.pending.shrink();
+        [&mut self.entered, &mut self.left, &mut self.changed].into_iter().for_each(Vec::shrink_to_fit);
     }
 
     /// Takes in one operation on `entity`, made at `now`, after which it `matches` or not.

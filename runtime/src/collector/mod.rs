@@ -91,6 +91,10 @@ impl Collectors {
         self.0.iter_mut().for_each(|tracker| _ = tracker.take_if(|tracker| tracker.alive.strong_count() == 0));
     }
 
+    pub(crate) fn shrink(&mut self) {
+        self.0.iter_mut().flatten().for_each(|tracker| tracker.contents.get_mut().shrink());
+    }
+
     /// Takes in the notes of one operation.
     pub(crate) fn observe(&mut self, store: &mut Store, notes: &[Note]) {
         self.sweep();

@@ -46,7 +46,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         self.view.cursors().map(|cursor| cursor.rows()).sum()
     }
 
-    /// Calls `visit` on each item, on several threads.
+    /// Calls `visit` on each item, on several threads. To record commands from it, use
+    /// [`par_for_each_with`](Self::par_for_each_with).
     #[track_caller]
     pub fn par_for_each<'a, V: Fn(D::Item<'a>) + Sync>(&'a mut self, visit: V) {
         match Plan::new(self.parallel, Site::of::<V>(), self.spanned_rows()) {

@@ -116,3 +116,12 @@ impl FixedStep {
         ((self.remainder / f64::from(self.step)) as f32).min(1.0f32.next_down())
     }
 }
+
+/// A fixed-step clock as a tick first reached it. Time passes once a tick, so each later run starts from here again.
+#[derive(Clone, Copy)]
+pub(super) struct TickStart {
+    pub(super) tick: u64,
+    /// The first step of the latest run that reached it.
+    pub(super) run: u64,
+    pub(super) clock: FixedStep,
+}

@@ -26,7 +26,7 @@ use crate::observe::Observer;
 use crate::world::Clock;
 use crate::{Dispatch, Error, Mask, Parallel, Time};
 use heddle_storage::Singletons;
-use tick::Phase;
+use tick::{Latched, Phase};
 use worlds::Attachment;
 
 /// A tree of systems, and the threads that run them.
@@ -72,13 +72,15 @@ pub struct Schedule {
     clock: Clock,
     /// Counts the steps that have run.
     step: u64,
+    /// What `step` was when the current run began.
+    run_start: u64,
     skipped: usize,
     pub(crate) failures: Failures,
     /// Put off until the tick ends.
     edits: Vec<Edit>,
     leaving: Vec<SystemId>,
-    /// Kept for its capacity.
-    stack: Vec<(SystemId, bool)>,
+    /// The tree's nodes and switches as they were when the tick began, in tree order.
+    latched: Vec<Latched>,
 }
 
 impl Schedule {
@@ -116,11 +118,12 @@ impl Schedule {
             in_fixed_step: false,
             clock: Clock::default(),
             step: 0,
+            run_start: 0,
             skipped: 0,
             failures: Failures::default(),
             edits: Vec::new(),
             leaving: Vec::new(),
-            stack: Vec::new(),
+            latched: Vec::new(),
         }
     }
 

@@ -1,8 +1,9 @@
 //! Runs a program's steps. Each step is done on every world before the next begins.
 
+use super::group::TickStart;
 use super::program::{Gate, Step};
 use super::tick::pass;
-use super::tree::Kind;
+use super::tree::{GroupNode, Kind};
 use super::{Part, Schedule, Selection, Slot, SystemId, UnitId};
 use crate::borrow::{HookPoint, SetupPoint, run_alone};
 use crate::observe::{Activity, Observer};
@@ -117,8 +118,11 @@ impl Schedule {
             return;
         }
         let (outer, was_in_step, is_active) = (self.time, self.in_fixed_step, self.tree[group].active);
-        let clock = |this: &mut Self| -> Option<_> { this.tree.group_mut(group).ok()?.fixed };
-        let Some(mut fixed) = clock(self) else { return };
+        let (tick, run) = (self.clock.ticks, self.run_start);
+        let Ok(GroupNode { fixed: Some(clock), tick_start, .. }) = self.tree.group_mut(group) else { return };
+        let start = tick_start.filter(|start| start.tick == tick).unwrap_or(TickStart { tick, run, clock: *clock });
+        let mut fixed = if start.run == run { *clock } else { start.clock };
+        *tick_start = Some(TickStart { run, ..start });
         let count = if is_forced { 1 } else { fixed.advance(outer.delta) };
         for _ in 0..count {
             // If only something inside the group was chosen, the group itself takes no step.

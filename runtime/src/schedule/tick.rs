@@ -20,6 +20,15 @@ pub(crate) enum Selection {
     Only(SystemId),
 }
 
+/// A node's place and switches, fixed for one tick.
+#[derive(Clone, Copy)]
+pub(super) struct Latched {
+    id: SystemId,
+    parent: Option<SystemId>,
+    /// No layer if it is disabled.
+    mask: Mask,
+}
+
 /// The [`Pass`](crate::borrow::Pass) of a schedule. A macro, so that it borrows only the fields that it needs.
 macro_rules! pass {
     ($schedule:ident, $slot:expr, $time:expr, $observer:expr) => {
@@ -171,9 +180,11 @@ impl Schedule {
         self.awaken(worlds);
         if std::mem::take(&mut self.tree.switches_changed) {
             self.selected = None;
-            for node in self.tree.nodes.values_mut() {
-                node.latched = if node.enabled { node.mask } else { Mask::NONE };
-            }
+            let latch = |id| {
+                let node = &self.tree[id];
+                Latched { id, parent: node.parent, mask: if node.enabled { node.mask } else { Mask::NONE } }
+            };
+            self.latched = self.tree.walk(self.tree.root).map(latch).collect();
         }
         worlds.iter_mut().for_each(|world| self.open_inbox(world));
         Ok(())
@@ -199,6 +210,7 @@ impl Schedule {
         if self.is_observed {
             self.observer.begin_round(self.tree.root);
         }
+        self.run_start = self.step;
         let mut steps = std::mem::take(&mut self.program.steps);
         self.run_steps(&mut steps, worlds);
         self.program.steps = steps;
@@ -206,19 +218,15 @@ impl Schedule {
 
     /// Works out which nodes and units take part.
     fn select(&mut self, selection: Selection) {
-        let mut stack = std::mem::take(&mut self.stack);
-        stack.push((self.tree.root, matches!(selection, Selection::Mask(_))));
-        while let Some((id, parent_is_active)) = stack.pop() {
-            let node = self.tree.nodes.get_mut(&id).expect("members exist");
-            let is_chosen = selection == Selection::Only(id);
-            let mask = if let Selection::Mask(mask) = selection { mask } else { Mask::ALL };
-            node.active =
-                node.presence == Presence::Awake && (is_chosen || parent_is_active && node.latched.intersects(mask));
+        let run_mask = if let Selection::Mask(mask) = selection { mask } else { Mask::ALL };
+        for &Latched { id, parent, mask } in &self.latched {
+            let is_reached = parent.map_or(matches!(selection, Selection::Mask(_)), |parent| self.tree[parent].active);
+            let node = self.tree.nodes.get_mut(&id).expect("nodes are removed only between ticks");
+            node.active = node.presence == Presence::Awake
+                && (selection == Selection::Only(id) || is_reached && mask.intersects(run_mask));
             let part = if node.active { Part::Runs } else { Part::Skipped };
             node.units().for_each(|unit| unit.of_mut(&mut self.tree.units).part = part);
-            stack.extend(node.members().iter().map(|&member| (member, node.active)));
         }
-        self.stack = stack;
         if let Selection::Only(chosen) = selection {
             for unit in self.tree.lineage(chosen).flat_map(|id| self.tree[id].conditions.clone()).collect::<Vec<_>>() {
                 unit.of_mut(&mut self.tree.units).part = Part::Waived;

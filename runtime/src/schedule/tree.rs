@@ -1,6 +1,6 @@
 //! The systems and groups of a schedule, as the user arranged them.
 
-use super::group::{FixedStep, GroupHook};
+use super::group::{FixedStep, GroupHook, TickStart};
 use super::unit::{Slot, Unit, UnitId};
 use crate::error::discard;
 use crate::identity::Identity;
@@ -37,6 +37,7 @@ pub(crate) struct GroupNode {
     pub(super) on_begin: Option<GroupHook>,
     pub(super) on_end: Option<GroupHook>,
     pub(crate) fixed: Option<FixedStep>,
+    pub(super) tick_start: Option<TickStart>,
 }
 
 pub(crate) enum Kind {
@@ -52,8 +53,6 @@ pub(crate) struct Node {
     /// After changing this or the mask, call [`Tree::touch_switches`].
     pub(crate) enabled: bool,
     pub(crate) mask: Mask,
-    /// `enabled` and `mask` as they were when the tick began.
-    pub(super) latched: Mask,
     /// Whether it takes part in the current run.
     pub(crate) active: bool,
     pub(crate) presence: Presence,
@@ -220,6 +219,7 @@ impl Tree {
                     members: members.collect(),
                     on_begin: group.on_begin,
                     on_end: group.on_end,
+                    tick_start: None,
                     fixed,
                 })
             }
@@ -227,22 +227,9 @@ impl Tree {
         labels.extend([Label::Id(id), Label::Text(name.clone())]);
         self.named_by_before.extend(before.iter().cloned());
         self.named_by_after.extend(after.iter().cloned());
-        let (enabled, latched, active, greeted) = (true, Mask::NONE, false, Vec::new());
-        let node = Node {
-            name,
-            parent,
-            kind,
-            conditions,
-            enabled,
-            mask,
-            latched,
-            active,
-            presence,
-            greeted,
-            labels,
-            before,
-            after,
-        };
+        let (enabled, active, greeted) = (true, false, Vec::new());
+        let node =
+            Node { name, parent, kind, conditions, enabled, mask, active, presence, greeted, labels, before, after };
         self.nodes.insert(id, node);
         result
     }
@@ -276,6 +263,8 @@ impl Tree {
         self.unlink(id);
         for id in self.walk(id).collect::<Vec<_>>() {
             let node = self.nodes.remove(&id).expect("it was walked");
+            self.named_by_before.remove(&Label::Id(id));
+            self.named_by_after.remove(&Label::Id(id));
             for id in node.units() {
                 let unit = self.units[id.0].take().expect("a node's units exist");
                 if unit.needs.draws {

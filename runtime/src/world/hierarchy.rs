@@ -101,6 +101,13 @@ impl Hierarchy {
         self.links.clear();
     }
 
+    pub(crate) fn shrink(&mut self) {
+        let last = self.links.iter().rposition(|links| *links != Links::default());
+        self.links.truncate(last.map_or(0, |last| last + 1));
+        self.links.shrink_to_fit();
+        *self.spare.get_mut() = Vec::new();
+    }
+
     /// What follows `entity` in a depth-first walk below `root`.
     fn after(&self, entity: Entity, root: Entity) -> Option<Entity> {
         let upwards = successors(Some(entity), |&entity| self.parent(entity)).take_while(|&entity| entity != root);

@@ -131,6 +131,9 @@ impl World {
         self.sweep();
         self.store.shrink();
         self.bus.shrink();
+        self.names.shrink();
+        self.hierarchy.shrink();
+        self.collectors.shrink();
         self.notes = Vec::new();
     }
 

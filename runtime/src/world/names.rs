@@ -31,6 +31,10 @@ impl Names {
         self.names.clear();
     }
 
+    pub(crate) fn shrink(&mut self) {
+        self.names.shrink_to_fit();
+    }
+
     fn check_free(&self, name: &str, taker: Entity) -> Result<(), Error> {
         match self.owners.get(name) {
             Some(&owner) if owner != taker => Err(Error::DuplicateName { name: name.to_owned(), owner }),

@@ -11,7 +11,7 @@ use std::slice;
 /// What a query lends for each entity: `&T`, `&mut T`, [`Entity`], `Option` of one of these, or a tuple of up to 12.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something a query can fetch",
-    note = "a query takes `&T`, `&mut T`, `Entity`, `Option<&T>` or a tuple of these, and `T` needs `impl Component`",
+    note = "a query takes `&T`, `&mut T`, `Entity`, `Option<&T>` or a tuple of at most 12 of these, and `T` needs `impl Component`",
     note = "filters such as `With<T>` go in the second place: `Query<&Pos, With<Player>>`"
 )]
 pub trait QueryData: sealed::Data + Sized {
@@ -95,8 +95,9 @@ pub trait QueryData: sealed::Data + Sized {
 
 /// [`QueryData`] that holds no `&mut T`.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` writes components, but only reading is possible here",
-    note = "on a world, use `query_mut`; in a row system or run condition, a `Query` takes only `&T`"
+    message = "`{Self}` is not a query that only reads",
+    note = "a component is read as `&T`, and `T` needs `impl Component`",
+    note = "to write on a world, use `query_mut`; in a row system or run condition, a `Query` takes only `&T`"
 )]
 pub trait ReadOnlyData: QueryData<ReadOnly = Self> {}
 
