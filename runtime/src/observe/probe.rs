@@ -22,6 +22,7 @@ thread_local! {
 
 /// A stretch of one thread's time, from the start of the tick.
 pub(crate) struct Slice {
+    #[cfg_attr(not(feature = "monitor"), expect(dead_code))]
     pub(crate) thread: ThreadId,
     pub(crate) time: Range<Duration>,
 }
@@ -37,6 +38,7 @@ pub(crate) struct Sample {
     pub(crate) activity: Activity,
     pub(crate) whole: Slice,
     /// The ranges of its shared loops.
+    #[cfg_attr(not(feature = "monitor"), expect(dead_code))]
     pub(crate) ranges: Vec<Slice>,
     pub(super) phases: Vec<Phase>,
     pub(super) bytes: u64,
