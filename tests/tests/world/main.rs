@@ -1,0 +1,21 @@
+//! Worlds, components, queries, commands, events and change tracking, through the public API.
+
+#[macro_use]
+mod support;
+
+mod buffers;
+mod changes;
+mod collector_flags;
+mod collectors;
+mod components;
+mod entities;
+mod events;
+mod hooks;
+mod queries;
+mod query_access;
+mod random;
+mod readers;
+mod references;
+mod replay;
+mod upkeep;
+mod views;
