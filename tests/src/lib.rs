@@ -27,8 +27,14 @@ mod manual {
     page!(readme, "README.md");
 
     // Worlds and queries
+    page!(entities, "docs/entities.md");
+    page!(components, "docs/components.md");
+    page!(queries, "docs/queries.md");
+    page!(commands, "docs/commands.md");
 
     // Reacting
+    page!(events, "docs/events.md");
+    page!(changes, "docs/changes.md");
 
     // Applications
 
