@@ -46,6 +46,7 @@ mod observe;
 mod parallel;
 mod query;
 mod schedule;
+mod state;
 mod system;
 mod type_name;
 mod world;
@@ -67,6 +68,9 @@ pub use observe::{CountingAllocator, PathStep, Profile, ProfileRow, SerialPart, 
 pub use parallel::{Dispatch, Groups, Parallel, SortBuffer};
 pub use query::{Emitter, InTurn, Query, Scatter};
 pub use schedule::{Group, Plan, Schedule, SystemId, Tiling};
+pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHash, StateHasher, check_determinism};
+#[cfg(feature = "serde")]
+pub use state::{Format, Merged, Save};
 pub use system::{
     Anchor, Condition, Context, Each, Entities, IntoSystem, Local, ManagerMut, ManagerRef, NonSend, Provided, Res,
     ResMut, Rng, RowFn, SetupHook, System, SystemConfig, SystemHook, SystemOutput, SystemResult, Time, Uniform, each,
@@ -77,8 +81,8 @@ pub use world::{AnyComponentRef, ComponentRef, EntityMut, Origin, SealedEntity, 
 pub mod prelude {
     pub use crate::{
         Added, Changed, CommandBuffer, Commands, Component, Entities, Entity, Events, Filter, Group, IntoSystem, Local,
-        Mask, Or, Parallel, Query, Removed, Res, ResMut, Rng, Schedule, Storage, System, SystemResult, Time, With,
-        Without, World, each,
+        Mask, Or, Parallel, Query, Registry, Removed, Res, ResMut, Rng, Schedule, Storage, System, SystemResult, Time,
+        With, Without, World, each,
     };
 }
 

@@ -12,6 +12,8 @@ mod component;
 mod entity;
 mod pages;
 mod query;
+#[cfg(feature = "serde")]
+mod serde_impls;
 mod singleton;
 mod slots;
 mod store;
@@ -23,8 +25,10 @@ pub use query::{
     Added, Changed, Cursor, Declaration, Filter, InstructionSet, Or, Packed, PackedMut, PresenceFilter, QueryData,
     QueryFilter, QueryIter, ReadOnlyData, Selection, Slices, TableCache, View, Window, With, Without,
 };
+#[cfg(feature = "serde")]
+pub use serde_impls::with_remapping;
 pub use singleton::{SingletonId, Singletons};
-pub use store::{Change, Interest, Note, Refusal, Store, Topic};
+pub use store::{Change, Interest, Note, Refusal, Store, Topic, snapshot};
 pub use table::{TableId, Tick};
 
 mod sealed {

@@ -21,7 +21,7 @@ mod tile;
 
 pub(crate) use body::{Body, Calls, HookPoint, Hooked, Outcome, SetupPoint};
 pub(crate) use loops::{BUCKETS, Rows, absorb, absorb_buckets, bucket_of, propagate, split_rows, split_slice};
-pub(crate) use needs::{Needs, Reach};
+pub(crate) use needs::{Key, Needs, Reach};
 pub use params::{ReadOnlyParam, SystemParam};
 pub use row_params::RowParam;
 pub(crate) use run::{Pass, Setup};

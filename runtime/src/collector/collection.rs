@@ -24,7 +24,7 @@ impl<T> Default for Indexed<T> {
 }
 
 impl<T> Indexed<T> {
-    fn get(&self, entity: Entity) -> Option<&T> {
+    pub(crate) fn get(&self, entity: Entity) -> Option<&T> {
         self.index.get(&entity).map(|&index| &self.values[index as usize])
     }
 

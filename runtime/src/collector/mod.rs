@@ -4,6 +4,7 @@ mod collection;
 mod options;
 
 pub use collection::Collection;
+pub(crate) use collection::{Pending, Transition};
 pub(crate) use options::Watched;
 pub use options::{ChangedOn, CollectorOptions, Timing};
 

@@ -10,7 +10,7 @@ use std::sync::{Arc, Weak};
 
 /// The number of the next event that one reader will get. The reader stays registered while this lives.
 #[derive(Clone)]
-pub struct Position(Arc<AtomicU64>);
+pub struct Position(pub(crate) Arc<AtomicU64>);
 
 impl Position {
     pub(crate) fn get(&self) -> u64 {

@@ -53,7 +53,7 @@ pub(crate) struct Channel<E> {
 }
 
 /// A [`Channel`] of any type.
-pub(crate) trait AnyChannel: Any + Send + Sync {
+pub(crate) trait AnyChannel: Any + crate::state::AnyLog + Send + Sync {
     fn trim(&mut self, limit: usize);
     fn sweep(&mut self);
     fn shrink(&mut self);

@@ -2,6 +2,7 @@
 
 mod lifecycle;
 mod manager;
+mod rewind;
 
 pub use lifecycle::Stage;
 pub use manager::Manager;

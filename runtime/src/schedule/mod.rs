@@ -5,6 +5,7 @@ mod group;
 mod order;
 mod plan;
 mod program;
+mod rewind;
 mod steps;
 mod tick;
 mod tree;
@@ -18,7 +19,7 @@ pub use program::Tiling;
 pub(crate) use program::{Gate, Gates, Program, Step};
 pub(crate) use tick::Selection;
 pub use tree::SystemId;
-pub(crate) use tree::{Kind, Tree};
+pub(crate) use tree::{Kind, Presence, Tree};
 pub(crate) use unit::{Binding, Part, PerSlot, Slot, Unit, UnitId};
 
 use crate::error::Failures;

@@ -57,7 +57,7 @@ pub(crate) struct Node {
     pub(crate) active: bool,
     pub(crate) presence: Presence,
     /// The worlds that its add-world hook has run for.
-    pub(super) greeted: Vec<Slot>,
+    pub(crate) greeted: Vec<Slot>,
     pub(super) labels: Vec<Label>,
     pub(super) before: Vec<Label>,
     pub(super) after: Vec<Label>,
@@ -86,7 +86,7 @@ impl Node {
 
 pub(crate) struct Tree {
     pub(crate) root: SystemId,
-    pub(super) nodes: FxHashMap<SystemId, Node>,
+    pub(crate) nodes: FxHashMap<SystemId, Node>,
     pub(crate) units: Vec<Option<Unit>>,
     free_units: Vec<UnitId>,
     /// The names of the units that draw random numbers.

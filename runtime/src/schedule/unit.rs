@@ -181,7 +181,7 @@ impl Unit {
         }
     }
 
-    pub(super) fn unbind(&mut self, slot: Slot) {
+    pub(crate) fn unbind(&mut self, slot: Slot) {
         self.bindings.remove(slot);
         self.body.binds().unbind(slot);
     }

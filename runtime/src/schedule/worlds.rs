@@ -11,7 +11,7 @@ use std::sync::{Arc, Weak};
 
 pub(super) struct Attachment {
     /// `None` in the slot of no world, and in a slot that is free.
-    world: Option<(WorldId, Weak<()>)>,
+    pub(super) world: Option<(WorldId, Weak<()>)>,
     /// The revision of the tree that is bound to it.
     revision: u64,
     pub(super) gates: Gates,
@@ -106,7 +106,7 @@ impl Schedule {
         }
     }
 
-    fn awaken_node(&mut self, id: SystemId, worlds: &mut [World]) {
+    pub(crate) fn awaken_node(&mut self, id: SystemId, worlds: &mut [World]) {
         if self.tree[id].presence == Presence::Asleep {
             let is_worldless = |unit: super::UnitId| unit.of(&self.tree.units).slot(Slot(1)) == Slot::NO_WORLD;
             if let Err(error) = self.check_provided(id) {

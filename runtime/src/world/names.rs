@@ -8,7 +8,7 @@ use std::sync::Arc;
 #[derive(Clone, Default)]
 pub(crate) struct Names {
     pub(crate) owners: BTreeMap<Arc<str>, Entity>,
-    names: FxHashMap<Entity, Arc<str>>,
+    pub(crate) names: FxHashMap<Entity, Arc<str>>,
 }
 
 impl Names {

@@ -7,6 +7,7 @@ mod insert;
 mod interest;
 mod journal;
 mod remove;
+pub mod snapshot;
 mod sort;
 mod spawn;
 mod types;

@@ -1,0 +1,138 @@
+//! Finds where two worlds with different hashes first differ.
+
+use super::registry::{Entry, Purpose};
+use super::{Registry, StateError, StateHasher};
+use crate::{Entity, World};
+use heddle_storage::snapshot::AnySlice;
+use std::collections::BTreeMap;
+use std::fmt;
+
+/// The first thing in which two worlds differ. It prints as a sentence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    entity: Option<Entity>,
+    type_name: Option<String>,
+    sentence: String,
+}
+
+impl Difference {
+    /// The entity that differs, if one does.
+    pub fn entity(&self) -> Option<Entity> {
+        self.entity
+    }
+
+    /// The registered name of the component or singleton that differs, if one does.
+    pub fn type_name(&self) -> Option<&str> {
+        self.type_name.as_deref()
+    }
+
+    pub(super) fn general(sentence: &str) -> Self {
+        Self { entity: None, type_name: None, sentence: sentence.to_owned() }
+    }
+
+    fn of_entity(entity: Entity, predicate: &str) -> Self {
+        Self { entity: Some(entity), type_name: None, sentence: format!("entity {entity} {predicate}") }
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.sentence)
+    }
+}
+
+/// Hashes by stable name.
+type Digests<'r> = BTreeMap<&'r str, u64>;
+
+fn digest<'r>((entry, value): (&'r Entry, AnySlice<'_>)) -> (&'r str, u64) {
+    (&entry.name, StateHasher::of(|hasher| entry.hash(value, hasher)))
+}
+
+/// The first name under which the two differ, and how.
+fn first_unequal<'r>([a, b]: [Digests<'r>; 2]) -> Option<(&'r str, &'static str)> {
+    let name = a.keys().chain(b.keys()).filter(|&name| a.get(name) != b.get(name)).min()?;
+    Some((name, if a.contains_key(name) == b.contains_key(name) { "differs" } else { "is in only one world" }))
+}
+
+/// Two worlds whose types all have a verdict on hashing.
+#[derive(Clone, Copy)]
+struct Pair<'a> {
+    worlds: [&'a World; 2],
+    registry: &'a Registry,
+}
+
+impl<'a> Pair<'a> {
+    fn differ<T: PartialEq>(self, read: impl Fn(&'a World) -> T) -> bool {
+        read(self.worlds[0]) != read(self.worlds[1])
+    }
+
+    fn in_entity(self, entity: Entity) -> Option<Difference> {
+        if self.differ(|world| world.is_alive(entity)) {
+            return Some(Difference::of_entity(entity, "is alive in only one world"));
+        }
+        let digests = self.worlds.map(|world| {
+            let entry = |ty| self.registry.find_component(ty, Purpose::Hash).ok().flatten();
+            world.store.values_of(entity).filter_map(|(ty, value)| Some(digest((entry(ty)?, value)))).collect()
+        });
+        if let Some((name, how)) = first_unequal(digests) {
+            let sentence = format!("the `{name}` of entity {entity} {how}");
+            return Some(Difference { entity: Some(entity), type_name: Some(name.to_owned()), sentence });
+        }
+        let predicate = [
+            (self.differ(|world| world.mask(entity).ok()), "has another mask"),
+            (self.differ(|world| world.is_enabled(entity)), "is enabled in only one world"),
+            (self.differ(|world| world.name(entity)), "has another name"),
+            (self.differ(|world| world.parent(entity)), "has another parent"),
+            (self.differ(|world| world.children(entity).collect::<Vec<_>>()), "has other children, or another order"),
+        ];
+        predicate.iter().find(|(differs, _)| *differs).map(|(_, predicate)| Difference::of_entity(entity, predicate))
+    }
+
+    fn in_order(self) -> Option<Difference> {
+        let (entity, _) = self.worlds[0].entities().zip(self.worlds[1].entities()).find(|(a, b)| a != b)?;
+        Some(Difference::of_entity(entity, "has another place in the iteration order"))
+    }
+
+    fn in_types(self) -> Option<Difference> {
+        let named = |name: &str, sentence| Difference { entity: None, type_name: Some(name.to_owned()), sentence };
+        let singletons =
+            self.worlds.map(|world| self.registry.singletons(world, Purpose::Hash).flatten().map(digest).collect());
+        if let Some((name, how)) = first_unequal(singletons) {
+            return Some(named(name, format!("the singleton `{name}` {how}")));
+        }
+        let orders = self.worlds.map(|world| {
+            let sets = self.registry.columns(world.store.filled_sets(), Purpose::Hash).into_iter().flatten();
+            sets.map(|(entry, set, _)| (&*entry.name, StateHasher::of(|hasher| hasher.write(set.entities())))).collect()
+        });
+        first_unequal(orders).map(|(name, _)| named(name, format!("the packed view of `{name}` has another order")))
+    }
+
+    fn in_the_rest(self) -> Difference {
+        let vacancies = |world: &World| -> (Vec<_>, Vec<_>) {
+            (world.store.free_handles().collect(), world.store.retired_slots().collect())
+        };
+        let sentences = [
+            (self.differ(World::tick_count), "the tick counts differ"),
+            (self.differ(|world| world.clock.elapsed.to_bits()), "the elapsed times differ"),
+            (self.differ(World::seed), "the seeds differ"),
+            (self.differ(vacancies), "the ids that the next spawns will get differ"),
+        ];
+        let otherwise = "a table component that is not hashed divides the entities differently; make it packed";
+        Difference::general(sentences.iter().find(|(differs, _)| *differs).map_or(otherwise, |(_, sentence)| sentence))
+    }
+}
+
+impl World {
+    /// The first difference from `other`, which is `None` exactly if the [state hashes](Self::state_hash) are equal.
+    ///
+    /// Entities are compared in this world's iteration order, and their components in the order of their names.
+    pub fn diff(&self, other: &Self, registry: &Registry) -> Result<Option<Difference>, StateError> {
+        if self.state_hash(registry)? == other.state_hash(registry)? {
+            return Ok(None);
+        }
+        let pair = Pair { worlds: [self, other], registry };
+        let mut entities = self.entities().chain(other.entities().filter(|&entity| !self.is_alive(entity)));
+        let found = entities.find_map(|entity| pair.in_entity(entity));
+        Ok(Some(found.or_else(|| pair.in_order()).or_else(|| pair.in_types()).unwrap_or_else(|| pair.in_the_rest())))
+    }
+}

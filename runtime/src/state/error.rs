@@ -1,0 +1,99 @@
+//! Why state could not be copied, compared, saved or loaded.
+
+use super::Difference;
+use crate::Error;
+use crate::type_name::short;
+use std::fmt;
+use std::path::PathBuf;
+
+/// Why a snapshot, hash, save or load failed. Unless a variant says otherwise, the call changed nothing.
+///
+/// `Debug` prints the same sentence as `Display`, so an error returned from `main` reads well.
+#[derive(thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message names the fields of its variant")]
+pub enum StateError {
+    /// The world holds a value of a type that the registry does not know in that role.
+    #[error("the {kind} `{}` is not in the registry; add it with `Registry::{kind}`, or use `leave_out`", short(ty))]
+    #[non_exhaustive]
+    Unregistered { kind: &'static str, ty: &'static str },
+
+    /// The registry does not say how to hash the type.
+    #[error("cannot hash `{}`; register it with `hashed`, `hashed_by` or `unhashed`", short(ty))]
+    #[non_exhaustive]
+    NotHashable { ty: &'static str },
+
+    /// The registry does not say how to save the type.
+    #[error("cannot save `{}`; register it with `saved` or `unsaved`", short(ty))]
+    #[non_exhaustive]
+    NotSavable { ty: &'static str },
+
+    /// The snapshot was never filled, or a panic interrupted that.
+    #[error("the snapshot is empty; fill it with `snapshot_into` first")]
+    EmptySnapshot,
+
+    /// There is state for a system that the schedule lacks, or that is now of another kind.
+    #[error("there is state for the system `{system}`, but the schedule has no such system to take it")]
+    #[non_exhaustive]
+    UnknownSystem { system: String },
+
+    /// The file names a type that the registry cannot read.
+    #[error(
+        "the save holds the {kind} `{name}`, which is not registered as saved; register it, or use `renamed_from` or `ignore_saved`"
+    )]
+    #[non_exhaustive]
+    UnknownType { kind: &'static str, name: String },
+
+    /// A saved value does not fit the type, or the system, that it is for.
+    #[error("cannot load `{name}`: {reason}")]
+    #[non_exhaustive]
+    BadValue { name: String, reason: String },
+
+    /// A value could not be written in the chosen format.
+    #[error("cannot save `{name}`: {reason}")]
+    #[non_exhaustive]
+    Unwritable { name: String, reason: String },
+
+    /// The bytes are some other kind of file.
+    #[error("this is not {expected}")]
+    #[non_exhaustive]
+    WrongFile { expected: &'static str },
+
+    /// The file ends early.
+    #[error("the save is cut short")]
+    Truncated,
+
+    /// The checksum is wrong, or the contents are malformed or contradict each other.
+    #[error("the save is damaged: {reason}")]
+    #[non_exhaustive]
+    Damaged { reason: String },
+
+    /// A later release wrote the file.
+    #[error("the save has format version {version}, and this program reads up to {supported}; use a newer program")]
+    #[non_exhaustive]
+    Newer { version: u32, supported: u32 },
+
+    /// The file could not be read or written.
+    #[error("cannot {action} `{}`: {source}", path.display())]
+    #[non_exhaustive]
+    Io { action: &'static str, path: PathBuf, source: std::io::Error },
+
+    /// [`check_determinism`](crate::check_determinism) got two results.
+    #[error("the serial and parallel runs diverge in tick {tick}, {}: {difference}", place(system.as_deref()))]
+    #[non_exhaustive]
+    Diverged { tick: u64, system: Option<String>, difference: Difference },
+
+    /// The world or schedule refused. After [`Error::Systems`] or [`Error::EventChain`], the work is done all the same.
+    #[error(transparent)]
+    World(#[from] Error),
+}
+
+fn place(system: Option<&str>) -> String {
+    system.map_or_else(|| "outside any system".to_owned(), |system| format!("in the system `{system}`"))
+}
+
+impl fmt::Debug for StateError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,195 @@
+//! Hashes of values that are the same on every platform and with every compiler, as the standard `Hash` is not.
+
+use crate::{Entity, Mask};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::sync::Arc;
+use xxhash_rust::xxh3::Xxh3Default;
+
+/// Most values are a few bytes, and the digest is slow to take so few.
+const BUFFER: usize = 1024;
+
+/// A value that can be part of a [state hash](crate::World::state_hash). [`state_hash!`](crate::state_hash) implements
+/// it in a line.
+///
+/// Floats are hashed by their bits, except that all NaNs are alike. `usize` is hashed as `u64`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be part of a state hash",
+    note = "list its fields, as in `state_hash!(Pos {{ x, y }})`, or register the type with `hashed_by`"
+)]
+pub trait StateHash {
+    /// Writes everything that tells this value from another.
+    fn hash_state(&self, hasher: &mut StateHasher);
+}
+
+/// Takes the 64-bit XXH3 of values' little-endian bytes. It detects accidents, not forgery.
+#[derive(Clone)]
+pub struct StateHasher {
+    digest: Xxh3Default,
+    buffer: [u8; BUFFER],
+    len: usize,
+}
+
+impl StateHasher {
+    /// A hasher that has taken nothing.
+    pub fn new() -> Self {
+        Self { digest: Xxh3Default::new(), buffer: [0; BUFFER], len: 0 }
+    }
+
+    /// Takes `value`.
+    #[inline]
+    pub fn write<T: StateHash + ?Sized>(&mut self, value: &T) {
+        value.hash_state(self);
+    }
+
+    /// The hash of all that was written.
+    pub fn finish(&self) -> u64 {
+        let mut digest = self.digest.clone();
+        digest.update(&self.buffer[..self.len]);
+        digest.digest()
+    }
+
+    /// The hash of what `write` writes.
+    pub(super) fn of(write: impl FnOnce(&mut Self)) -> u64 {
+        let mut hasher = Self::new();
+        write(&mut hasher);
+        hasher.finish()
+    }
+
+    /// Takes `items`, then their count, so that they need not be counted first.
+    pub(super) fn write_all(&mut self, items: impl Iterator<Item: StateHash>) {
+        let count = items.map(|item| self.write(&item)).count();
+        self.write(&count);
+    }
+
+    #[inline]
+    fn bytes(&mut self, bytes: &[u8]) {
+        match self.buffer.get_mut(self.len..self.len + bytes.len()) {
+            Some(room) => {
+                room.copy_from_slice(bytes);
+                self.len += bytes.len();
+            }
+            None => self.spill(bytes),
+        }
+    }
+
+    #[cold]
+    fn spill(&mut self, bytes: &[u8]) {
+        self.digest.update(&self.buffer[..std::mem::take(&mut self.len)]);
+        self.digest.update(bytes);
+    }
+
+    fn sequence(&mut self, items: impl ExactSizeIterator<Item: StateHash>) {
+        self.write(&items.len());
+        items.for_each(|item| self.write(&item));
+    }
+
+    fn unordered(&mut self, items: impl Iterator<Item: StateHash>) {
+        let mut hashes: Vec<_> = items.map(|item| Self::of(|hasher| hasher.write(&item))).collect();
+        hashes.sort_unstable();
+        self.write(&hashes);
+    }
+}
+
+impl Default for StateHasher {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+crate::opaque_debug!(StateHasher);
+
+/// Implements [`StateHash`] for a struct or enum from its fields. Leaving one out is a compile error.
+///
+/// ```
+/// use heddle_ecs::{Entity, state_hash};
+///
+/// struct Pos { x: f32, y: f32 }
+/// struct Vel(f32, f32);
+/// struct Parked;
+/// enum Order { Idle, Go(Pos), Attack { target: Entity } }
+///
+/// state_hash!(Pos { x, y });
+/// state_hash!(Vel(x, y));
+/// state_hash!(Parked);
+/// state_hash!(enum Order { Idle, Go(to), Attack { target } });
+/// ```
+///
+/// Fields are hashed in the order given here, and a variant as its place in this list.
+#[macro_export]
+macro_rules! state_hash {
+    (enum $name:ident { $($variant:ident $(($($item:ident),* $(,)?))? $({$($field:ident),* $(,)?})?),* $(,)? }) => {
+        impl $crate::StateHash for $name {
+            fn hash_state(&self, hasher: &mut $crate::StateHasher) {
+                enum Place { $($variant),* }
+                match self {$(
+                    Self::$variant $(($($item),*))? $({$($field),*})? => {
+                        hasher.write(&(Place::$variant as u32));
+                        $($(hasher.write($item);)*)?
+                        $($(hasher.write($field);)*)?
+                    }
+                )*}
+            }
+        }
+    };
+    ($name:ident $(($($item:ident),* $(,)?))? $({$($field:ident),* $(,)?})?) => {
+        impl $crate::StateHash for $name {
+            #[inline]
+            fn hash_state(&self, _hasher: &mut $crate::StateHasher) {
+                let Self $(($($item),*))? $({$($field),*})? = self;
+                $($(_hasher.write($item);)*)?
+                $($(_hasher.write($field);)*)?
+            }
+        }
+    };
+}
+
+macro_rules! hashes {
+    ($([$($generics:tt)*] $T:ty: |$value:pat_param, $hasher:pat_param| $write:expr;)*) => {$(
+        impl<$($generics)*> StateHash for $T {
+            #[inline]
+            fn hash_state(&self, $hasher: &mut StateHasher) {
+                let $value = self;
+                $write;
+            }
+        }
+    )*};
+}
+
+macro_rules! hashes_integers {
+    ($($T:ty)*) => { hashes!($([] $T: |number, hasher| hasher.bytes(&number.to_le_bytes());)*); };
+}
+
+macro_rules! hashes_tuple {
+    ($($T:ident $item:ident),*) => {
+        hashes!([$($T: StateHash),*] ($($T,)*): |($($item,)*), _hasher| { $(_hasher.write($item);)* };);
+    };
+}
+
+hashes_integers!(u8 u16 u32 u64 u128 i8 i16 i32 i64 i128);
+heddle_storage::for_tuples!(hashes_tuple);
+
+hashes! {
+    [] usize: |&number, hasher| hasher.write(&(number as u64));
+    [] isize: |&number, hasher| hasher.write(&(number as i64));
+    [] f32: |number, hasher| hasher.write(&if number.is_nan() { 0x7fc0_0000 } else { number.to_bits() });
+    [] f64: |number, hasher| hasher.write(&if number.is_nan() { 0x7ff8 << 48 } else { number.to_bits() });
+    [] bool: |&flag, hasher| hasher.write(&u8::from(flag));
+    [] char: |&letter, hasher| hasher.write(&u32::from(letter));
+    [] str: |text, hasher| (hasher.write(&text.len()), hasher.bytes(text.as_bytes()));
+    [] String: |text, hasher| hasher.write(text.as_str());
+    [] std::time::Duration: |time, hasher| hasher.write(&time.as_nanos());
+    [] Entity: |entity, hasher| hasher.write(&entity.to_raw());
+    [] Mask: |mask, hasher| hasher.write(&mask.bits());
+    [T: StateHash + ?Sized] &T: |&value, hasher| hasher.write(value);
+    [T: StateHash + ?Sized] Box<T>: |value, hasher| hasher.write(&**value);
+    [T: StateHash + ?Sized] Arc<T>: |value, hasher| hasher.write(&**value);
+    [T: StateHash] Option<T>: |option, hasher| (hasher.write(&option.is_some()), option.iter().for_each(|v| hasher.write(v)));
+    [T: StateHash, const N: usize] [T; N]: |items, hasher| items.iter().for_each(|item| hasher.write(item));
+    [T: StateHash] [T]: |items, hasher| hasher.sequence(items.iter());
+    [T: StateHash] Vec<T>: |items, hasher| hasher.sequence(items.iter());
+    [T: StateHash] VecDeque<T>: |items, hasher| hasher.sequence(items.iter());
+    [T: StateHash] BTreeSet<T>: |items, hasher| hasher.sequence(items.iter());
+    [K: StateHash, V: StateHash] BTreeMap<K, V>: |items, hasher| hasher.sequence(items.iter());
+    [T: StateHash, S] HashSet<T, S>: |items, hasher| hasher.unordered(items.iter());
+    [K: StateHash, V: StateHash, S] HashMap<K, V, S>: |items, hasher| hasher.unordered(items.iter());
+}

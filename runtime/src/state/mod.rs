@@ -1,0 +1,70 @@
+//! A world's state as a value: snapshots, hashes, diffs and saved files.
+//!
+//! A [`Registry`] says what may be done with each of the user's types. A [`Snapshot`] is an image of the store with
+//! records of all the rest. A saved file is decoded into a snapshot and checked before the world is touched, so
+//! loading is restoring.
+
+mod check;
+mod collectors;
+mod diff;
+mod error;
+mod hash;
+mod hasher;
+mod logs;
+mod registry;
+mod relations;
+#[cfg(feature = "serde")]
+mod save;
+mod snapshot;
+mod systems;
+
+pub use check::check_determinism;
+pub use diff::Difference;
+pub use error::StateError;
+pub use hasher::{StateHash, StateHasher};
+pub(crate) use logs::AnyLog;
+pub use registry::{Registered, Registry};
+#[cfg(feature = "serde")]
+pub use save::{Format, Merged, Save};
+pub use snapshot::Snapshot;
+
+/// A list whose entries keep their memory when it is refilled.
+#[derive(Default)]
+struct Recycled<T> {
+    entries: Vec<T>,
+    len: usize,
+}
+
+impl<T: Default> Recycled<T> {
+    fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// One more entry, which holds whatever it last did.
+    fn reuse(&mut self) -> &mut T {
+        self.len += 1;
+        self.entries.resize_with(self.entries.len().max(self.len), T::default);
+        &mut self.entries[self.len - 1]
+    }
+}
+
+impl<T> std::ops::Deref for Recycled<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.entries[..self.len]
+    }
+}
+
+impl<T> FromIterator<T> for Recycled<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(entries: I) -> Self {
+        let entries = Vec::from_iter(entries);
+        Self { len: entries.len(), entries }
+    }
+}
+
+/// Makes `list` hold `items`, in the memory that it has.
+fn refill<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
+    list.clear();
+    list.extend(items);
+}

@@ -1,0 +1,284 @@
+//! The user's types under stable names, and what may be done with each.
+
+use super::{StateError, StateHash, StateHasher};
+use crate::world::ThreadBound;
+use crate::{Component, ComponentType, System, World};
+use heddle_storage::snapshot::{AnySlice, Values};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::any::{Any, TypeId, type_name};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+/// Says which types are part of a world's state, under which names, and how to hash and save them.
+///
+/// Snapshots clone every registered type. A type that a world holds and the registry lacks is an error, so nothing is
+/// lost by oversight. A library adds its own types with a function that takes `&mut Registry`.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// # use heddle_ecs::state_hash;
+/// #[derive(Clone)]
+/// struct Pos { x: f32, y: f32 }
+/// impl Component for Pos {}
+/// state_hash!(Pos { x, y });
+///
+/// struct Speakers;
+///
+/// let mut registry = Registry::new();
+/// registry.component::<Pos>("pos").hashed();
+/// registry.singleton::<u32>("score").hashed();
+/// registry.leave_out::<Speakers>();
+/// ```
+///
+/// # Panics
+/// Registering panics if another type of the same kind has the name, or the type has another name or is left out.
+/// Registering a type again under its name adds to what was said of it.
+#[derive(Clone, Default)]
+pub struct Registry {
+    pub(super) entries: FxHashMap<Key, Entry>,
+    /// Former names too.
+    pub(super) names: BTreeMap<(Kind, String), Key>,
+    left_out: FxHashSet<TypeId>,
+    #[cfg(feature = "serde")]
+    pub(super) ignored: FxHashSet<String>,
+}
+
+/// A type in a [`Registry`], about which more can be said.
+pub struct Registered<'r, T> {
+    pub(super) registry: &'r mut Registry,
+    pub(super) key: Key,
+    ty: PhantomData<fn() -> T>,
+}
+
+/// The role of a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Kind {
+    Component,
+    Singleton,
+    Event,
+    System,
+}
+
+pub(super) type Key = (Kind, TypeId);
+
+/// What state is gathered for. It decides which types take part.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Purpose {
+    #[default]
+    Copy,
+    Hash,
+    #[cfg(feature = "serde")]
+    Save,
+}
+
+/// What the user said of one use of a type.
+#[derive(Clone)]
+pub(super) enum Choice<T> {
+    Unsaid,
+    Declined,
+    By(T),
+}
+
+type HashFn = Arc<dyn Fn(AnySlice<'_>, &mut StateHasher) + Send + Sync>;
+
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub(super) name: String,
+    rust_name: &'static str,
+    pub(super) empty: fn() -> Values,
+    hash: Choice<HashFn>,
+    #[cfg(feature = "serde")]
+    pub(super) saving: super::save::Saving,
+}
+
+impl Kind {
+    pub(super) fn word(self) -> &'static str {
+        match self {
+            Self::Component => "component",
+            Self::Singleton => "singleton",
+            Self::Event => "event",
+            Self::System => "system",
+        }
+    }
+}
+
+impl<T> Choice<T> {
+    fn is_wanted(&self) -> Option<bool> {
+        match self {
+            Self::Unsaid => None,
+            Self::Declined => Some(false),
+            Self::By(_) => Some(true),
+        }
+    }
+}
+
+impl Entry {
+    /// Writes `values`, if the type is hashed.
+    pub(super) fn hash(&self, values: AnySlice<'_>, hasher: &mut StateHasher) {
+        if let Choice::By(hash) = &self.hash {
+            hash(values, hasher);
+        }
+    }
+}
+
+impl Registry {
+    /// A registry of no type.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes the component `T` part of the state. Hashes and saves know it as `name`, whatever Rust calls it.
+    #[track_caller]
+    pub fn component<T: Component + Clone>(&mut self, name: &str) -> Registered<'_, T> {
+        let mut registered = self.add(Kind::Component, name);
+        registered.set_component_type(ComponentType::of::<T>());
+        registered
+    }
+
+    /// Makes the singleton `T` part of the state.
+    #[track_caller]
+    pub fn singleton<T: Any + Clone + Send + Sync>(&mut self, name: &str) -> Registered<'_, T> {
+        self.add(Kind::Singleton, name)
+    }
+
+    /// Makes the events of type `T` that a system has yet to read part of the state.
+    #[track_caller]
+    pub fn event<T: Any + Clone + Send + Sync>(&mut self, name: &str) -> Registered<'_, T> {
+        let mut registered = self.add(Kind::Event, name);
+        registered.set_sender();
+        registered
+    }
+
+    /// Makes the fields of each system of type `T` part of the state. A system that is not registered keeps its fields
+    /// through a restore.
+    #[track_caller]
+    pub fn system<T: System + Clone + Sync>(&mut self, name: &str) -> Registered<'_, T> {
+        self.add(Kind::System, name)
+    }
+
+    /// Leaves the component, singleton or event `T` out of snapshots, hashes and saves. A restore leaves its values
+    /// alone, as far as their entities are still alive.
+    ///
+    /// # Panics
+    /// If `T` is registered.
+    #[track_caller]
+    pub fn leave_out<T: Any>(&mut self) -> &mut Self {
+        let is_registered = self.entries.keys().any(|&(_, ty)| ty == TypeId::of::<T>());
+        assert!(!is_registered, "`{}` cannot be both registered and left out", type_name::<T>());
+        self.left_out.extend([TypeId::of::<T>(), TypeId::of::<ThreadBound<T>>()]);
+        self
+    }
+
+    #[track_caller]
+    fn add<T: Any + Clone + Send + Sync>(&mut self, kind: Kind, name: &str) -> Registered<'_, T> {
+        let (key, rust_name) = ((kind, TypeId::of::<T>()), type_name::<T>());
+        assert!(!self.left_out.contains(&key.1), "`{rust_name}` cannot be both registered and left out");
+        if let Some(entry) = self.entries.get(&key) {
+            assert!(entry.name == name, "`{rust_name}` cannot be named both `{}` and `{name}`", entry.name);
+        }
+        self.claim_name(key, name);
+        self.entries.entry(key).or_insert_with(|| Entry {
+            name: name.to_owned(),
+            rust_name,
+            empty: Values::new::<T>,
+            hash: Choice::Unsaid,
+            #[cfg(feature = "serde")]
+            saving: Default::default(),
+        });
+        Registered { registry: self, key, ty: PhantomData }
+    }
+
+    #[track_caller]
+    pub(super) fn claim_name(&mut self, key: Key, name: &str) {
+        let holder = *self.names.entry((key.0, name.to_owned())).or_insert(key);
+        assert!(holder == key, "the {} name `{name}` is taken by `{}`", key.0.word(), self.entries[&holder].rust_name);
+    }
+
+    /// The entry of a type that takes part in `purpose`, or `None` if the user chose that it does not.
+    pub(super) fn find(&self, key: Key, ty: &'static str, purpose: Purpose) -> Result<Option<&Entry>, StateError> {
+        let Some(entry) = self.entries.get(&key) else {
+            let is_chosen = key.0 == Kind::System || self.left_out.contains(&key.1);
+            return if is_chosen { Ok(None) } else { Err(StateError::Unregistered { kind: key.0.word(), ty }) };
+        };
+        let ty = entry.rust_name;
+        let is_wanted = match purpose {
+            Purpose::Copy => true,
+            Purpose::Hash => entry.hash.is_wanted().ok_or(StateError::NotHashable { ty })?,
+            #[cfg(feature = "serde")]
+            Purpose::Save => entry.saving.codec.is_wanted().ok_or(StateError::NotSavable { ty })?,
+        };
+        Ok(is_wanted.then_some(entry))
+    }
+
+    pub(super) fn find_component(&self, ty: ComponentType, purpose: Purpose) -> Result<Option<&Entry>, StateError> {
+        self.find((Kind::Component, ty.id()), ty.name(), purpose)
+    }
+
+    /// Whether the user chose that the type takes no part in `purpose`.
+    pub(super) fn omits(&self, key: Key, purpose: Purpose) -> bool {
+        matches!(self.find(key, "", purpose), Ok(None))
+    }
+
+    /// Each singleton of `world` that takes part in `purpose`, in an order that must not reach a result.
+    pub(super) fn singletons<'a>(
+        &'a self,
+        world: &'a World,
+        purpose: Purpose,
+    ) -> impl Iterator<Item = Result<(&'a Entry, AnySlice<'a>), StateError>> {
+        world.store.singletons.values().filter_map(move |(name, value)| {
+            let entry = self.find((Kind::Singleton, value.item_type()), name, purpose).transpose()?;
+            Some(entry.map(|entry| (entry, value)))
+        })
+    }
+}
+
+impl<T: Any> Registered<'_, T> {
+    pub(super) fn entry(&mut self) -> &mut Entry {
+        self.registry.entries.get_mut(&self.key).expect("it is registered")
+    }
+
+    /// Has state hashes and diffs cover the values.
+    pub fn hashed(self) -> Self
+    where
+        T: StateHash,
+    {
+        self.hashed_with(T::hash_state)
+    }
+
+    /// Has state hashes and diffs cover what `key` makes of each value, as in `|pos| pos.0.to_array()`.
+    pub fn hashed_by<K: StateHash + 'static>(self, key: fn(&T) -> K) -> Self {
+        self.hashed_with(move |value, hasher| hasher.write(&key(value)))
+    }
+
+    fn hashed_with(mut self, write: impl Fn(&T, &mut StateHasher) + Send + Sync + 'static) -> Self {
+        let each = move |values: AnySlice<'_>, hasher: &mut StateHasher| {
+            values.typed::<T>().iter().for_each(|value| write(value, hasher));
+        };
+        self.entry().hash = Choice::By(Arc::new(each));
+        self
+    }
+
+    /// Has state hashes and diffs pass over the type, as for what only one player has. Make such a component
+    /// [packed](crate::Storage::Packed): in a table it would change the order of rows, which is hashed.
+    pub fn unhashed(mut self) -> Self {
+        self.entry().hash = Choice::Declined;
+        self
+    }
+}
+
+#[cfg(not(feature = "serde"))]
+impl<T> Registered<'_, T> {
+    fn set_component_type(&mut self, _: ComponentType) {}
+
+    fn set_sender(&mut self) {}
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.names.iter().map(|((_, name), key)| (name, self.entries[key].rust_name))).finish()
+    }
+}
+
+crate::opaque_debug!([T] Registered<'_, T>);

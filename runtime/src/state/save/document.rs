@@ -1,0 +1,148 @@
+//! The contents of a saved world, as both formats spell them.
+
+use super::codec::Payload;
+use crate::state::systems::Seat;
+use crate::{Entity, Mask};
+use serde::{Deserialize, Serialize};
+
+/// The version of every format that this release writes, and the newest that it reads.
+pub(super) const VERSION: u32 = 1;
+
+/// The values of the `format` key.
+pub(super) const WORLD: &str = "heddle-world";
+pub(super) const ENTITIES: &str = "heddle-entities";
+pub(super) const SYSTEMS: &str = "heddle-systems";
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Document {
+    pub(super) format: String,
+    pub(super) version: u32,
+    pub(super) tables: Vec<Table>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) packed: Vec<PackedSet>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) names: Vec<(String, Entity)>,
+    /// Parent, then child.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) links: Vec<(Entity, Entity)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) singletons: Vec<Single>,
+    /// Absent where only some entities were saved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) history: Option<History>,
+}
+
+/// What only an exact load needs.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct History {
+    pub(super) seed: u64,
+    pub(super) ticks: u64,
+    pub(super) elapsed: f64,
+    /// The clock of the change marks.
+    pub(super) now: u64,
+    pub(super) free: Vec<Entity>,
+    pub(super) retired: Vec<u32>,
+    pub(super) collectors: Vec<Collector>,
+    pub(super) systems: Vec<System>,
+    pub(super) events: Vec<Log<Payload>>,
+    pub(super) removals: Vec<Log<Vec<Entity>>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Table {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) mask: Mask,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) disabled: bool,
+    pub(super) entities: Vec<Entity>,
+    pub(super) columns: Vec<Column>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct PackedSet {
+    pub(super) entities: Vec<Entity>,
+    pub(super) column: Column,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Column {
+    #[serde(rename = "type")]
+    pub(super) name: String,
+    pub(super) values: Payload,
+    /// Runs of rows that were added and changed at the same times: a count, then the two times.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) marks: Vec<(usize, u64, u64)>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Single {
+    #[serde(rename = "type")]
+    pub(super) name: String,
+    pub(super) value: Payload,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct System {
+    pub(super) name: String,
+    pub(super) depth: usize,
+    pub(super) enabled: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) mask: Mask,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) fixed_step: Option<FixedStep>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) fields: Option<Single>,
+    pub(super) awake: bool,
+    pub(super) met_world: bool,
+    pub(super) last_runs: Vec<Option<u64>>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct FixedStep {
+    pub(super) remainder: f64,
+    pub(super) steps: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Log<Items> {
+    #[serde(rename = "type")]
+    pub(super) name: String,
+    pub(super) items: Items,
+    pub(super) recent: u64,
+    pub(super) readers: Vec<(Seat, u64)>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Collector {
+    /// `None` for one that the user holds.
+    pub(super) seat: Option<Seat>,
+    pub(super) members: Vec<Entity>,
+    /// Each with whether it counts as changed.
+    pub(super) pending: Vec<(Entity, Transition, bool)>,
+    pub(super) entered: Vec<Entity>,
+    pub(super) left: Vec<Entity>,
+    pub(super) changed: Vec<Entity>,
+    pub(super) flushed_at: u64,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Transition {
+    Stayed,
+    Entered { at: u64, was_member: bool },
+    Left,
+}

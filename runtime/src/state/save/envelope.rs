@@ -1,0 +1,134 @@
+//! What surrounds a document: the binary header and checksum, or JSON text as editors leave it.
+
+use super::codec::{Encoded, Payload, Writer, from_bytes, to_bytes};
+use super::document::{Document, ENTITIES, VERSION, WORLD};
+use super::{Format, Save, damaged};
+use crate::StateError;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::ops::Range;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// The high bit and the line ending show up transfers that treat the file as text.
+const MAGIC: &[u8; 8] = b"\x89HEDDLE\n";
+const LENGTH: Range<usize> = 8..16;
+/// Covers all that follows it.
+const CHECKSUM: Range<usize> = 16..24;
+const FORMAT_VERSION: Range<usize> = 24..28;
+const DOCUMENT_START: Range<usize> = 28..36;
+const HEADER: usize = 36;
+
+const A_SAVE: &str = "a saved world";
+
+impl Writer {
+    pub(super) fn new(format: Format) -> Self {
+        Self { format, bytes: vec![0; HEADER] }
+    }
+
+    pub(super) fn finish(self, document: &impl Serialize) -> Result<Save, StateError> {
+        let unwritable = |reason| StateError::Unwritable { name: "the world".to_owned(), reason };
+        let Self { format, mut bytes } = self;
+        if format == Format::Json {
+            return serde_json::to_vec_pretty(document).map(Save::from).map_err(|error| unwritable(error.to_string()));
+        }
+        let start = bytes.len() as u64;
+        to_bytes(document, &mut bytes).map_err(unwritable)?;
+        bytes[..MAGIC.len()].copy_from_slice(MAGIC);
+        bytes[FORMAT_VERSION].copy_from_slice(&VERSION.to_le_bytes());
+        bytes[DOCUMENT_START].copy_from_slice(&start.to_le_bytes());
+        let (length, checksum) = (bytes.len() as u64, xxh3_64(&bytes[CHECKSUM.end..]));
+        bytes[LENGTH].copy_from_slice(&length.to_le_bytes());
+        bytes[CHECKSUM].copy_from_slice(&checksum.to_le_bytes());
+        Ok(bytes.into())
+    }
+}
+
+/// Where the payloads of one file are.
+#[derive(Default)]
+pub(super) struct Payloads<'f> {
+    file: &'f [u8],
+    /// How many more bytes may be read. Without it, spans that overlap could make a small file decode without end.
+    allowance: Cell<usize>,
+}
+
+impl Payloads<'_> {
+    pub(super) fn get<'p>(&'p self, payload: &'p Payload) -> Result<Encoded<'p>, StateError> {
+        match *payload {
+            Payload::Json(ref json) => Ok(Encoded::Json(json.get())),
+            Payload::Span(start, len) => {
+                self.allowance.set(self.allowance.get().checked_sub(len).ok_or_else(|| damaged("values overlap"))?);
+                let bytes = self.file.get(start..).and_then(|rest| rest.get(..len));
+                bytes.map(Encoded::Binary).ok_or_else(|| damaged("values lie outside the file"))
+            }
+        }
+    }
+}
+
+/// The document of a saved world, or of saved entities, in either format.
+pub(super) fn open(file: &[u8]) -> Result<(Document, Payloads<'_>), StateError> {
+    if file.first() != MAGIC.first() {
+        return Ok((parse_json(file, &[WORLD, ENTITIES], A_SAVE)?, Payloads::default()));
+    }
+    if !file.starts_with(MAGIC) && !MAGIC.starts_with(file) {
+        return Err(StateError::WrongFile { expected: A_SAVE });
+    }
+    let header = file.get(..HEADER).ok_or(StateError::Truncated)?;
+    let number = |field: Range<usize>| header[field].iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
+    // The version counts only once the checksum holds, so that damage is not taken for a newer file.
+    match (number(CHECKSUM) == xxh3_64(&file[CHECKSUM.end..]), number(LENGTH).cmp(&(file.len() as u64))) {
+        (true, std::cmp::Ordering::Equal) => check_version(number(FORMAT_VERSION) as u32)?,
+        (false, std::cmp::Ordering::Greater) => return Err(StateError::Truncated),
+        (false, std::cmp::Ordering::Equal) => return Err(damaged("its checksum is wrong")),
+        _ => return Err(damaged("its length is wrong")),
+    }
+    let start = usize::try_from(number(DOCUMENT_START)).ok().filter(|start| (HEADER..file.len()).contains(start));
+    let (values, document) = file.split_at(start.ok_or_else(|| damaged("its document lies outside the file"))?);
+    Ok((from_bytes(document).map_err(damaged)?, Payloads { file: values, allowance: Cell::new(values.len()) }))
+}
+
+fn check_version(version: u32) -> Result<(), StateError> {
+    match version {
+        0 => Err(damaged("there is no format version 0")),
+        1..=VERSION => Ok(()),
+        _ => Err(StateError::Newer { version, supported: VERSION }),
+    }
+}
+
+/// Reads a JSON document whose `format` is one of `formats`. Its version is checked before its other keys.
+pub(super) fn parse_json<T: DeserializeOwned>(
+    file: &[u8],
+    formats: &[&str],
+    expected: &'static str,
+) -> Result<T, StateError> {
+    #[derive(Deserialize)]
+    struct Heading {
+        format: Option<String>,
+        version: Option<u32>,
+    }
+
+    let text = utf8(file)?;
+    if text.trim_ascii_start().first().is_some_and(|&first| first != b'{') {
+        return Err(StateError::WrongFile { expected });
+    }
+    let explain = |error: serde_json::Error| if error.is_eof() { StateError::Truncated } else { damaged(error) };
+    let heading: Heading = serde_json::from_slice(&text).map_err(explain)?;
+    if !heading.format.is_some_and(|format| formats.contains(&&*format)) {
+        return Err(StateError::WrongFile { expected });
+    }
+    check_version(heading.version.ok_or_else(|| damaged("it has no `version`"))?)?;
+    serde_json::from_slice(&text).map_err(explain)
+}
+
+/// The text without its byte-order mark, from UTF-16 if that is what the mark says.
+fn utf8(file: &[u8]) -> Result<Cow<'_, [u8]>, StateError> {
+    let (rest, unit): (_, fn([u8; 2]) -> u16) = match file {
+        [0xff, 0xfe, rest @ ..] => (rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => (rest, u16::from_be_bytes),
+        _ => return Ok(file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file).into()),
+    };
+    let (pairs, []) = rest.as_chunks() else { return Err(StateError::Truncated) };
+    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
+    text.map(|text| text.into_bytes().into()).map_err(damaged)
+}

@@ -1,0 +1,81 @@
+//! Saved files. `docs/formats.md` describes them.
+//!
+//! Both formats hold one [`Document`](document::Document), in which users' values are opaque payloads. Nothing read
+//! from a file is trusted, and all of it is decoded and checked before a world changes.
+
+mod codec;
+mod document;
+mod envelope;
+mod file;
+mod merge;
+mod read;
+mod tree;
+mod wire;
+mod write;
+
+pub(super) use codec::Saving;
+pub use file::Save;
+pub use merge::Merged;
+
+use super::{Registry, StateError};
+use crate::{Entity, Schedule, World};
+
+/// How a [`Save`] is written. Loading tells the two apart by itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// Smaller, faster and checksummed.
+    #[default]
+    Binary,
+    /// For people and other tools. It cannot hold a NaN or an infinity.
+    Json,
+}
+
+fn damaged(reason: impl ToString) -> StateError {
+    StateError::Damaged { reason: reason.to_string() }
+}
+
+impl World {
+    /// What a [snapshot](Self::snapshot) holds, as bytes.
+    ///
+    /// ```
+    /// # use heddle_ecs::{Format, prelude::*};
+    /// let (mut world, mut registry) = (World::new(), Registry::new());
+    /// registry.singleton::<u32>("score").saved();
+    /// world.set_singleton(7u32);
+    /// let save = world.save(&registry, Format::Binary)?;
+    ///
+    /// let mut loaded = World::new();
+    /// loaded.load(&registry, &save)?;
+    /// assert_eq!(*loaded.singleton::<u32>()?, 7);
+    /// # Ok::<(), heddle_ecs::StateError>(())
+    /// ```
+    pub fn save(&self, registry: &Registry, format: Format) -> Result<Save, StateError> {
+        write::world(self, None, registry, format)
+    }
+
+    /// Only `entities`, to be [merged](Self::merge): their components, masks, enabled flags and names, and the links
+    /// among them.
+    pub fn save_entities(&self, registry: &Registry, entities: &[Entity], format: Format) -> Result<Save, StateError> {
+        write::entities(self, entities, registry, format)
+    }
+
+    /// [Restores](Self::restore) the world in `save`, passing over any schedule that was saved with it.
+    pub fn load(&mut self, registry: &Registry, save: &[u8]) -> Result<(), StateError> {
+        self.restore(registry, &read::snapshot(save, registry, read::Scope::World)?)
+    }
+}
+
+impl Schedule {
+    /// What a [snapshot](Self::snapshot) holds, as bytes.
+    pub fn save(&self, world: &World, registry: &Registry, format: Format) -> Result<Save, StateError> {
+        self.expect_ticking(false, "save")?;
+        write::world(world, Some(self), registry, format)
+    }
+
+    /// [Restores](Self::restore) the world and schedule in `save`. Systems are known by their names and groups, so
+    /// add them first.
+    pub fn load(&mut self, world: &mut World, registry: &Registry, save: &[u8]) -> Result<(), StateError> {
+        self.restore(world, registry, &read::snapshot(save, registry, read::Scope::WorldAndSchedule)?)
+    }
+}

@@ -1,0 +1,235 @@
+//! Decodes a document into a snapshot, refusing whatever no world could have written.
+
+use super::codec::Count;
+use super::damaged;
+use super::document::{self, Document, History};
+use super::envelope::{self, Payloads};
+use crate::collector::{Pending, Transition};
+use crate::state::collectors::{CollectorRecord, Collectors};
+use crate::state::logs::{LogRecord, Logs};
+use crate::state::registry::{Key, Kind, Purpose};
+use crate::state::relations::Relations;
+use crate::state::snapshot::Records;
+use crate::state::systems::{SystemRecord, Systems};
+use crate::{ComponentType, Entity, Registry, Snapshot, StateError};
+use heddle_storage::Tick;
+use heddle_storage::snapshot::{Draft, RowMarks, Vacancies, Values};
+use std::collections::{HashMap, HashSet};
+
+/// No run counts this far, and a run that starts here cannot overflow.
+const MAX_COUNT: u64 = 1 << 62;
+
+/// How much of a document is loaded.
+#[derive(PartialEq)]
+pub(super) enum Scope {
+    World,
+    WorldAndSchedule,
+}
+
+pub(super) struct Reader<'a> {
+    pub(super) registry: &'a Registry,
+    pub(super) payloads: Payloads<'a>,
+}
+
+fn ensure(holds: bool, reason: std::fmt::Arguments<'_>) -> Result<(), StateError> {
+    if holds { Ok(()) } else { Err(damaged(reason)) }
+}
+
+fn count(number: u64, what: &str) -> Result<u64, StateError> {
+    ensure(number <= MAX_COUNT, format_args!("{what} is too large")).map(|()| number)
+}
+
+fn seconds(time: f64, what: &str) -> Result<f64, StateError> {
+    ensure((0.0..=f64::MAX / 2.0).contains(&time), format_args!("{what} is not a possible time")).map(|()| time)
+}
+
+fn past(tick: u64, now: Tick) -> Result<Tick, StateError> {
+    ensure(tick <= now.0, format_args!("a system or collector has seen the future")).map(|()| Tick(tick))
+}
+
+pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result<Snapshot, StateError> {
+    let (mut document, payloads) = envelope::open(file)?;
+    let expected = "a whole world, but some of its entities; use `merge`";
+    let mut history = document.history.take().ok_or(StateError::WrongFile { expected })?;
+    let (reader, now) = (Reader { registry, payloads }, Tick(count(history.now, "the clock of changes")?));
+    let vacancies =
+        Vacancies { free: std::mem::take(&mut history.free), retired: std::mem::take(&mut history.retired) };
+    let image = reader.draft(&document)?.finish(vacancies, now).map_err(damaged)?;
+    let collectors = history.collectors.drain(..).map(|saved| collector(saved, now));
+    let mut records = Records {
+        purpose: Purpose::Save,
+        seed: history.seed,
+        ticks: count(history.ticks, "the tick count")?,
+        elapsed: seconds(history.elapsed, "the elapsed time")?,
+        singletons: reader.singletons(&document)?,
+        relations: relations(&document, image.entities())?,
+        collectors: Collectors(collectors.collect::<Result<_, _>>()?),
+        ..Records::default()
+    };
+    if scope == Scope::WorldAndSchedule {
+        (records.systems, records.logs) = (reader.systems(&history.systems, now)?, reader.logs(history)?);
+    }
+    Ok(Snapshot { is_whole: true, image, records })
+}
+
+impl Reader<'_> {
+    pub(super) fn draft(&self, document: &Document) -> Result<Draft, StateError> {
+        let mut draft = Draft::default();
+        for table in &document.tables {
+            for column in &table.columns {
+                let Some((ty, values, marks)) = self.column(column)? else { continue };
+                draft.add_column(ty, values, marks).map_err(damaged)?;
+            }
+            draft.end_table(&table.entities, table.mask, !table.disabled).map_err(damaged)?;
+        }
+        for set in &document.packed {
+            let Some((ty, values, marks)) = self.column(&set.column)? else { continue };
+            draft.add_set(ty, set.entities.clone(), values, marks).map_err(damaged)?;
+        }
+        Ok(draft)
+    }
+
+    fn column(&self, column: &document::Column) -> Result<Option<(ComponentType, Values, Vec<RowMarks>)>, StateError> {
+        let read =
+            self.registry.read(Kind::Component, &column.name, self.payloads.get(&column.values)?, Count::List)?;
+        let Some((ty, values)) = read.and_then(|(saving, values)| Some((saving.component?, values))) else {
+            return Ok(None);
+        };
+        let marked = column.marks.iter().try_fold(0usize, |sum, &(rows, ..)| sum.checked_add(rows));
+        let fits = marked == Some(0) || marked == Some(values.len());
+        ensure(fits, format_args!("the change marks of `{}` do not cover its values", column.name))?;
+        let marks = column.marks.iter().flat_map(|&(rows, added, changed)| {
+            std::iter::repeat_n(RowMarks { added: Tick(added), changed: Tick(changed) }, rows)
+        });
+        Ok(Some((ty, values, marks.collect())))
+    }
+
+    fn single(&self, kind: Kind, single: &document::Single) -> Result<Option<Values>, StateError> {
+        let read = self.registry.read(kind, &single.name, self.payloads.get(&single.value)?, Count::One)?;
+        Ok(read.map(|(_, value)| value))
+    }
+
+    pub(super) fn singletons(&self, document: &Document) -> Result<Vec<Values>, StateError> {
+        let (mut singletons, mut seen) = (Vec::new(), HashSet::new());
+        for single in &document.singletons {
+            let Some(value) = self.single(Kind::Singleton, single)? else { continue };
+            let is_first = seen.insert(value.as_slice().item_type());
+            ensure(is_first, format_args!("the singleton `{}` is listed twice", single.name))?;
+            singletons.push(value);
+        }
+        Ok(singletons)
+    }
+
+    pub(super) fn systems(&self, systems: &[document::System], now: Tick) -> Result<Systems, StateError> {
+        let mut depths = 0..=0;
+        let records = systems.iter().map(|saved| {
+            ensure(depths.contains(&saved.depth), format_args!("the system `{}` is in no group", saved.name))?;
+            depths = 1..=saved.depth + 1;
+            self.system(saved, now).map_err(|error| match error {
+                StateError::BadValue { reason, .. } | StateError::Damaged { reason } => {
+                    StateError::BadValue { name: saved.name.clone(), reason }
+                }
+                other => other,
+            })
+        });
+        records.collect::<Result<_, _>>().map(Systems)
+    }
+
+    fn system(&self, saved: &document::System, now: Tick) -> Result<SystemRecord, StateError> {
+        let clock = |fixed: document::FixedStep| -> Result<_, StateError> {
+            Ok((seconds(fixed.remainder, "the remainder")?, count(fixed.steps, "the number of steps")?))
+        };
+        let last_runs = saved.last_runs.iter().map(|tick| tick.map(|tick| past(tick, now)).transpose());
+        Ok(SystemRecord {
+            id: None,
+            depth: saved.depth,
+            name: saved.name.clone(),
+            enabled: saved.enabled,
+            mask: saved.mask,
+            fixed: saved.fixed_step.map(clock).transpose()?,
+            fields: saved.fields.as_ref().map_or(Ok(None), |fields| self.single(Kind::System, fields))?,
+            is_awake: saved.awake,
+            has_met_world: saved.met_world,
+            last_runs: last_runs.collect::<Result<_, _>>()?,
+        })
+    }
+
+    fn logs(&self, history: History) -> Result<Logs, StateError> {
+        let mut logs = Vec::new();
+        for saved in history.events {
+            let read = self.registry.read(Kind::Event, &saved.name, self.payloads.get(&saved.items)?, Count::List)?;
+            let Some((_, items)) = read else { continue };
+            logs.push(log((Kind::Event, items.as_slice().item_type()), items, saved)?);
+        }
+        for mut saved in history.removals {
+            let Some(key) = self.registry.saved_type(Kind::Component, &saved.name)? else { continue };
+            logs.push(log(key, std::mem::take(&mut saved.items).into(), saved)?);
+        }
+        Ok(Logs(logs))
+    }
+}
+
+fn log<Items>(key: Key, items: Values, saved: document::Log<Items>) -> Result<LogRecord, StateError> {
+    let record = LogRecord { key, items, recent: saved.recent, readers: saved.readers };
+    count(record.longest_lag(), "a number of unread events").map(|_| record)
+}
+
+fn collector(saved: document::Collector, now: Tick) -> Result<CollectorRecord, StateError> {
+    let pending = saved.pending.into_iter().map(|(entity, transition, changed)| {
+        let transition = match transition {
+            document::Transition::Stayed => Transition::Stayed,
+            document::Transition::Entered { at, was_member } => Transition::Entered { at: past(at, now)?, was_member },
+            document::Transition::Left => Transition::Left,
+        };
+        Ok((entity, Pending { transition, changed }))
+    });
+    Ok(CollectorRecord {
+        identity: std::sync::Weak::new(),
+        seat: saved.seat,
+        is_users: saved.seat.is_none(),
+        members: saved.members,
+        pending: pending.collect::<Result<_, StateError>>()?,
+        entered: saved.entered,
+        left: saved.left,
+        changed: saved.changed,
+        flushed_at: past(saved.flushed_at, now)?,
+    })
+}
+
+/// The names and links, if they are unique, among `living`, and without a cycle.
+pub(super) fn relations(document: &Document, living: &[Entity]) -> Result<Relations, StateError> {
+    let mut names: Vec<_> = document.names.iter().map(|(name, entity)| (name.as_str().into(), *entity)).collect();
+    let linked = document.links.iter().flat_map(|&(parent, child)| [parent, child]);
+    let mut strangers: HashSet<_> = names.iter().map(|&(_, entity)| entity).collect();
+    ensure(strangers.len() == names.len(), format_args!("an entity has two names"))?;
+    strangers.extend(linked);
+    if !strangers.is_empty() {
+        living.iter().for_each(|entity| _ = strangers.remove(entity));
+    }
+    if let Some(entity) = strangers.iter().min() {
+        return Err(damaged(format_args!("entity {entity} has a name or a link, but is not alive")));
+    }
+    names.sort();
+    if let Some(pair) = names.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        return Err(damaged(format_args!("two entities are named `{}`", pair[0].0)));
+    }
+    check_forest(&document.links).map(|()| Relations { names, links: document.links.clone() })
+}
+
+fn check_forest(links: &[(Entity, Entity)]) -> Result<(), StateError> {
+    // By child: its parent, and the first walk that passed it.
+    let mut above = HashMap::with_capacity(links.len());
+    for &(parent, child) in links {
+        ensure(above.insert(child, (parent, None)).is_none(), format_args!("entity {child} has two parents"))?;
+    }
+    for (walk, &(_, mut entity)) in links.iter().enumerate() {
+        while let Some((parent, passed)) = above.get_mut(&entity) {
+            if let Some(earlier) = *passed {
+                ensure(earlier != walk, format_args!("entity {entity} is its own ancestor"))?;
+                break;
+            }
+            (*passed, entity) = (Some(walk), *parent);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,100 @@
+//! A schedule's systems alone, as nested JSON that people can edit.
+
+use super::codec::{Writer, from_json};
+use super::document::{self, FixedStep, SYSTEMS, Single, VERSION, is_default};
+use super::envelope::{Payloads, parse_json};
+use super::read::Reader;
+use super::{Format, Save, damaged};
+use crate::error::FirstPanic;
+use crate::state::registry::Purpose;
+use crate::state::systems::Systems;
+use crate::{Mask, Registry, Schedule, StateError};
+use heddle_storage::Tick;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use std::iter::Peekable;
+
+/// One more than groups can nest.
+const MAX_DEPTH: usize = 257;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TreeFile<Member> {
+    format: String,
+    version: u32,
+    root: Member,
+}
+
+/// Members are read one at a time, so that an error can name its system.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Node<Member> {
+    name: String,
+    enabled: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    mask: Mask,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fixed_step: Option<FixedStep>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fields: Option<Single>,
+    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    members: Vec<Member>,
+}
+
+#[derive(Serialize)]
+struct Nested(Node<Self>);
+
+/// The subtree of `system`, whose members come next in `rest`.
+fn nest(system: document::System, rest: &mut Peekable<impl Iterator<Item = document::System>>) -> Nested {
+    let document::System { name, depth, enabled, mask, fixed_step, fields, .. } = system;
+    let members = std::iter::from_fn(|| Some(nest(rest.next_if(|next| next.depth > depth)?, rest))).collect();
+    Nested(Node { name, enabled, mask, fixed_step, fields, members })
+}
+
+/// The systems of the tree at `root`, in tree order.
+fn flatten(root: &RawValue) -> Result<Vec<document::System>, StateError> {
+    #[derive(Deserialize)]
+    struct Named {
+        name: String,
+    }
+
+    let (mut systems, mut stack) = (Vec::new(), vec![(root, 0)]);
+    while let Some((json, depth)) = stack.pop() {
+        let Named { name } = from_json(json.get()).map_err(|reason| damaged(format!("in a system: {reason}")))?;
+        let node: Node<&RawValue> = from_json(json.get()).map_err(|reason| StateError::BadValue { name, reason })?;
+        let Node { name, enabled, mask, fixed_step, fields, members } = node;
+        if depth > MAX_DEPTH {
+            return Err(StateError::UnknownSystem { system: name });
+        }
+        stack.extend(members.into_iter().rev().map(|member| (member, depth + 1)));
+        let (awake, met_world, last_runs) = Default::default();
+        systems.push(document::System { name, depth, enabled, mask, fixed_step, fields, awake, met_world, last_runs });
+    }
+    Ok(systems)
+}
+
+impl Schedule {
+    /// The tree as JSON: names, nesting and order, enabled flags, masks, fixed-step clocks, and the fields of
+    /// [registered](Registry::system) systems. Nothing of any world is in it.
+    pub fn save_systems(&self, registry: &Registry) -> Result<Save, StateError> {
+        let (mut records, mut writer) = (Systems::default(), Writer::new(Format::Json));
+        records.capture(&self.tree, None, registry, Purpose::Save)?;
+        let systems = records.0.iter().map(|record| writer.system(record, registry));
+        let mut systems = systems.collect::<Result<Vec<_>, _>>()?.into_iter().peekable();
+        let root = nest(systems.next().expect("a tree has a root"), &mut systems);
+        writer.finish(&TreeFile { format: SYSTEMS.to_owned(), version: VERSION, root })
+    }
+
+    /// Gives the systems what [`save_systems`](Self::save_systems) wrote: all of it, or after an error nothing.
+    ///
+    /// Each system of the file must be in this tree, under the same name and groups. Others stay as they are.
+    pub fn load_systems(&mut self, registry: &Registry, json: &[u8]) -> Result<(), StateError> {
+        self.expect_ticking(false, "load systems")?;
+        let file: TreeFile<Box<RawValue>> = parse_json(json, &[SYSTEMS], "a file of saved systems")?;
+        let reader = Reader { registry, payloads: Payloads::default() };
+        let (records, mut panic) = (reader.systems(&flatten(&file.root)?, Tick::default())?, FirstPanic::default());
+        records.match_to(&self.tree, |_| true)?.restore_settings(&mut self.tree, &mut panic);
+        panic.resume();
+        Ok(())
+    }
+}

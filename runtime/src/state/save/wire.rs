@@ -1,0 +1,40 @@
+//! Single events as bytes, for worlds in other processes.
+
+#![allow(dead_code, reason = "used by the feature `shard`")]
+
+use super::codec::{Count, Encoded, Part, Writer};
+use super::{Format, damaged};
+use crate::state::registry::{Choice, Kind, Purpose};
+use crate::{Registry, StateError, StateHasher, World};
+use heddle_storage::snapshot::AnySlice;
+use std::any::{Any, TypeId, type_name};
+
+/// Ends an event's name. It is no byte of UTF-8.
+const END_OF_NAME: u8 = 0xff;
+
+impl Registry {
+    /// Appends the stable name and the value of `event`, whose type must be registered as saved.
+    pub(crate) fn encode_event<E: Any>(&self, event: &E, bytes: &mut Vec<u8>) -> Result<(), StateError> {
+        let entry = self.find((Kind::Event, TypeId::of::<E>()), type_name::<E>(), Purpose::Save)?;
+        let entry = entry.ok_or(StateError::NotSavable { ty: type_name::<E>() })?;
+        bytes.extend(entry.name.bytes().chain([END_OF_NAME]));
+        let mut writer = Writer { format: Format::Binary, bytes: std::mem::take(bytes) };
+        let written = entry.write(Part::One(AnySlice::one(event)), &mut writer);
+        *bytes = writer.bytes;
+        written.map(drop)
+    }
+
+    /// Sends the event that [`encode_event`](Self::encode_event) wrote.
+    pub(crate) fn send_encoded(&self, world: &mut World, bytes: &[u8]) -> Result<(), StateError> {
+        let end = bytes.iter().position(|&byte| byte == END_OF_NAME).ok_or(StateError::Truncated)?;
+        let (name, value) = (str::from_utf8(&bytes[..end]).map_err(damaged)?, Encoded::Binary(&bytes[end + 1..]));
+        let Some((saving, event)) = self.read(Kind::Event, name, value, Count::One)? else { return Ok(()) };
+        Ok(saving.send.map_or(Ok(()), |send| send(world, event.as_slice()))?)
+    }
+
+    /// A hash of the kinds and names of the saved types.
+    pub(crate) fn schema_hash(&self) -> u64 {
+        let saved = self.names.iter().filter(|(_, key)| matches!(self.entries[key].saving.codec, Choice::By(_)));
+        StateHasher::of(|hasher| hasher.write_all(saved.map(|((kind, name), _)| (kind.word(), name))))
+    }
+}

@@ -1,0 +1,183 @@
+//! Writes a world as a document. Components are read where they lie.
+
+use super::codec::{Part, Writer};
+use super::document::{self, Document, ENTITIES, VERSION, WORLD};
+use super::{Format, Save};
+use crate::collector::Transition;
+use crate::state::collectors::CollectorRecord;
+use crate::state::logs::LogRecord;
+use crate::state::registry::{Entry, Kind, Purpose};
+use crate::state::snapshot::Records;
+use crate::state::systems::SystemRecord;
+use crate::{Entity, Registry, Schedule, StateError, World};
+use heddle_storage::snapshot::{AnySlice, ColumnRef, Values};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
+
+pub(super) fn world(
+    world: &World,
+    schedule: Option<&Schedule>,
+    registry: &Registry,
+    format: Format,
+) -> Result<Save, StateError> {
+    let (mut records, mut writer) = (Records::default(), Writer::new(format));
+    records.capture(world, schedule, registry, Purpose::Save)?;
+    let mut document = Document { format: WORLD.to_owned(), version: VERSION, ..Document::default() };
+    for table in world.store.filled_tables() {
+        let columns = registry.columns([table], Purpose::Save)?.into_iter();
+        document.tables.push(document::Table {
+            mask: table.mask(),
+            disabled: !table.is_enabled(),
+            entities: table.entities().to_vec(),
+            columns: columns.map(|(entry, _, column)| writer.column(entry, column)).collect::<Result<_, _>>()?,
+        });
+    }
+    for (entry, set, column) in registry.columns(world.store.filled_sets(), Purpose::Save)? {
+        let (entities, column) = (set.entities().to_vec(), writer.column(entry, column)?);
+        document.packed.push(document::PackedSet { entities, column });
+    }
+    records.singletons.sort_by_key(|value| &registry.entries[&(Kind::Singleton, value.as_slice().item_type())].name);
+    for value in &records.singletons {
+        document.singletons.push(writer.single(registry, Kind::Singleton, value)?);
+    }
+    document.history = Some(writer.history(world, &records, registry)?);
+    document.names = records.relations.names.iter().map(|(name, entity)| (name.to_string(), *entity)).collect();
+    document.links = records.relations.links;
+    writer.finish(&document)
+}
+
+/// Takes time in proportion to `chosen`, not to the world, unless they have many children.
+pub(super) fn entities(
+    world: &World,
+    chosen: &[Entity],
+    registry: &Registry,
+    format: Format,
+) -> Result<Save, StateError> {
+    chosen.iter().try_for_each(|&entity| world.check_alive(entity))?;
+    let (mut writer, is_chosen) = (Writer::new(format), FxHashSet::from_iter(chosen));
+    let mut document = Document { format: ENTITIES.to_owned(), version: VERSION, ..Document::default() };
+    let mut packed = Gathered::new();
+    for entities in world.store.group_by_table(chosen) {
+        let mut columns = Gathered::new();
+        for &entity in &entities {
+            for (ty, value) in world.store.values_of(entity) {
+                let Some(entry) = registry.find_component(ty, Purpose::Save)? else { continue };
+                let gathered = if ty.storage() == crate::Storage::Packed { &mut packed } else { &mut columns };
+                let (_, owners, values) = gathered.entry(&entry.name).or_insert((entry, Vec::new(), Vec::new()));
+                owners.push(entity);
+                values.push(value);
+            }
+            document.names.extend(world.name(entity).map(|name| (name.to_owned(), entity)));
+            let children = world.children(entity).filter(|child| is_chosen.contains(child));
+            document.links.extend(children.map(|child| (entity, child)));
+        }
+        let columns = columns.values().map(|(entry, _, values)| writer.scattered(entry, values));
+        let (mask, disabled) = (world.mask(entities[0])?, !world.is_enabled(entities[0]));
+        document.tables.push(document::Table { mask, disabled, entities, columns: columns.collect::<Result<_, _>>()? });
+    }
+    for (entry, entities, values) in packed.into_values() {
+        document.packed.push(document::PackedSet { entities, column: writer.scattered(entry, &values)? });
+    }
+    writer.finish(&document)
+}
+
+/// Values with their owners, by stable name.
+type Gathered<'a> = BTreeMap<&'a str, (&'a Entry, Vec<Entity>, Vec<AnySlice<'a>>)>;
+
+impl Writer {
+    fn column(&mut self, entry: &Entry, column: ColumnRef<'_>) -> Result<document::Column, StateError> {
+        let mut marks: Vec<(usize, u64, u64)> = Vec::new();
+        column.marks().for_each(|row| match marks.last_mut() {
+            Some((count, added, changed)) if (*added, *changed) == (row.added.0, row.changed.0) => *count += 1,
+            _ => marks.push((1, row.added.0, row.changed.0)),
+        });
+        Ok(document::Column {
+            name: entry.name.clone(),
+            values: entry.write(Part::List(column.values()), self)?,
+            marks,
+        })
+    }
+
+    fn scattered(&mut self, entry: &Entry, values: &[AnySlice<'_>]) -> Result<document::Column, StateError> {
+        let values = entry.write(Part::Scattered(values), self)?;
+        Ok(document::Column { name: entry.name.clone(), values, marks: Vec::new() })
+    }
+
+    fn single(&mut self, registry: &Registry, kind: Kind, value: &Values) -> Result<document::Single, StateError> {
+        let entry = &registry.entries[&(kind, value.as_slice().item_type())];
+        Ok(document::Single { name: entry.name.clone(), value: entry.write(Part::One(value.as_slice()), self)? })
+    }
+
+    pub(super) fn system(
+        &mut self,
+        record: &SystemRecord,
+        registry: &Registry,
+    ) -> Result<document::System, StateError> {
+        Ok(document::System {
+            name: record.name.clone(),
+            depth: record.depth,
+            enabled: record.enabled,
+            mask: record.mask,
+            fixed_step: record.fixed.map(|(remainder, steps)| document::FixedStep { remainder, steps }),
+            fields: record.fields.as_ref().map(|fields| self.single(registry, Kind::System, fields)).transpose()?,
+            awake: record.is_awake,
+            met_world: record.has_met_world,
+            last_runs: record.last_runs.iter().map(|tick| tick.map(|tick| tick.0)).collect(),
+        })
+    }
+
+    fn history(
+        &mut self,
+        world: &World,
+        records: &Records,
+        registry: &Registry,
+    ) -> Result<document::History, StateError> {
+        let collectors = records.collectors.0.iter().filter(|record| record.is_users || record.seat.is_some());
+        let mut history = document::History {
+            seed: records.seed,
+            ticks: records.ticks,
+            elapsed: records.elapsed,
+            now: world.store.tick().0,
+            free: world.store.free_handles().collect(),
+            retired: world.store.retired_slots().collect(),
+            collectors: collectors.map(collector).collect(),
+            systems: records.systems.0.iter().map(|record| self.system(record, registry)).collect::<Result<_, _>>()?,
+            events: Vec::new(),
+            removals: Vec::new(),
+        };
+        let mut logs: Vec<_> = records.logs.unread().map(|record| (&registry.entries[&record.key], record)).collect();
+        logs.sort_by_key(|(entry, _)| &entry.name);
+        for (entry, record) in logs {
+            let items = record.items.as_slice();
+            match record.key.0 {
+                Kind::Event => history.events.push(log(entry, record, entry.write(Part::List(items), self)?)),
+                _ => history.removals.push(log(entry, record, items.typed().to_vec())),
+            }
+        }
+        Ok(history)
+    }
+}
+
+fn log<Items>(entry: &Entry, record: &LogRecord, items: Items) -> document::Log<Items> {
+    document::Log { name: entry.name.clone(), items, recent: record.recent, readers: record.readers.clone() }
+}
+
+fn collector(record: &CollectorRecord) -> document::Collector {
+    let pending = record.pending.iter().map(|&(entity, pending)| {
+        let transition = match pending.transition {
+            Transition::Stayed => document::Transition::Stayed,
+            Transition::Entered { at, was_member } => document::Transition::Entered { at: at.0, was_member },
+            Transition::Left => document::Transition::Left,
+        };
+        (entity, transition, pending.changed)
+    });
+    document::Collector {
+        seat: record.seat,
+        members: record.members.clone(),
+        pending: pending.collect(),
+        entered: record.entered.clone(),
+        left: record.left.clone(),
+        changed: record.changed.clone(),
+        flushed_at: record.flushed_at.0,
+    }
+}

@@ -1,0 +1,97 @@
+//! Copies of a store's entities and components, and the ways into and out of them.
+//!
+//! An [`Image`] names types by their Rust type and tables by their order, so it fits any store.
+
+mod capture;
+mod draft;
+mod merge;
+mod restore;
+mod values;
+mod view;
+
+pub use draft::{Draft, Flaw};
+pub use values::{AnySlice, Values};
+pub use view::{ColumnRef, RowMarks, TableRef, Vacancies};
+
+use crate::{ComponentType, Entity, Mask, Tick};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use std::sync::Mutex;
+
+/// The entities and components of a store at one moment.
+///
+/// Invariant, while `is_whole`: `entities` and `vacancies` name each slot below their total count once; `tables`
+/// divide `entities` into non-empty runs; a table has no type twice and no packed type; each value of a stock belongs
+/// to exactly one row or owner; and the owners of a stock are distinct members of `entities`.
+#[derive(Default)]
+pub struct Image {
+    is_whole: bool,
+    tick: Tick,
+    /// In iteration order.
+    entities: Vec<Entity>,
+    vacancies: Vacancies,
+    tables: Vec<TableImage>,
+    columns: Vec<ColumnImage>,
+    stocks: Vec<Stock>,
+    stock_of: FxHashMap<ComponentType, usize>,
+    /// Kept for its capacity.
+    scratch: Mutex<restore::Scratch>,
+}
+
+struct TableImage {
+    /// Of [`Image::entities`].
+    rows: Range<usize>,
+    /// Of [`Image::columns`].
+    columns: Range<usize>,
+    mask: Mask,
+    enabled: bool,
+}
+
+/// Where a table's values of one type are.
+#[derive(Clone, Copy)]
+struct ColumnImage {
+    stock: usize,
+    first: usize,
+}
+
+/// Every value of one type, table after table. So the memory is reused however rows are spread over tables.
+struct Stock {
+    ty: ComponentType,
+    values: Values,
+    /// Empty unless the type is packed.
+    owners: Vec<Entity>,
+    /// One for each value, or none.
+    marks: Vec<RowMarks>,
+}
+
+impl Image {
+    /// Every entity, in iteration order.
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    fn slot_count(&self) -> usize {
+        self.entities.len() + self.vacancies.free.len() + self.vacancies.retired.len()
+    }
+
+    fn holds(&self, ty: ComponentType) -> bool {
+        self.stock_of.get(&ty).is_some_and(|&stock| !self.stocks[stock].values.is_empty())
+    }
+
+    fn stock_index(&mut self, ty: ComponentType, empty: impl FnOnce() -> Values) -> usize {
+        *self.stock_of.entry(ty).or_insert_with(|| {
+            let values = empty();
+            assert!(values.as_slice().item_type() == ty.id(), "the values are not of type `{}`", ty.name());
+            self.stocks.push(Stock { ty, values, owners: Vec::new(), marks: Vec::new() });
+            self.stocks.len() - 1
+        })
+    }
+
+    /// Makes a table of `entities` and the columns that were pushed since the last table.
+    fn end_table(&mut self, entities: &[Entity], mask: Mask, enabled: bool) {
+        let rows = self.entities.len()..self.entities.len() + entities.len();
+        let columns = self.tables.last().map_or(0, |table| table.columns.end)..self.columns.len();
+        self.entities.extend_from_slice(entities);
+        self.tables.push(TableImage { rows, columns, mask, enabled });
+    }
+}

@@ -1,0 +1,234 @@
+//! Slices and vectors whose item type is known only at run time.
+
+use crate::Singletons;
+use std::any::{Any, TypeId};
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+/// A `&[T]` with `T` erased.
+#[derive(Clone, Copy)]
+pub struct AnySlice<'a> {
+    data: *const u8,
+    len: usize,
+    item_size: usize,
+    item_type: TypeId,
+    borrow: PhantomData<&'a ()>,
+}
+
+impl<'a> AnySlice<'a> {
+    /// Erases the type of `items`.
+    pub fn of<T: Any>(items: &'a [T]) -> Self {
+        // SAFETY: the parts are those of a slice of `T` that is borrowed for `'a`.
+        unsafe { Self::from_parts(items.as_ptr().cast(), items.len(), size_of::<T>(), TypeId::of::<T>()) }
+    }
+
+    /// A slice of one item.
+    pub fn one(item: &'a dyn Any) -> Self {
+        // SAFETY: the parts are those of one value that is borrowed for `'a`.
+        unsafe { Self::from_parts(std::ptr::from_ref(item).cast(), 1, size_of_val(item), item.type_id()) }
+    }
+
+    /// # Safety
+    /// `data` points to `len` live values of the type `item_type`, whose size is `item_size`, unchanged for `'a`.
+    pub(super) unsafe fn from_parts(data: *const u8, len: usize, item_size: usize, item_type: TypeId) -> Self {
+        Self { data, len, item_size, item_type, borrow: PhantomData }
+    }
+
+    /// The type of the items.
+    pub fn item_type(self) -> TypeId {
+        self.item_type
+    }
+
+    /// The items in `range`, which must be within the slice.
+    pub fn range(self, range: Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.len);
+        Self { data: self.data.wrapping_add(range.start * self.item_size), len: range.len(), ..self }
+    }
+
+    /// The items, which must be of type `T`.
+    pub fn typed<T: Any>(self) -> &'a [T] {
+        assert!(self.item_type == TypeId::of::<T>(), "the items are not of type `{}`", std::any::type_name::<T>());
+        // SAFETY: the type is right, and `from_parts` was promised the rest.
+        unsafe { std::slice::from_raw_parts(self.data.cast(), self.len) }
+    }
+}
+
+/// A `Vec<T>` with `T` erased. A method that is given items or a target of another type panics.
+pub struct Values(Box<dyn Erased>);
+
+trait Erased: Any + Send + Sync {
+    fn as_any_slice(&self) -> AnySlice<'_>;
+    fn drop_all(&mut self);
+    fn forget_all(&mut self);
+    fn assign(&mut self, items: AnySlice<'_>);
+    fn push_clones(&mut self, items: AnySlice<'_>);
+    fn take_all(&mut self, other: &mut dyn Any);
+    fn clone_first_onto(&self, target: &mut dyn Any);
+    fn clone_onto_queue(&self, queue: &mut dyn Any);
+    fn set_singleton(&self, singletons: &mut Singletons);
+    /// # Safety
+    /// As [`Values::clone_to`].
+    unsafe fn clone_to(&self, range: Range<usize>, target: *mut u8);
+}
+
+impl Values {
+    /// No values of type `T`.
+    pub fn new<T: Any + Clone + Send + Sync>() -> Self {
+        Vec::<T>::new().into()
+    }
+
+    /// The values.
+    pub fn as_slice(&self) -> AnySlice<'_> {
+        self.0.as_any_slice()
+    }
+
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.as_slice().len
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Drops the values, and keeps their memory.
+    pub fn clear(&mut self) {
+        self.0.drop_all();
+    }
+
+    /// Becomes a copy of `items`, reusing what the present values own.
+    pub fn assign(&mut self, items: AnySlice<'_>) {
+        self.0.assign(items);
+    }
+
+    /// Appends clones of `items`.
+    pub fn extend(&mut self, items: AnySlice<'_>) {
+        self.0.push_clones(items);
+    }
+
+    /// Makes `target` a copy of the first value.
+    pub fn clone_first_onto(&self, target: &mut dyn Any) {
+        self.0.clone_first_onto(target);
+    }
+
+    /// Appends clones of the values to `queue`, a `VecDeque`.
+    pub fn clone_onto_queue(&self, queue: &mut dyn Any) {
+        self.0.clone_onto_queue(queue);
+    }
+
+    /// Makes the singleton of this type a copy of the first value, if there is one.
+    pub fn set_singleton(&self, singletons: &mut Singletons) {
+        self.0.set_singleton(singletons);
+    }
+
+    pub(super) fn append(&mut self, mut other: Self) {
+        self.0.take_all(&mut *other.0);
+    }
+
+    /// Empties the vector without dropping its values.
+    pub(super) fn forget_all(&mut self) {
+        self.0.forget_all();
+    }
+
+    /// Writes clones of the values in `range` to `target`: all of them, or none if it panics.
+    ///
+    /// # Safety
+    /// `target` is aligned, vacant and unshared memory for that many values of this type.
+    pub(super) unsafe fn clone_to(&self, range: Range<usize>, target: *mut u8) {
+        // SAFETY: the caller's guarantee.
+        unsafe { self.0.clone_to(range, target) }
+    }
+
+    /// Copies the bytes of the values in `range` to `target`.
+    ///
+    /// # Safety
+    /// As [`Self::clone_to`], and these values are not used or dropped again.
+    pub(super) unsafe fn move_to(&self, range: Range<usize>, target: *mut u8) {
+        let items = self.as_slice().range(range);
+        // SAFETY: the caller's guarantee.
+        unsafe { target.copy_from_nonoverlapping(items.data, items.len * items.item_size) }
+    }
+}
+
+impl<T: Any + Clone + Send + Sync> From<Vec<T>> for Values {
+    fn from(values: Vec<T>) -> Self {
+        Self(Box::new(values))
+    }
+}
+
+fn downcast<T: Any>(value: &mut dyn Any) -> &mut T {
+    value.downcast_mut().expect("the target has the type of the values")
+}
+
+impl<T: Any + Clone + Send + Sync> Erased for Vec<T> {
+    fn as_any_slice(&self) -> AnySlice<'_> {
+        AnySlice::of(self)
+    }
+
+    fn drop_all(&mut self) {
+        self.clear();
+    }
+
+    fn forget_all(&mut self) {
+        // SAFETY: no element need be initialised for a length of zero.
+        unsafe { self.set_len(0) }
+    }
+
+    fn assign(&mut self, items: AnySlice<'_>) {
+        items.typed::<T>().clone_into(self);
+    }
+
+    fn push_clones(&mut self, items: AnySlice<'_>) {
+        self.extend_from_slice(items.typed());
+    }
+
+    fn take_all(&mut self, other: &mut dyn Any) {
+        if self.is_empty() { std::mem::swap(self, downcast(other)) } else { self.append(downcast(other)) }
+    }
+
+    fn clone_first_onto(&self, target: &mut dyn Any) {
+        downcast::<T>(target).clone_from(&self[0]);
+    }
+
+    fn clone_onto_queue(&self, queue: &mut dyn Any) {
+        downcast::<VecDeque<T>>(queue).extend(self.iter().cloned());
+    }
+
+    fn set_singleton(&self, singletons: &mut Singletons) {
+        match (self.first(), singletons.get_mut::<T>()) {
+            (Some(value), Some(present)) => present.clone_from(value),
+            (Some(value), None) => _ = singletons.set(value.clone()),
+            (None, _) => {}
+        }
+    }
+
+    unsafe fn clone_to(&self, range: Range<usize>, target: *mut u8) {
+        let source = &self[range];
+        // SAFETY: the caller's guarantee.
+        write_clones(source, unsafe { std::slice::from_raw_parts_mut(target.cast(), source.len()) });
+    }
+}
+
+/// Not inlined, so that the optimiser sees two distinct slices and makes a `memcpy` of the loop for plain data.
+#[inline(never)]
+fn write_clones<T: Clone>(source: &[T], target: &mut [MaybeUninit<T>]) {
+    /// Drops the first so many values if a clone panics.
+    struct Written<'a, T>(&'a mut [MaybeUninit<T>], usize);
+
+    impl<T> Drop for Written<'_, T> {
+        fn drop(&mut self) {
+            // SAFETY: these were written below, and nothing else owns them.
+            self.0[..self.1].iter_mut().for_each(|value| unsafe { value.assume_init_drop() });
+        }
+    }
+
+    let mut written = Written(target, 0);
+    for (place, value) in written.0.iter_mut().zip(source) {
+        place.write(value.clone());
+        written.1 += 1;
+    }
+    std::mem::forget(written);
+}

@@ -1,0 +1,140 @@
+//! Reads a store's whole contents without knowing their types.
+
+use super::AnySlice;
+use crate::table::{Column, Table};
+use crate::{ComponentType, Entity, Mask, Singletons, Store, TableId, Tick};
+use std::any::{Any, TypeId};
+use std::num::NonZeroU32;
+
+/// A non-empty table, or the values of one packed type.
+#[derive(Clone, Copy)]
+pub struct TableRef<'s>(&'s Table);
+
+/// One type's values in a [`TableRef`].
+#[derive(Clone, Copy)]
+pub struct ColumnRef<'s> {
+    column: &'s Column,
+    len: usize,
+}
+
+/// When a value was added and last changed.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct RowMarks {
+    pub added: Tick,
+    pub changed: Tick,
+}
+
+/// The slots in which no entity lives.
+#[derive(Default, PartialEq, Eq)]
+pub struct Vacancies {
+    /// The handles that spawns will get, last first.
+    pub free: Vec<Entity>,
+    /// The slots whose versions are spent, ascending.
+    pub retired: Vec<u32>,
+}
+
+impl<'s> TableRef<'s> {
+    /// The owner of each row.
+    pub fn entities(self) -> &'s [Entity] {
+        &self.0.entities
+    }
+
+    /// The mask of every row.
+    pub fn mask(self) -> Mask {
+        self.0.mask
+    }
+
+    /// Whether the rows are enabled.
+    pub fn is_enabled(self) -> bool {
+        self.0.enabled
+    }
+
+    /// The columns, in the order of their Rust names.
+    pub fn columns(self) -> impl Iterator<Item = ColumnRef<'s>> {
+        self.0.columns.iter().map(|column| ColumnRef { column, len: self.0.len() })
+    }
+}
+
+impl<'s> ColumnRef<'s> {
+    /// The type of the values.
+    pub fn ty(self) -> ComponentType {
+        self.column.ty
+    }
+
+    /// One value a row.
+    pub fn values(self) -> AnySlice<'s> {
+        // SAFETY: a table's first `len` values are live. Whoever writes through `&Store` has promised that no such
+        // read happens meanwhile.
+        unsafe { AnySlice::from_parts(self.column.data(), self.len, self.ty().size(), self.ty().id()) }
+    }
+
+    /// The marks of each row, or none if nothing watches the type.
+    pub fn marks(self) -> impl Iterator<Item = RowMarks> {
+        self.column.marks.iter().flat_map(move |marks| {
+            (0..self.len).map(|row| RowMarks { added: marks.added.get(row), changed: marks.changed.get(row) })
+        })
+    }
+}
+
+impl Store {
+    /// The non-empty tables, in iteration order.
+    pub fn filled_tables(&self) -> impl Iterator<Item = TableRef<'_>> {
+        self.tables.order().iter().map(|&id| &self.tables[id]).filter(|table| table.len() > 0).map(TableRef)
+    }
+
+    /// The non-empty packed sets, each with one column, in an order that must not reach a result.
+    pub fn filled_sets(&self) -> impl Iterator<Item = TableRef<'_>> {
+        self.types.packed_sets().map(|set| &set.table).filter(|table| table.len() > 0).map(TableRef)
+    }
+
+    /// Each component of `entity`, as a slice of one value. None if it is dead.
+    pub fn values_of(&self, entity: Entity) -> impl Iterator<Item = (ComponentType, AnySlice<'_>)> {
+        self.slots.locate(entity).into_iter().flat_map(move |at| {
+            self.held(entity, at).filter_map(move |column| {
+                let row = self.place(entity, at, column.id)?.1;
+                Some((column.ty, ColumnRef { column, len: row + 1 }.values().range(row..row + 1)))
+            })
+        })
+    }
+
+    /// The living ones of `entities`, each once and in iteration order, in one list for each table.
+    pub fn group_by_table(&self, entities: &[Entity]) -> Vec<Vec<Entity>> {
+        let place =
+            |&entity: &Entity| self.slots.locate(entity).map(|at| (self.tables[at.table].filled_at(), at.row, entity));
+        let mut places: Vec<_> = entities.iter().filter_map(place).collect();
+        places.sort_unstable();
+        places.dedup();
+        places.chunk_by(|a, b| a.0 == b.0).map(|rows| rows.iter().map(|&(.., entity)| entity).collect()).collect()
+    }
+
+    /// The handles of the free slots, the next to be given out last.
+    pub fn free_handles(&self) -> impl DoubleEndedIterator<Item = Entity> + ExactSizeIterator {
+        self.slots.free.iter().map(|&slot| Entity { slot, version: self.slots.slots[slot as usize].version })
+    }
+
+    /// The slots whose versions are spent, ascending.
+    pub fn retired_slots(&self) -> impl Iterator<Item = u32> {
+        let slots = (0..).zip(&self.slots.slots);
+        let spent =
+            slots.filter(|(_, slot)| slot.version == NonZeroU32::MAX && slot.location.table == TableId::NOWHERE);
+        spent.map(|(index, _)| index).filter(|index| !self.slots.free.contains(index)).take(self.slots.retired)
+    }
+
+    /// Drops each singleton whose type is not `wanted`.
+    pub fn retain_singletons(&mut self, wanted: impl Fn(TypeId) -> bool) {
+        for cell in &mut self.singletons.cells {
+            if let Some(value) = cell.value.take_if(|value| !wanted(Any::type_id(value.get_mut()))) {
+                self.journal.guard(|| drop(value));
+            }
+        }
+    }
+}
+
+impl Singletons {
+    /// Each value with the name of its type, in an order that must not reach a result.
+    pub fn values(&self) -> impl Iterator<Item = (&'static str, AnySlice<'_>)> {
+        // SAFETY: only `get_mut_unchecked` writes through `&self`, and its caller rules out this call meanwhile.
+        self.cells.iter().filter_map(|cell| Some((cell.name, AnySlice::one(unsafe { &*cell.value.as_ref()?.get() }))))
+    }
+}
