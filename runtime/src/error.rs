@@ -96,9 +96,10 @@ pub enum Error {
     #[error("the world has been shut down")]
     ShutDown,
 
-    /// Handlers kept raising events. The operation that began the chain is done; undelivered events are dropped.
+    /// Handlers kept raising events. The operation that began the chain is done, though its result is lost, and
+    /// undelivered events are dropped.
     #[error(
-        "handlers raised more than {limit} events in one chain, the last a `{}`; break the loop, or raise the limit with `World::set_event_limit`",
+        "handlers raised more than {limit} events in one chain, the last a `{}`; break the loop, or raise the limit with `World::set_event_chain_limit`",
         short(event)
     )]
     #[non_exhaustive]

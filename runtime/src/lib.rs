@@ -80,9 +80,9 @@ pub use world::{AnyComponentRef, ComponentRef, EntityMut, Origin, SealedEntity, 
 /// What nearly every program needs: `use heddle_ecs::prelude::*`.
 pub mod prelude {
     pub use crate::{
-        Added, Changed, CommandBuffer, Commands, Component, Entities, Entity, Events, Filter, Group, IntoSystem, Local,
-        Mask, Or, Parallel, Query, Registry, Removed, Res, ResMut, Rng, Schedule, Storage, System, SystemResult, Time,
-        With, Without, World, each,
+        Added, Changed, Collected, CommandBuffer, Commands, Component, Entities, Entity, Events, Filter, Group,
+        IntoSystem, Local, Mask, Or, Parallel, Query, Registry, Removed, Res, ResMut, Rng, Schedule, Storage, System,
+        SystemResult, Time, With, Without, World, each,
     };
 }
 

@@ -68,7 +68,7 @@ impl World {
     pub(crate) fn deliver_events(&mut self, panic: Option<Payload>) -> Result<(), Error> {
         let (mut panic, mut result) = (FirstPanic(panic), Ok(()));
         if !self.bus.queue.is_empty() && !self.bus.is_delivering() {
-            let (_delivering, id, limit) = (self.bus.delivering.clone(), self.id(), self.bus.limit);
+            let (_delivering, id, limit) = (self.bus.delivering.clone(), self.id(), self.bus.chain_limit);
             let mut allowance = self.bus.queue.len().saturating_add(limit);
             while self.id() == id
                 && let Some(queued) = self.bus.queue.pop_front()

@@ -87,13 +87,14 @@ pub(crate) struct Bus {
     queue: VecDeque<Queued>,
     /// The call that is delivering holds a clone, so even a world that a handler swaps out is released.
     delivering: Arc<()>,
-    limit: usize,
+    chain_limit: usize,
+    backlog: usize,
 }
 
 impl Default for Bus {
     fn default() -> Self {
         let (channels, components, queue, delivering) = Default::default();
-        Self { channels, components, queue, delivering, limit: DEFAULT_LIMIT }
+        Self { channels, components, queue, delivering, chain_limit: DEFAULT_LIMIT, backlog: DEFAULT_LIMIT }
     }
 }
 
@@ -147,8 +148,8 @@ impl Bus {
     /// Frees what every reader has seen, and what is past the limit. Called as each tick begins.
     #[inline]
     pub(crate) fn trim(&mut self) {
-        self.channels.values_mut().for_each(|channel| channel.trim(self.limit));
-        self.components.values_mut().for_each(|channel| channel.removals.trim(self.limit));
+        self.channels.values_mut().for_each(|channel| channel.trim(self.backlog));
+        self.components.values_mut().for_each(|channel| channel.removals.trim(self.backlog));
     }
 
     /// Frees ended subscriptions.
@@ -214,7 +215,8 @@ impl World {
 
     /// Gives `event` to its handlers, in the order they subscribed, and keeps it for systems that read [`Events`].
     ///
-    /// With neither, it is dropped. Sent from a handler, it waits until earlier events are delivered.
+    /// With neither, it is dropped; a system starts to read at its first tick, or at
+    /// [`Schedule::prepare`](crate::Schedule::prepare). Sent from a handler, it waits until earlier events are delivered.
     pub fn send<E: Any + Send + Sync>(&mut self, event: E) -> Result<(), Error> {
         let delivering = self.bus.is_delivering();
         let Some(channel) = self.bus.channel_mut::<E>() else { return Ok(()) };
@@ -227,9 +229,15 @@ impl World {
         self.deliver_events(None)
     }
 
-    /// Sets both bounds on events, which are 1,048,576 at first: how many the handlers of one call may raise, and
-    /// how many of each type, sent before the previous tick, are kept for readers that have not run.
-    pub fn set_event_limit(&mut self, limit: usize) {
-        self.bus.limit = limit;
+    /// Sets how many events the handlers of one call may raise before it fails with [`Error::EventChain`]. At first,
+    /// 1,048,576.
+    pub fn set_event_chain_limit(&mut self, limit: usize) {
+        self.bus.chain_limit = limit;
+    }
+
+    /// Sets how many events of each type, sent before the previous tick, are kept for readers that have not run. At
+    /// first, 1,048,576. Removals have the same bound.
+    pub fn set_event_backlog(&mut self, limit: usize) {
+        self.bus.backlog = limit;
     }
 }

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 ///
 /// A system starts to collect events when it first meets its world: at its first tick, or at
 /// [`Schedule::prepare`](crate::Schedule::prepare). Events wait until it reads them, however rarely it runs, up to
-/// [a limit](crate::World::set_event_limit). Those that a system sends arrive when its group's commands are replayed.
+/// [a limit](crate::World::set_event_backlog). Those that a system sends arrive when its group's commands are replayed.
 ///
 /// ```
 /// # use heddle_ecs::prelude::*;

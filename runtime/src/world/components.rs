@@ -4,6 +4,7 @@ use super::entities::about;
 use crate::{Bundle, Component, ComponentType, Entity, Error, Packed, PackedMut, World};
 use heddle_storage::Refusal;
 use std::any::type_name;
+use std::cmp::Ordering;
 
 /// Whether [`World::get_or_insert_with`] found the component or made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -88,14 +89,24 @@ impl World {
     }
 
     /// Sorts the [packed view](Self::packed) of `T`, stably. Queries keep their order, and nothing counts as changed.
-    pub fn sort_packed_by_key<T: Component, K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
-        self.store.sort_packed_by_key(key);
+    pub fn sort_packed_by_key<T: Component, K: Ord>(&mut self, mut key: impl FnMut(&T) -> K) {
+        self.store.sort_packed::<T>(|values| values.sort_by_cached_key(|value| key(value)));
+    }
+
+    /// As [`sort_packed_by_key`](Self::sort_packed_by_key), with a comparison such as [`f32::total_cmp`].
+    pub fn sort_packed_by<T: Component>(&mut self, mut compare: impl FnMut(&T, &T) -> Ordering) {
+        self.store.sort_packed::<T>(|values| values.sort_by(|a, b| compare(a, b)));
     }
 
     /// Sorts the rows of each table that holds a `T`, stably, so that queries visit each table in key order.
     ///
     /// Handles, other components and change marks follow their rows. If `T` is packed, rows that lack it go last.
-    pub fn sort_rows_by_key<T: Component, K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
-        self.store.sort_rows_by_key(key);
+    pub fn sort_rows_by_key<T: Component, K: Ord>(&mut self, mut key: impl FnMut(&T) -> K) {
+        self.store.sort_rows::<T>(|values| values.sort_by_cached_key(|value| key(value)));
+    }
+
+    /// As [`sort_rows_by_key`](Self::sort_rows_by_key), with a comparison such as [`f32::total_cmp`].
+    pub fn sort_rows_by<T: Component>(&mut self, mut compare: impl FnMut(&T, &T) -> Ordering) {
+        self.store.sort_rows::<T>(|values| values.sort_by(|a, b| compare(a, b)));
     }
 }

@@ -13,7 +13,10 @@ pub(super) fn about(entity: Entity) -> impl FnOnce(Refusal) -> Error {
 #[cold]
 #[track_caller]
 fn cannot_spawn(error: Error) -> ! {
-    panic!("cannot spawn: {error}")
+    match error {
+        Error::EventChain { .. } => panic!("after a spawn, {error}"),
+        error => panic!("cannot spawn: {error}"),
+    }
 }
 
 impl World {
@@ -31,7 +34,7 @@ impl World {
     }
 
     /// As [`spawn`](Self::spawn), but a bundle with one type twice, or a world that is full or shut down, is an
-    /// error that changes nothing.
+    /// error that changes nothing. After [`Error::EventChain`], the entity exists.
     #[inline]
     pub fn try_spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Error> {
         let entity = self.spawn_unsettled(bundle)?;

@@ -20,7 +20,7 @@ use std::fmt;
     note = "add `impl Component for {Self} {{}}`; wrap a type from another crate in a struct of your own"
 )]
 pub trait Component: Send + Sync + Sized + 'static {
-    /// Where the values are kept. Results are the same either way.
+    /// Where the values are kept. Every operation works on either kind; speed and iteration order differ.
     const STORAGE: Storage = Storage::Table;
 
     /// Runs once a value is stored on an entity, and may change it. Assigning in place runs no hook.

@@ -1,23 +1,36 @@
-//! Stable sorts of rows. The user's key function runs before a table is touched, so it is free to panic.
+//! Sorts rows. The user's comparisons run before a table is touched, so they are free to panic or to contradict
+//! each other.
 
 use super::Store;
+use crate::Component;
 use crate::slots::Location;
 use crate::table::Table;
-use crate::{Component, Entity};
+use std::ops::Deref;
+
+/// A value on its way to a new row. It cannot be made or copied, so a list of them can only be rearranged.
+pub struct Sorted<'a, T> {
+    value: &'a T,
+    row: u32,
+}
+
+impl<T> Deref for Sorted<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.value
+    }
+}
 
 impl Store {
-    /// Sorts the rows of each table by a key of their `T`. If `T` is packed, rows that lack it go last.
-    pub fn sort_rows_by_key<T: Component, K: Ord>(&mut self, mut key: impl FnMut(&T) -> K) {
+    /// Has `sort` order the rows of each table by their `T`. If `T` is packed, rows that lack it go last.
+    pub fn sort_rows<T: Component>(&mut self, mut sort: impl FnMut(&mut [Sorted<'_, T>])) {
         let id = self.types.id_of::<T>();
         for index in 0..self.tables.order().len() {
             let table = self.tables.order()[index];
             if !T::STORAGE.is_packed() && self.tables[table].column(id).is_none() {
                 continue;
             }
-            let order = sorted_rows(&self.tables[table], |entity| {
-                let key = self.get::<T>(entity).ok().map(&mut key);
-                (key.is_none(), key)
-            });
+            let order = self.sorted_rows(&self.tables[table], &mut sort);
             if rearrange(&mut self.tables[table], &order) {
                 for (row, &entity) in (0..).zip(&self.tables[table].entities) {
                     self.slots.relocate(entity, Location { table, row });
@@ -26,28 +39,33 @@ impl Store {
         }
     }
 
-    /// Sorts the dense slice of a packed type by a key.
-    pub fn sort_packed_by_key<T: Component, K: Ord>(&mut self, mut key: impl FnMut(&T) -> K) {
+    /// Has `sort` order the dense slice of a packed type.
+    pub fn sort_packed<T: Component>(&mut self, sort: impl FnOnce(&mut [Sorted<'_, T>])) {
         const { assert!(T::STORAGE.is_packed(), "only a type with `Storage::Packed` has a packed view") };
         let id = self.types.id_of::<T>();
         let Some(set) = self.types.packed(id) else { return };
-        let order = sorted_rows(&set.table, |entity| self.get::<T>(entity).ok().map(&mut key));
+        let order = self.sorted_rows(&set.table, sort);
         let set = self.types.packed_mut(id).expect("found above");
         if rearrange(&mut set.table, &order) {
             set.reindex();
         }
     }
+
+    fn sorted_rows<T: Component>(&self, table: &Table, sort: impl FnOnce(&mut [Sorted<'_, T>])) -> Permutation {
+        let (mut holders, mut others) = (Vec::with_capacity(table.len()), Vec::new());
+        for (row, &entity) in (0..).zip(&table.entities) {
+            match self.get(entity) {
+                Ok(value) => holders.push(Sorted { value, row }),
+                Err(_) => others.push(row),
+            }
+        }
+        sort(&mut holders);
+        Permutation(holders.into_iter().map(|sorted| sorted.row).chain(others).collect())
+    }
 }
 
 /// The rows of a table, each once, in a new order.
 struct Permutation(Vec<u32>);
-
-fn sorted_rows<K: Ord>(table: &Table, mut key: impl FnMut(Entity) -> K) -> Permutation {
-    // Even with an inconsistent `Ord`, a sort only rearranges its elements.
-    let mut keyed: Vec<(K, u32)> = table.entities.iter().map(|&entity| key(entity)).zip(0..).collect();
-    keyed.sort_by(|a, b| a.0.cmp(&b.0));
-    Permutation(keyed.into_iter().map(|(_, row)| row).collect())
-}
 
 /// Tells whether any row moved.
 fn rearrange(table: &mut Table, Permutation(order): &Permutation) -> bool {
