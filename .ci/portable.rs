@@ -1,0 +1,63 @@
+//! The simulation that `.ci/portable` runs on each kind of build.
+
+use heddle_ecs::prelude::*;
+use heddle_ecs::{Scatter, state_hash};
+
+#[derive(Clone)]
+struct Heat(f32);
+#[derive(Clone)]
+struct Neighbour(Entity);
+#[derive(Clone)]
+struct Total(f32);
+
+impl Component for Heat {}
+impl Component for Neighbour {
+    const STORAGE: Storage = Storage::Packed;
+}
+
+state_hash!(Heat(heat));
+state_hash!(Neighbour(entity));
+state_hash!(Total(heat));
+
+fn flicker(heat: &mut Heat, mut rng: Rng, time: Time) {
+    heat.0 += rng.range(-1.0..1.0) * time.delta();
+}
+
+fn spark(entity: Entity, _: &Heat, mut rng: Rng, mut commands: Commands) {
+    match rng.range(0..100usize) {
+        0 => commands.despawn(entity),
+        1 => _ = commands.spawn((Heat(1.0), Neighbour(entity))),
+        _ => {}
+    }
+}
+
+fn conduct(mut links: Query<&Neighbour>, mut heats: Query<&mut Heat>, mut flows: Local<Scatter<f32>>) {
+    links.par_emit(&mut flows, |neighbour, flows| flows.emit(neighbour.0, 0.1));
+    heats.par_absorb(&mut flows, |heat, flow| heat.0 += flow);
+}
+
+fn add_up(mut heats: Query<&Heat, Changed<Heat>>, mut total: ResMut<Total>) {
+    total.0 += heats.par_reduce(|heat| heat.0, |a, b| a + b).unwrap_or(0.0);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn simulate() -> u64 {
+    let mut world = World::with_seed(7);
+    world.set_singleton(Total(0.0));
+    world.spawn_batch((0..5_000).map(|n| Heat(n as f32)));
+
+    let mut schedule = Schedule::with_threads(3).unwrap();
+    schedule.add(Group::new("fire").fixed_step(0.01).add(each(flicker)).add(each(spark)).add(conduct)).unwrap();
+    schedule.add(add_up).unwrap();
+    (0..20).for_each(|_| schedule.tick(&mut world, 1.0 / 60.0).unwrap());
+
+    let mut registry = Registry::new();
+    registry.component::<Heat>("heat").hashed();
+    registry.component::<Neighbour>("neighbour").hashed();
+    registry.singleton::<Total>("total").hashed();
+    world.state_hash(&registry).unwrap()
+}
+
+fn main() {
+    println!("{}", simulate());
+}
