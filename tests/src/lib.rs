@@ -25,6 +25,7 @@ macro_rules! page {
 mod manual {
     // Getting started
     page!(readme, "README.md");
+    page!(tutorial, "docs/tutorial.md");
 
     // Worlds and queries
     page!(entities, "docs/entities.md");

@@ -43,7 +43,11 @@ impl Rng {
     /// The stream of `seed`, for use outside systems.
     #[inline]
     pub fn from_seed(seed: u64) -> Self {
-        Self { key: seed, generator: Xoshiro256PlusPlus::seed_from_u64(seed) }
+        // What `seed_from_u64` does, but inlined: a row system does this for every row.
+        let mut words = SplitMix64::seed_from_u64(seed);
+        let mut state = [0; 32];
+        state.as_chunks_mut().0.fill_with(|| words.next_u64().to_le_bytes());
+        Self { key: seed, generator: Xoshiro256PlusPlus::from_seed(state) }
     }
 
     #[inline]

@@ -53,10 +53,14 @@ impl Store {
 
     fn sorted_rows<T: Component>(&self, table: &Table, sort: impl FnOnce(&mut [Sorted<'_, T>])) -> Permutation {
         let (mut holders, mut others) = (Vec::with_capacity(table.len()), Vec::new());
+        let id = self.types.id_of::<T>();
+        let (column, set) = (table.column(id), self.types.packed(id));
         for (row, &entity) in (0..).zip(&table.entities) {
-            match self.get(entity) {
-                Ok(value) => holders.push(Sorted { value, row }),
-                Err(_) => others.push(row),
+            let place = column.map(|column| column.at(row as usize));
+            match place.or_else(|| set.and_then(|set| Some(set.column().at(set.row(entity)?)))) {
+                // SAFETY: it is a live row of a column of `T`s, and the callers borrow the store exclusively.
+                Some(value) => holders.push(Sorted { value: unsafe { &*value.cast::<T>() }, row }),
+                None => others.push(row),
             }
         }
         sort(&mut holders);

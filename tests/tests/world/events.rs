@@ -227,7 +227,7 @@ fn e10_a_systems_event_is_one_of_its_commands() {
 /// Handlers that count down from a score raise that many events.
 fn counting_down(limit: Option<usize>) -> (World, Log<u32>) {
     let (mut world, seen) = (World::new(), Log::new());
-    limit.into_iter().for_each(|limit| world.set_event_limit(limit));
+    limit.into_iter().for_each(|limit| world.set_event_chain_limit(limit));
     let log = seen.clone();
     let handler = move |world: &mut World, score: &Score| {
         log.push(score.0);
@@ -245,7 +245,7 @@ fn a_chain_of_handlers_stops_at_the_limit() {
     let (mut world, seen) = counting_down(Some(3));
     world.send(Score(3)).unwrap();
     assert_eq!(seen.take(), [3, 2, 1, 0]);
-    assert_fails!(world.send(Score(4)), Error::EventChain { limit: 3, .. }, "`Score`", "set_event_limit");
+    assert_fails!(world.send(Score(4)), Error::EventChain { limit: 3, .. }, "`Score`", "set_event_chain_limit");
     assert_eq!(seen.take(), [4, 3, 2, 1]);
     world.send(Score(0)).unwrap();
     assert_eq!(seen.take(), [0]);
@@ -271,7 +271,7 @@ fn an_endless_chain_stops_at_the_default_limit() {
 #[test]
 fn an_endless_chain_of_component_events_is_stopped() {
     let mut world = World::new();
-    world.set_event_limit(10);
+    world.set_event_chain_limit(10);
     let e = world.spawn(());
     let _echo = world.subscribe_component::<Pos>(|world, event| world.insert(event.entity, Pos(1)).unwrap());
     assert_fails!(world.insert(e, Pos(0)), Error::EventChain { .. }, "`Pos`");
@@ -282,7 +282,7 @@ fn an_endless_chain_of_component_events_is_stopped() {
 #[test]
 fn many_unchained_events_are_not_a_chain() {
     let (mut world, log) = (World::new(), Log::new());
-    world.set_event_limit(2);
+    world.set_event_chain_limit(2);
     log.listen::<Pos>(&mut world);
     world.spawn_batch((0..100).map(Pos));
     world.clear().unwrap();

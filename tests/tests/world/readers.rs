@@ -101,7 +101,7 @@ fn each_reader_gets_a_parallel_loops_events_in_row_order() {
 fn unread_events_are_bounded_and_counted() {
     for mut schedule in schedules() {
         let (mut world, token, idle, busy) = (World::new(), Arc::new(()), Runs::new(), Runs::new());
-        world.set_event_limit(5);
+        world.set_event_backlog(5);
         let sleeper = add_disabled(&mut schedule, &mut world, reader(&idle));
         schedule.add(reader(&busy)).unwrap();
         schedule.prepare(&mut world).unwrap();
@@ -124,7 +124,7 @@ fn unread_events_are_bounded_and_counted() {
 fn unread_removals_are_bounded_and_counted() {
     for mut schedule in schedules() {
         let (mut world, runs) = (World::new(), Log::new());
-        world.set_event_limit(3);
+        world.set_event_backlog(3);
         let all = world.spawn_batch((0..10).map(Pos));
         let log = runs.clone();
         let read = move |mut removed: Removed<Pos>| log.push((removed.missed(), Vec::from_iter(removed.read())));
