@@ -101,7 +101,7 @@ impl Schedule {
         Self::with_parallel(Parallel::with_pool(pool))
     }
 
-    fn with_parallel(parallel: Parallel) -> Self {
+    pub(crate) fn with_parallel(parallel: Parallel) -> Self {
         Self {
             tree: Tree::new(),
             parallel,
