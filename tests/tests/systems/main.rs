@@ -1,0 +1,16 @@
+//! Systems, schedules, parallel loops and the runtime.
+
+mod edits;
+mod failures;
+mod fixed_step;
+mod hierarchy;
+mod lifecycle;
+mod loops;
+mod oracle;
+mod order;
+mod overlap;
+mod parameters;
+mod random;
+mod same_bits;
+mod support;
+mod worlds;
