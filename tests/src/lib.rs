@@ -38,6 +38,11 @@ mod manual {
     page!(changes, "docs/changes.md");
 
     // Applications
+    page!(systems, "docs/systems.md");
+    page!(schedules, "docs/schedules.md");
+    page!(parallel, "docs/parallel.md");
+    page!(hierarchy, "docs/hierarchy.md");
+    page!(runtime, "docs/runtime.md");
 
     // Observing
 
