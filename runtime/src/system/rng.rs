@@ -36,7 +36,7 @@ pub struct Rng {
 /// Folds one more word into a key. It is one-to-one in each argument.
 #[inline]
 fn mix(key: u64, word: u64) -> u64 {
-    SplitMix64::seed_from_u64(key ^ word).next_u64()
+    SplitMix64::from_seed((key ^ word).to_le_bytes()).next_u64()
 }
 
 impl Rng {
@@ -44,7 +44,7 @@ impl Rng {
     #[inline]
     pub fn from_seed(seed: u64) -> Self {
         // What `seed_from_u64` does, but inlined: a row system does this for every row.
-        let mut words = SplitMix64::seed_from_u64(seed);
+        let mut words = SplitMix64::from_seed(seed.to_le_bytes());
         let mut state = [0; 32];
         state.as_chunks_mut().0.fill_with(|| words.next_u64().to_le_bytes());
         Self { key: seed, generator: Xoshiro256PlusPlus::from_seed(state) }
