@@ -24,6 +24,8 @@ pub(in crate::state) struct Saving {
 pub(in crate::state) struct Codec {
     write: fn(Part<'_>, &mut Writer) -> Result<Payload, String>,
     read: Read,
+    #[cfg(feature = "shard")]
+    pub(super) shape: fn() -> String,
 }
 
 type Read = Arc<dyn Fn(Encoded<'_>, Count) -> Result<Values, String> + Send + Sync>;
@@ -168,7 +170,12 @@ impl<T: Any + Clone + Send + Sync> Registered<'_, T> {
         T: Serialize + DeserializeOwned,
     {
         let read = Arc::new(|encoded: Encoded<'_>, count| encoded.decode::<T>(count).map(Values::from));
-        self.entry().saving.codec = Choice::By(Codec { write: write::<T>, read });
+        self.entry().saving.codec = Choice::By(Codec {
+            write: write::<T>,
+            read,
+            #[cfg(feature = "shard")]
+            shape: crate::shard::shape_of::<T>,
+        });
         self
     }
 
