@@ -154,7 +154,7 @@ pub enum Error {
 
     /// `before` or `after` names something that only another group has.
     #[error(
-        "`{system}` in group `{group}` is ordered against `{label}`, which is in group `{other_group}`; order the groups instead, or move one system"
+        "`{system}` in group `{group}` is ordered against `{label}`, which is in group `{other_group}`; order the group that holds it instead, or move one system"
     )]
     #[non_exhaustive]
     ForeignLabel { system: String, group: String, label: String, other_group: String },

@@ -2,7 +2,7 @@
 
 use crate::parallel::{Plan, Sharing};
 use crate::world::Levels;
-use crate::{Entity, Query, QueryData, QueryFilter};
+use crate::{Entity, PresenceFilter, Query, QueryData, QueryFilter};
 use heddle_scheduler::Site;
 use heddle_storage::{TableId, View};
 use parking_lot::Mutex;
@@ -189,13 +189,12 @@ pub(crate) fn absorb_buckets<D: QueryData, F: QueryFilter, V: Send>(
 }
 
 /// Visits the matching entities level by level, each with its parent's item.
-pub(crate) fn propagate<D: QueryData, F: QueryFilter>(
+pub(crate) fn propagate<D: QueryData, F: PresenceFilter>(
     Query { view, hierarchy, parallel }: Query<'_, D, F>,
     site: Site,
     visit: impl for<'a> Fn(Option<<D::ReadOnly as QueryData>::Item<'a>>, D::Item<'a>) + Sync,
 ) {
     let Levels { mut order, mut ends } = hierarchy.spare.lock().pop().unwrap_or_default();
-    // Settled before any visit, which would change what a change filter says.
     let is_root = |entity| !hierarchy.parent(entity).is_some_and(|parent| view.contains(parent));
     view.entities().for_each(|entity| order.extend(is_root(entity).then_some(entity)));
     let mut start = 0;
@@ -208,7 +207,7 @@ pub(crate) fn propagate<D: QueryData, F: QueryFilter>(
         start = end;
     }
 
-    let (view, mut start) = (view.unfiltered(), 0);
+    let mut start = 0;
     for &end in &ends {
         let visit_all = |entities: &[Entity]| {
             for &entity in entities {

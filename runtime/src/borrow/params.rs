@@ -7,8 +7,9 @@ use crate::commands::Arena;
 use crate::events::Position;
 use crate::world::{ThreadBound, missing};
 use crate::{
-    Collected, Collector, Commands, Component, ComponentType, Entities, Error, Events, Local, Manager, ManagerMut,
-    ManagerRef, NonSend, Packed, PackedMut, Parallel, PresenceFilter, Provided, Removed, Res, ResMut, Rng, Time, World,
+    Collected, Collector, Commands, Component, ComponentType, Entities, Error, Events, Inbox, Local, Manager,
+    ManagerMut, ManagerRef, NonSend, Packed, PackedMut, Parallel, PresenceFilter, Provided, Removed, Res, ResMut, Rng,
+    Time, World,
 };
 use heddle_scheduler::{Affinity, Mode};
 use heddle_storage::{ComponentId, SingletonId, Store};
@@ -24,6 +25,7 @@ pub trait Sealed {}
 /// | [`Query`](crate::Query), [`InTurn`](crate::InTurn), [`Packed`], [`PackedMut`] | Components |
 /// | [`Res`], [`ResMut`], [`NonSend`], or an `Option` of one | A singleton |
 /// | [`Commands`] | Structural changes, at the group's end |
+/// | [`Inbox`] | Where background work submits its results |
 /// | [`Entities`] | Liveness, names and links |
 /// | [`Events`], [`Removed`], [`Collected`] | What happened since the last run |
 /// | [`Time`], [`Rng`], [`Parallel`], [`Local`] | The tick, random numbers, threads, its own state |
@@ -270,6 +272,13 @@ param! {
     };
     (): |_| {};
     |_, _, arena| Ok(Commands { arena: arena.take().expect("a system asks for commands once") })
+}
+
+param! {
+    [] Inbox => Inbox;
+    |needs| needs.reach(Reach::Outside);
+    Inbox: |setup| setup.parts().0.inbox();
+    |inbox, _, _| Ok(inbox.clone())
 }
 
 param! {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-/// A world's letter box, which any thread can submit [`CommandBuffer`]s to.
+/// A world's letter box, which any thread can submit [`CommandBuffer`]s to. Also a system parameter.
 ///
 /// As a tick begins, its buffers are applied in the order of their keys, whichever arrived first. Commands whose
 /// entity is gone are skipped, as a system's are.

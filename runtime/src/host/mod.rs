@@ -102,7 +102,8 @@ impl Runtime {
 
     /// Hosts `world`, after the others. It cannot be done in mid-tick.
     ///
-    /// Once the runtime has started, add-world hooks run now. If one fails, the world is hosted all the same.
+    /// Once the runtime has started, add-world hooks run now. If one fails, the world is hosted all the same, under
+    /// its [`World::id`].
     pub fn add_world(&mut self, mut world: World) -> Result<WorldId, Error> {
         self.schedule.expect_ticking(false, "add a world")?;
         world.check_open()?;

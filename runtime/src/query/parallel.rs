@@ -5,7 +5,7 @@
 use crate::borrow::{Rows, propagate, split_rows};
 use crate::commands::{Arena, RangeArena};
 use crate::parallel::Plan;
-use crate::{Commands, Query, QueryData, QueryFilter};
+use crate::{Commands, PresenceFilter, Query, QueryData, QueryFilter};
 use heddle_scheduler::Site;
 use parking_lot::Mutex;
 
@@ -159,6 +159,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     #[track_caller]
     pub fn par_propagate<V>(&mut self, visit: V)
     where
+        F: PresenceFilter,
         V: for<'a> Fn(Option<<D::ReadOnly as QueryData>::Item<'a>>, D::Item<'a>) + Sync,
     {
         propagate(self.reborrow(), Site::of::<V>(), visit);

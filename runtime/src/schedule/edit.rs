@@ -31,7 +31,7 @@ impl Schedule {
 
     /// Adds a system or group as the root's last member.
     ///
-    /// It is refused if its own parameters conflict, or if its `before` and `after` close a cycle.
+    /// It is refused, and dropped, if its own parameters conflict, or if its `before` and `after` close a cycle.
     pub fn add<M>(&mut self, system: impl IntoSystem<M>) -> Result<SystemId, Error> {
         self.add_to(self.root(), system)
     }

@@ -140,11 +140,6 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
         self.cursors().flat_map(|cursor| cursor.runs().flat_map(move |run| cursor.table.entities[run].iter().copied()))
     }
 
-    /// The view with its change filters passing every row. Those never limit what it may touch.
-    pub fn unfiltered(self) -> Self {
-        Self { window: Window { since: Tick::default(), ..self.window }, ..self }
-    }
-
     /// Applies a run-time filter, in place of any earlier one.
     #[inline(always)]
     pub fn matching(self, filter: Option<&'w Filter>) -> Self {
