@@ -211,9 +211,10 @@ impl Schedule {
             self.observer.begin_round(self.tree.root);
         }
         self.run_start = self.step;
-        let mut steps = std::mem::take(&mut self.program.steps);
+        // If a tracing subscriber unwinds through here, the steps are lost, and the next tick must build them again.
+        let (mut steps, built_for) = (std::mem::take(&mut self.program.steps), self.built_for.take());
         self.run_steps(&mut steps, worlds);
-        self.program.steps = steps;
+        (self.program.steps, self.built_for) = (steps, built_for);
     }
 
     /// Works out which nodes and units take part.
