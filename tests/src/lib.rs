@@ -45,6 +45,9 @@ mod manual {
     page!(runtime, "docs/runtime.md");
 
     // Observing
+    page!(profiling, "docs/profiling.md");
+    #[cfg(feature = "monitor")]
+    page!(monitor, "docs/monitor.md");
 
     // State
 

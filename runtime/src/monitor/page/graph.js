@@ -27,8 +27,8 @@ function layOut(tasks, columns) {
 function drawGraph({ report, rows }) {
   const picture = byId("graph");
   const width = picture.parentElement.clientWidth;
-  const [margin, gutter, gap, boxHeight, barHeight] = [12, 8, 20, 30, 18];
-  const columns = Math.max(1, Math.floor((width - 2 * margin) / 112));
+  const [margin, gutter, gap, boxHeight, barHeight] = [14, 14, 20, 30, 18];
+  const columns = Math.max(1, Math.floor((width - 2 * margin) / 120));
   const { places, isBarrier } = layOut(report.tasks, columns);
   const used = places.reduce((most, place) => Math.max(most, place.column + 1), 1);
   const pitch = Math.min(220, (width - 2 * margin + gutter) / used);
@@ -46,9 +46,16 @@ function drawGraph({ report, rows }) {
     const [a, b] = [boxes[from], boxes[to]];
     const middle = (box, other) => (box.height === barHeight ? other.x + other.width / 2 : box.x + box.width / 2);
     const [x1, y1, x2, y2] = [middle(a, b), a.y + a.height, middle(b, a), b.y];
+    const bend = (ax, ay, bx, by) => `C${ax} ${ay + (by - ay) * 0.7} ${bx} ${by - (by - ay) * 0.7} ${bx} ${by}`;
+    // An edge that skips rows runs between two columns, so that it does not seem to touch what it passes.
+    const [upper, lower] = [tops[places[from].row + 1], Math.max(y2 - gap, tops[places[from].row + 1])];
+    const lane = x2 + (x1 > x2 ? pitch : -pitch) / 2;
+    const route = places[to].row === places[from].row + 1
+      ? bend(x1, y1, x2, y2)
+      : `${bend(x1, y1, lane, upper)}V${lower}${bend(lane, lower, report.tasks[to].barrier ? lane : x2, y2)}`;
     const look = classes({ wait: true, critical: before.get(to) === from });
     return svg("g", { class: look, "data-from": from, "data-to": to },
-      svg("path", { d: `M${x1} ${y1}C${x1} ${y1 + gap * 0.7} ${x2} ${y2 - gap * 0.7} ${x2} ${y2}` }),
+      svg("path", { d: `M${x1} ${y1}${route}` }),
       svg("text", { x: x2 + 6, y: y2 - 6 }, clipped(type, pitch)));
   };
   const edges = report.tasks.flatMap((task, to) => {

@@ -15,8 +15,9 @@ function say(text, isBad = false) {
 
 async function ask(path, method = "GET") {
   const response = await fetch(path, { method });
-  if (!response.ok) throw new Error(response.status === 403 ? "this address has expired" : await response.text());
-  return response;
+  const text = await response.text();
+  if (!response.ok) throw new Error(response.status === 403 ? "this address has expired" : text);
+  return text;
 }
 
 async function flip(key, enabled) {
@@ -92,7 +93,7 @@ async function poll() {
   if (!isFrozen && !document.hidden) {
     const flipsBefore = flips;
     try {
-      const frame = await (await ask("state")).json();
+      const frame = JSON.parse(await ask("state"));
       if (!isFrozen && flips === flipsBefore) adopt(frame);
     } catch (error) {
       say(`not connected: ${error.message}`, true);
