@@ -8,6 +8,8 @@ mod lifecycle;
 mod loops;
 mod oracle;
 mod order;
+#[rustfmt::skip]
+mod outline;
 mod overlap;
 mod parameters;
 mod random;
