@@ -1,8 +1,11 @@
 //! `Parallel`'s sort and group-by, against the standard library's stable sort.
 
-use heddle_ecs::{Dispatch, Groups, Parallel, Rng, SortBuffer};
+use heddle_ecs::{CountingAllocator, Dispatch, Groups, Parallel, Rng, Schedule, SortBuffer, World};
 use heddle_tests::THREADS;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+
+#[global_allocator]
+static ALLOCATOR: CountingAllocator = CountingAllocator::new();
 
 /// A key, and the place in the input that shows whether equal keys kept their order.
 type Item = (usize, usize);
@@ -147,4 +150,24 @@ fn asking_for_a_group_that_does_not_exist_names_the_keys() {
     eager(1).group_by_key(&[1, 0], 2, &mut groups, |&item| item);
     assert_eq!(panic_message(|| _ = groups.group(2)), "there are no groups 2..3: the keys are 0..2");
     assert_eq!(panic_message(|| _ = groups.run(1..5)), "there are no groups 1..5: the keys are 0..2");
+}
+
+#[test]
+fn warm_buffers_allocate_nothing_on_one_thread() {
+    let ([original, ..], mut lengths) = (inputs(9000, 700), [9000, 10, 9000, 5000].into_iter());
+    let (mut items, mut buffer, mut groups) = (original.clone(), SortBuffer::new(), Groups::new());
+    let sort_and_group = move |parallel: Parallel| {
+        let len = lengths.next().unwrap();
+        items.copy_from_slice(&original);
+        parallel.group_by_key(&items[..len], 700, &mut groups, |item| item.0);
+        parallel.sort_by_key(&mut items[..len], &mut buffer, |item| item.0);
+    };
+    let (mut world, mut schedule) = (World::new(), Schedule::with_threads(1).unwrap());
+    let system = schedule.add(sort_and_group).unwrap();
+    schedule.set_profiling(true);
+    let allocates = [(); 4].map(|()| {
+        schedule.tick(&mut world, 1.0).unwrap();
+        schedule.profile().get(system).unwrap().last_bytes().unwrap() > 0
+    });
+    assert_eq!(allocates, [true, false, false, false]);
 }
