@@ -1,0 +1,130 @@
+//! Prey that flock, and hunters that chase them. `world` is the place to start reading.
+
+mod birds;
+mod flight;
+mod grid;
+mod life;
+mod picture;
+mod sky;
+#[cfg(feature = "trace")]
+mod trace;
+mod world;
+
+use birds::Hunter;
+use heddle_ecs::{Format, Save};
+use heddle_examples::cli::{self, Outcome, Threads, report};
+use heddle_examples::perf::Perf;
+use life::Tally;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+
+/// Simulates prey that flock and hunters that chase them. The hash is the same at any thread count.
+#[derive(clap::Parser)]
+#[command(name = "flock")]
+struct Flags {
+    /// How many birds to start with, and to stay near
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(2..=20_000_000))]
+    entities: u32,
+    /// How many ticks to run
+    #[arg(long, value_name = "N", default_value_t = 400)]
+    ticks: u64,
+    /// The seed of every random choice
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    #[command(flatten)]
+    threads: Threads,
+    /// Draw the last tick
+    #[arg(long, value_name = "FILE")]
+    png: Option<PathBuf>,
+    /// Save the world after the last tick
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Go on from a saved world
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["entities", "seed"])]
+    load: Option<PathBuf>,
+    #[command(flatten)]
+    perf: Perf,
+    /// Write the graph of the systems, for Graphviz
+    #[arg(long, value_name = "FILE")]
+    dot: Option<PathBuf>,
+    /// Write a Chrome trace of the run, for Perfetto
+    #[cfg(feature = "trace")]
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Serve a live monitor on this port of 127.0.0.1; 0 picks a free one
+    #[cfg(feature = "monitor")]
+    #[arg(long, value_name = "PORT")]
+    monitor: Option<u16>,
+}
+
+fn main() -> ExitCode {
+    cli::main(run)
+}
+
+fn run(flags: Flags) -> Outcome {
+    [&flags.png, &flags.save, &flags.dot].into_iter().flatten().try_for_each(|path| check_output(path))?;
+    let (registry, mut world, mut schedule) = (world::registry(), world::empty(flags.seed), flags.threads.schedule()?);
+    world::add_systems(&mut schedule)?;
+    match &flags.load {
+        Some(path) => schedule.load(&mut world, &registry, &Save::read(path)?).map_err(about("load", path))?,
+        None => world::populate(&mut world, flags.entities),
+    }
+
+    flags.perf.start(&mut schedule);
+    #[cfg(feature = "monitor")]
+    let _monitor = flags.monitor.map(|port| serve_monitor(&mut schedule, port)).transpose()?;
+    #[cfg(feature = "trace")]
+    let _trace = flags.trace.as_deref().map(trace::start).transpose()?;
+
+    let (progress, clock) = (cli::progress(flags.ticks, "ticks"), Instant::now());
+    for _ in 0..flags.ticks {
+        schedule.tick(&mut world, world::TICK)?;
+        progress.inc(1);
+    }
+    let seconds = clock.elapsed().as_secs_f64().max(1e-9);
+    progress.finish_and_clear();
+
+    let tally = world.singleton::<Tally>()?;
+    report("entities", world.len());
+    report("hunters", world.query::<&Hunter>().count());
+    report("spawned", tally.spawned);
+    report("despawned", tally.despawned);
+    report("ticks_per_second", format_args!("{:.1}", flags.ticks as f64 / seconds));
+    report("hash", format_args!("{:016x}", world.state_hash(&registry)?));
+    flags.perf.print(&schedule);
+
+    if let Some(path) = &flags.save {
+        schedule.save(&world, &registry, Format::Binary)?.write(path)?;
+    }
+    if let Some(path) = &flags.png {
+        std::fs::write(path, picture::draw(&world)?).map_err(about("write", path))?;
+    }
+    if let Some(path) = &flags.dot {
+        std::fs::write(path, schedule.to_dot()?).map_err(about("write", path))?;
+    }
+    Ok(())
+}
+
+/// Serves the monitor until the result is dropped, and prints its address.
+#[cfg(feature = "monitor")]
+fn serve_monitor(schedule: &mut heddle_ecs::Schedule, port: u16) -> Result<heddle_ecs::Monitor, String> {
+    let monitor = schedule.serve_monitor(port).map_err(|error| format!("cannot serve on port {port}: {error}"))?;
+    report("monitor", monitor.url());
+    Ok(monitor)
+}
+
+/// Catches a mistyped path before a long run rather than after it.
+fn check_output(path: &Path) -> Result<(), String> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    match folder {
+        _ if path.is_dir() => Err(about("write", path)("it is a folder")),
+        Some(folder) if !folder.is_dir() => Err(about("write", path)("its folder does not exist")),
+        _ => Ok(()),
+    }
+}
+
+/// Adds the action and the file to an error.
+fn about<E: std::fmt::Display>(action: &str, path: &Path) -> impl FnOnce(E) -> String {
+    move |error| format!("cannot {action} `{}`: {error}", path.display())
+}

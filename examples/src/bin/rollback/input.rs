@@ -1,0 +1,60 @@
+//! What the players press. Their inputs are all that the peers send each other.
+
+use heddle_ecs::{Rng, state_hash};
+
+/// A player changes input about once in this many ticks.
+const MEAN_HOLD: f64 = 12.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Player {
+    A,
+    B,
+}
+
+state_hash!(
+    enum Player {
+        A,
+        B,
+    }
+);
+
+/// One player's controls in one tick.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Input {
+    /// Which way the player's units march: -1, 0 or 1 on each axis.
+    pub stick: [i8; 2],
+    pub fire: bool,
+}
+
+state_hash!(Input { stick, fire });
+
+/// Both players' controls in the current tick.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Inputs {
+    pub a: Input,
+    pub b: Input,
+}
+
+state_hash!(Inputs { a, b });
+
+impl Inputs {
+    pub fn of(self, player: Player) -> Input {
+        match player {
+            Player::A => self.a,
+            Player::B => self.b,
+        }
+    }
+}
+
+/// The inputs of each tick of a match between two restless players.
+pub fn script(seed: u64) -> impl Iterator<Item = Inputs> {
+    let (mut rng, mut held) = (Rng::from_seed(seed), Inputs::default());
+    std::iter::repeat_with(move || {
+        for input in [&mut held.a, &mut held.b] {
+            if rng.chance(MEAN_HOLD.recip()) {
+                *input = Input { stick: [rng.range(-1..2), rng.range(-1..2)], fire: rng.chance(0.5) };
+            }
+        }
+        held
+    })
+}
