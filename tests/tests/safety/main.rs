@@ -9,6 +9,7 @@ mod misuse;
 mod model;
 mod panics;
 mod random;
+mod subscriber;
 mod survey;
 mod swaps;
 mod threads;
