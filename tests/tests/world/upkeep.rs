@@ -48,21 +48,23 @@ fn a_kept_query_outlives_the_tables_that_shrink_frees() {
     }
 }
 
-/// A batch gets the ids and order of single spawns, reused slots included.
+/// A batch gets the ids and order of single spawns, reused slots included, whether or not its length is known.
 #[test]
 fn a_batch_spawns_as_single_calls_do() {
-    let [mut batched, mut single] = [(); 2].map(|()| {
-        let mut world = World::new();
-        let first = world.spawn_batch((0..50).map(Pos));
-        first.into_iter().step_by(3).for_each(|entity| world.despawn(entity).unwrap());
-        world
-    });
-    // The filter makes the size hint inexact.
-    let bundles = || (0..100).filter(|n| n % 4 != 0).map(|n| (Pos(n), Hp::<PACKED>(n)));
-    assert_eq!(batched.spawn_batch(bundles()), Vec::from_iter(bundles().map(|bundle| single.spawn(bundle))));
-    assert!(batched.query::<(Entity, &Pos, Option<&Hp<PACKED>>)>().into_iter().eq(single.query::<(
-        Entity,
-        &Pos,
-        Option<&Hp<PACKED>>
-    )>()));
+    let bundles = || (0..100).map(|n| (Pos(n), Hp::<PACKED>(n)));
+    for length_is_known in [true, false] {
+        let [mut batched, mut single] = [(); 2].map(|()| {
+            let mut world = World::new();
+            let first = world.spawn_batch((0..50).map(Pos));
+            first.into_iter().step_by(3).for_each(|entity| world.despawn(entity).unwrap());
+            world
+        });
+        let batch = match length_is_known {
+            true => batched.spawn_batch(bundles()),
+            false => batched.spawn_batch(bundles().filter(|_| true)),
+        };
+        assert_eq!(batch, Vec::from_iter(bundles().map(|bundle| single.spawn(bundle))));
+        let rows = |world| Vec::from_iter(World::query::<(Entity, &Pos, Option<&Hp<PACKED>>)>(world));
+        assert_eq!(rows(&batched), rows(&single));
+    }
 }
