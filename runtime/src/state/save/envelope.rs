@@ -4,7 +4,7 @@ use super::codec::{Encoded, Payload, Writer, from_bytes, to_bytes};
 use super::document::{Document, ENTITIES, VERSION, WORLD};
 use super::{Format, Save, damaged};
 use crate::StateError;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -112,7 +112,13 @@ pub(super) fn parse_json<T: DeserializeOwned>(
     if text.trim_ascii_start().first().is_some_and(|&first| first != b'{') {
         return Err(StateError::WrongFile { expected });
     }
-    let explain = |error: serde_json::Error| if error.is_eof() { StateError::Truncated } else { damaged(error) };
+    // A cut within a number, as after `0.`, is reported as bad syntax unless a digit follows.
+    let ends_in_number =
+        || serde_json::from_slice::<IgnoredAny>(&[&text, &b"0"[..]].concat()).is_err_and(|e| e.is_eof());
+    let explain = |error: serde_json::Error| match error.is_eof() || error.is_syntax() && ends_in_number() {
+        true => StateError::Truncated,
+        false => damaged(error),
+    };
     let heading: Heading = serde_json::from_slice(&text).map_err(explain)?;
     if !heading.format.is_some_and(|format| formats.contains(&&*format)) {
         return Err(StateError::WrongFile { expected });

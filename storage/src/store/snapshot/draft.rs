@@ -33,7 +33,8 @@ impl Draft {
     pub fn end_table(&mut self, entities: &[Entity], mask: Mask, enabled: bool) -> Result<(), Flaw> {
         self.0.end_table(entities, mask, enabled);
         let (table, mut seen) = (&self.0.tables[self.0.tables.len() - 1], FxHashSet::default());
-        let result = self.0.columns[table.columns.clone()].iter().try_for_each(|column| {
+        // From the last, so that a type's second column is met before the count of its first goes wrong.
+        let result = self.0.columns[table.columns.clone()].iter().rev().try_for_each(|column| {
             let stock = &self.0.stocks[column.stock];
             ensure(seen.insert(column.stock), format_args!("a table lists `{:?}` twice", stock.ty))?;
             check_count(stock.ty, stock.values.len() - column.first, entities.len())
