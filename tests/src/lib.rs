@@ -50,6 +50,8 @@ mod manual {
     page!(monitor, "docs/monitor.md");
 
     // State
+    page!(snapshots, "docs/snapshots.md");
+    page!(saving, "docs/saving.md");
 
     // Sharding
 }
