@@ -245,3 +245,18 @@ fn a_warm_ring_allocates_nothing() {
     assert!(allocations[0] > 0);
     assert_eq!(allocations[3..], [0; 3]);
 }
+
+/// Enough rows for several blocks of the bulk copy and of the comparison of handles, and a ragged last one.
+#[test]
+fn a_large_table_is_restored_row_for_row() {
+    let (mut world, registry) = (World::new(), registry());
+    let entities = world.spawn_batch((0..2500).map(|n| (Hp(n), Pos { x: n as f32, y: 1.0 })));
+    let (before, snapshot) = (describe(&world), world.snapshot(&registry).unwrap());
+    entities.iter().for_each(|&entity| world.get_mut::<Hp>(entity).unwrap().0 = 0);
+    world.despawn(entities[1500]).unwrap();
+    world.spawn((Hp(0), Pos { x: 0.0, y: 0.0 }));
+    for world in [&mut world, &mut World::new()] {
+        world.restore(&registry, &snapshot).unwrap();
+        assert!(describe(world) == before);
+    }
+}

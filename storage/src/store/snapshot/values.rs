@@ -4,7 +4,7 @@ use crate::Singletons;
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
+use std::mem::{MaybeUninit, needs_drop};
 use std::ops::Range;
 
 /// A `&[T]` with `T` erased.
@@ -208,12 +208,25 @@ impl<T: Any + Clone + Send + Sync> Erased for Vec<T> {
     unsafe fn clone_to(&self, range: Range<usize>, target: *mut u8) {
         let source = &self[range];
         // SAFETY: the caller's guarantee.
-        write_clones(source, unsafe { std::slice::from_raw_parts_mut(target.cast(), source.len()) });
+        let target = unsafe { std::slice::from_raw_parts_mut(target.cast(), source.len()) };
+        let done = if const { !needs_drop::<T>() && size_of::<T>() <= 128 } { write_blocks(source, target) } else { 0 };
+        write_clones(&source[done..], &mut target[done..]);
     }
 }
 
-/// Not inlined, so that the optimiser sees two distinct slices and makes a `memcpy` of the loop for plain data.
+/// Clones as many whole blocks as there are, and tells how many values that was. For plain data, the clone of an array
+/// compiles to a `memcpy` where a loop over its items does not. Not inlined, so the slices are known to be distinct.
 #[inline(never)]
+fn write_blocks<T: Clone>(source: &[T], target: &mut [MaybeUninit<T>]) -> usize {
+    const BLOCK: usize = 128;
+    let blocks = source.as_chunks::<BLOCK>().0;
+    for (place, block) in target.as_chunks_mut::<BLOCK>().0.iter_mut().zip(blocks) {
+        // SAFETY: `place` is an array of as many `MaybeUninit<T>`, which have the layout of `T`.
+        unsafe { place.as_mut_ptr().cast::<[T; BLOCK]>().write(block.clone()) };
+    }
+    blocks.len() * BLOCK
+}
+
 fn write_clones<T: Clone>(source: &[T], target: &mut [MaybeUninit<T>]) {
     /// Drops the first so many values if a clone panics.
     struct Written<'a, T>(&'a mut [MaybeUninit<T>], usize);
