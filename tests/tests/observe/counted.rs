@@ -75,7 +75,12 @@ fn p3_work_spread_over_threads_counts_to_its_system() {
 fn p7_a_groups_bytes_include_its_members() {
     let mut schedule = eager_schedule(3);
     let inner = Group::new("inner").add(|| allocate(20)).add(|| allocate(300));
-    let group = schedule.add(Group::new("outer").add(inner).on_end(|_| Ok(allocate(1)))).unwrap();
+    let group = schedule
+        .add(Group::new("outer").add(inner).on_end(|_| {
+            allocate(1);
+            Ok(())
+        }))
+        .unwrap();
     schedule.add(|| allocate(4000)).unwrap();
     profile_ten_ticks(&mut schedule);
     assert_eq!([bytes(&schedule, group), bytes(&schedule, schedule.root())], [(321, 3210), (4321, 43_210)]);

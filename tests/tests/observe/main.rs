@@ -28,6 +28,11 @@ fn tick(schedule: &mut Schedule, world: &mut World, ticks: usize) {
     (0..ticks).for_each(|_| schedule.tick(world, 1.0).unwrap());
 }
 
+fn turn_profiling_on(schedule: &mut Schedule) -> Result<(), heddle_ecs::Error> {
+    schedule.set_profiling(true);
+    Ok(())
+}
+
 fn row(schedule: &Schedule, id: SystemId) -> ProfileRow {
     schedule.profile().get(id).unwrap().clone()
 }
