@@ -12,6 +12,10 @@ const MIN_SAMPLES: usize = 9;
 /// Shorter ticks are timed in batches of about this length.
 const MIN_SAMPLE: Duration = Duration::from_micros(50);
 
+const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
+const PACED_TICKS: usize = 45;
+const IDLE_TICKS: usize = 5 * 60;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Threads {
     One,
@@ -58,6 +62,10 @@ impl Harness {
     pub fn run<S>(&self, mut state: S, mut tick: impl FnMut(&mut S), checksum: impl FnOnce(&mut S) -> u64) {
         (0..CHECKED_TICKS).for_each(|_| tick(&mut state));
         let checksum = checksum(&mut state);
+        if std::env::var_os("PEERS_PACED").is_some() {
+            let mut samples = paced(PACED_TICKS, || tick(black_box(&mut state)));
+            return println!("{}\t{}\t{checksum:016x}", self.workload, median(&mut samples));
+        }
 
         let (start, mut ticks) = (Instant::now(), 0);
         while start.elapsed() < WARM_UP {
@@ -99,6 +107,18 @@ impl Harness {
         println!("{}.flush\t{}\t{sum:016x}", self.workload, median(&mut flushes));
     }
 
+    /// Reports the time of one call of `work`, under the workload's name followed by `suffix`.
+    pub fn run_once(&self, suffix: &str, work: impl FnOnce()) {
+        println!("{}{suffix}\t{}\t{:016x}", self.workload, micros(work), 0);
+    }
+
+    /// Reports the percentage of one core that the process uses while it ticks at 60 Hz (not a time).
+    pub fn run_idle(&self, tick: impl FnMut()) {
+        let (wall, cpu) = (Instant::now(), cpu_time::ProcessTime::now());
+        paced(IDLE_TICKS, tick);
+        println!("{}\t{}\t{:016x}", self.workload, 100.0 * cpu.elapsed().div_duration_f64(wall.elapsed()), 0);
+    }
+
     /// Reports how many resident bytes per entity `build` leaves behind (not a time).
     pub fn run_memory<S>(&self, entities: usize, build: impl FnOnce() -> S, checksum: impl FnOnce(&mut S) -> u64) {
         let before = resident_bytes();
@@ -106,6 +126,16 @@ impl Harness {
         let bytes = (resident_bytes() - before) / entities as f64;
         println!("{}\t{bytes}\t{:016x}", self.workload, checksum(&mut state));
     }
+}
+
+/// The times of `ticks` ticks at 60 Hz, with sleep between them.
+fn paced(ticks: usize, mut tick: impl FnMut()) -> Vec<f64> {
+    let frame = |_| {
+        let (start, time) = (Instant::now(), micros(&mut tick));
+        std::thread::sleep(FRAME.saturating_sub(start.elapsed()));
+        time
+    };
+    (0..ticks).map(frame).collect()
 }
 
 fn micros(f: impl FnOnce()) -> f64 {

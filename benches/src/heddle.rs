@@ -1,4 +1,4 @@
-//! Heddle, through its public API as the manual teaches it. `-packed` rows keep the added type in packed storage,
+//! Heddle, through its public API as the manual teaches it. `-packed` rows keep the type under test in packed storage,
 //! and `-collector` rows find changes with a collector rather than a `Changed` filter.
 
 use crate::harness::{Case, Harness, Threads::*, case};
@@ -11,12 +11,13 @@ pub const CASES: &[Case] = &[
     case("simple_insert", "heddle", One, simple_insert),
     case("simple_iter", "heddle", One, simple_iter),
     case("frag_iter", "heddle", One, frag_iter),
+    case("frag_iter", "heddle-packed", One, frag_iter_packed),
     case("schedule", "heddle-1t", One, schedule),
     case("schedule", "heddle-2t", Own, schedule),
     case("heavy_compute", "heddle-1t", One, heavy_compute),
     case("heavy_compute", "heddle-2t", Own, heavy_compute),
     case("add_remove", "heddle", One, |h| add_remove(h, ADDED)),
-    case("add_remove", "heddle-packed", One, |h| add_remove(h, PackedB(ADDED))),
+    case("add_remove", "heddle-packed", One, |h| add_remove(h, InPack(ADDED))),
     case("tiny_systems", "heddle-1t", One, tiny_systems),
     case("tiny_systems", "heddle-2t", Own, tiny_systems),
     case("chain", "heddle-1t", One, chain),
@@ -58,7 +59,12 @@ pub fn schedule_of(h: &Harness, systems: impl IntoIterator<Item = SystemConfig>)
 }
 
 /// Times the ticks of `systems` on `world`.
-pub fn tick(h: &Harness, world: World, systems: impl IntoIterator<Item = SystemConfig>, checksum: impl FnOnce(&mut World) -> u64) {
+pub fn tick(
+    h: &Harness,
+    world: World,
+    systems: impl IntoIterator<Item = SystemConfig>,
+    checksum: impl FnOnce(&mut World) -> u64,
+) {
     let mut schedule = schedule_of(h, systems);
     h.run(world, |w| schedule.tick(w, 1.0 / 60.0).unwrap(), checksum);
 }
@@ -82,6 +88,13 @@ fn frag_iter(h: &Harness) {
     h.run(world, |w| w.query_mut::<&mut Data>().for_each(double), digest::<Data>);
 }
 
+fn frag_iter_packed(h: &Harness) {
+    let mut world = World::new();
+    each_index!(N < FRAG_ARCHETYPES => world.spawn_batch((0..FRAG_ROWS).map(|i| (slot::<N>(i), InPack(Data(1.0))))));
+    let tick = |w: &mut World| w.packed_mut::<InPack<Data>>().values_mut().iter_mut().for_each(|d| double(&mut d.0));
+    h.run(world, tick, digest::<InPack<Data>>);
+}
+
 fn schedule(h: &Harness) {
     let mut world = world_of(SCHEDULE_ROWS, |_| AB);
     world.spawn_batch(repeat_n(ABC, SCHEDULE_ROWS));
@@ -96,13 +109,13 @@ fn heavy_compute(h: &Harness) {
 }
 
 #[derive(Clone, Copy)]
-struct PackedB(B);
+struct InPack<T>(T);
 
-impl Component for PackedB {
+impl<T: Component> Component for InPack<T> {
     const STORAGE: Storage = Storage::Packed;
 }
 
-impl Digest for PackedB {
+impl<T: Digest> Digest for InPack<T> {
     fn digest(&self) -> u64 {
         self.0.digest()
     }
@@ -185,7 +198,12 @@ fn react_to_filter(mut changed: Query<&Tracked, Changed<Tracked>>, mut total: Re
     changed.for_each(|c| visit(c, time.tick() as u32 + 1, &mut total.0));
 }
 
-fn react_to_collector(mut seen: Collected<With<Tracked>>, values: Query<&Tracked>, mut total: ResMut<Total>, time: Time) {
+fn react_to_collector(
+    mut seen: Collected<With<Tracked>>,
+    values: Query<&Tracked>,
+    mut total: ResMut<Total>,
+    time: Time,
+) {
     for &id in seen.flush().changed() {
         visit(values.get(id).unwrap(), time.tick() as u32 + 1, &mut total.0);
     }

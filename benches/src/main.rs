@@ -5,6 +5,12 @@
 //! machine the best round is the steadier figure. `PEERS_ONLY=limit,hecs` keeps only the contenders
 //! whose names start so. The exit status is 1 if a case fails or checksums disagree.
 //!
+//! `PEERS_PACED=1` times ticks at 60 Hz, with sleep between them. `peers scenarios` runs the workloads of
+//! `scenarios.rs` and `rewind.rs`, which have no peer.
+//!
+//! `peers --report CHART.svg [ROWS.tsv]` prints the table of Heddle's speed-ups and draws its chart, from a fresh
+//! run of every workload or from the saved output of one.
+//!
 //! To add a contender: write a module with a `CASES` table (`hecs.rs` is the shortest) and list it in
 //! `CONTENDERS`. `--no-default-features` leaves the peers out, for a quick build while tuning.
 
@@ -22,6 +28,9 @@ mod heddle;
 #[cfg(feature = "legion")]
 mod legion;
 mod limit;
+mod report;
+mod rewind;
+mod scenarios;
 #[cfg(feature = "shipyard")]
 mod shipyard;
 
@@ -34,6 +43,8 @@ use workloads::WORKLOADS;
 const CONTENDERS: &[&[Case]] = &[
     limit::CASES,
     heddle::CASES,
+    scenarios::CASES,
+    rewind::CASES,
     #[cfg(feature = "bevy")]
     bevy::CASES,
     #[cfg(feature = "hecs")]
@@ -59,15 +70,43 @@ fn main() -> ExitCode {
         (case.run)(&Harness::new(case));
         return ExitCode::SUCCESS;
     }
-    if let Some(unknown) = args.iter().find(|a| !WORKLOADS.contains(&a.as_str())) {
-        eprintln!("unknown workload {unknown}; choose from: {}", WORKLOADS.join(" "));
+    if let [flag, chart, saved @ ..] = &args[..]
+        && flag == "--report"
+    {
+        return report(chart, saved.first()).unwrap_or_else(|error| {
+            eprintln!("cannot make the report: {error}");
+            ExitCode::from(2)
+        });
+    }
+    let scenarios = [scenarios::WORKLOADS, rewind::WORKLOADS].concat();
+    let known = [WORKLOADS, &scenarios].concat();
+    if let Some(unknown) = args.iter().find(|a| *a != "scenarios" && !known.contains(&a.as_str())) {
+        eprintln!("unknown workload {unknown}; choose `scenarios`, or from: {}", known.join(" "));
         return ExitCode::from(2);
     }
-    let workloads = WORKLOADS.iter().filter(|w| args.is_empty() || args.iter().any(|a| a == *w));
-    if compare(workloads.copied().collect()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let is_named = |w: &&str| args.iter().any(|a| a == w || a == "scenarios" && scenarios.contains(w));
+    let (rows, status) =
+        compare(if args.is_empty() { WORKLOADS.into() } else { known.into_iter().filter(is_named).collect() });
+    print!("{rows}");
+    status
 }
 
-fn compare(workloads: Vec<&str>) -> bool {
+fn report(chart: &str, saved: Option<&String>) -> std::io::Result<ExitCode> {
+    let (rows, status) = match saved {
+        Some(path) => (std::fs::read_to_string(path)?, ExitCode::SUCCESS),
+        None => compare(WORKLOADS.into()),
+    };
+    let rows: Vec<_> = rows.lines().filter_map(report::Row::parse).collect();
+    let speedups = report::speedups(&rows);
+    if speedups.is_empty() {
+        return Err(std::io::Error::other("no workload has rows of both Heddle and a peer"));
+    }
+    print!("{}", report::table(&speedups));
+    std::fs::write(chart, report::chart(&speedups)).map(|()| status)
+}
+
+/// Runs `workloads`, and returns their rows as TSV.
+fn compare(workloads: Vec<&str>) -> (String, ExitCode) {
     let rounds = env::var("PEERS_ROUNDS").map_or(5, |n| n.parse().expect("PEERS_ROUNDS is a number"));
     let only = env::var("PEERS_ONLY").unwrap_or_default();
     let chosen: Vec<&Case> = workloads
@@ -106,10 +145,10 @@ fn compare(workloads: Vec<&str>) -> bool {
         }
     }
 
-    println!("workload\tcontender\tbest_us\tmedian_us\tchecksum");
+    let mut text = "workload\tcontender\tbest_us\tmedian_us\tchecksum\n".to_owned();
     for ((_, name, index), (mut values, sum)) in rows {
         let (contender, median) = (chosen[index].contender, median(&mut values));
-        println!("{name}\t{contender}\t{:.3}\t{median:.3}\t{sum}", values[0]);
+        text += &format!("{name}\t{contender}\t{:.3}\t{median:.3}\t{sum}\n", values[0]);
     }
-    ok
+    (text, if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

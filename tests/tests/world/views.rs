@@ -119,3 +119,20 @@ fn a_packed_component_never_changes_iteration_order() {
         assert_eq!(world.packed::<Fly>().owners(), [e, f]);
     }
 }
+
+/// Rows and a packed view are sorted by a float, stably, through a comparison.
+#[test]
+fn a_comparison_sorts_by_floats() {
+    struct Depth(f32);
+    impl Component for Depth {
+        const STORAGE: Storage = Storage::Packed;
+    }
+    let mut world = World::new();
+    let ids = world.spawn_batch([2.5, -1.0, 2.5, 0.0].map(Depth));
+
+    world.sort_packed_by(|a: &Depth, b| a.0.total_cmp(&b.0));
+    world.sort_rows_by(|a: &Depth, b| b.0.total_cmp(&a.0));
+
+    assert_eq!(world.packed::<Depth>().owners(), [1, 3, 0, 2].map(|n| ids[n]));
+    assert_eq!(Vec::from_iter(world.query::<Entity>()), [0, 2, 3, 1].map(|n| ids[n]));
+}
