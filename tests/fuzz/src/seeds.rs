@@ -1,0 +1,24 @@
+//! Adds the scene's own saves to the corpus. They load, so mutation starts from the deepest paths.
+
+use crate::Scene;
+use heddle_ecs::Format;
+use std::path::Path;
+
+pub fn seed_worlds(format: Format) {
+    let scene = Scene::in_progress();
+    let entities: Vec<_> = scene.world.entities().collect();
+    write("scene", &scene.save(format));
+    write("entities", &scene.world.save_entities(scene.registry, &entities, format).unwrap());
+}
+
+pub fn seed_systems() {
+    let scene = Scene::in_progress();
+    write("scene", &scene.schedule.save_systems(scene.registry).unwrap());
+}
+
+fn write(name: &str, save: &[u8]) {
+    let Some(corpus) = std::env::var_os("HEDDLE_FUZZ_CORPUS") else { return };
+    // With no indentation, fewer mutations are spent on blanks.
+    let compact = serde_json::from_slice(save).map(|json: serde_json::Value| json.to_string());
+    std::fs::write(Path::new(&corpus).join(name), compact.as_ref().map_or(save, String::as_bytes)).unwrap();
+}
