@@ -54,7 +54,7 @@ fn a_chain_of_events_ends() {
 #[test]
 fn a_backlog_of_events_is_bounded_and_counted() {
     let (mut world, mut schedule) = (World::new(), serial_schedule());
-    world.set_event_limit(10);
+    world.set_event_backlog(10);
     let read = |mut events: Events<u32>, mut commands: Commands| {
         commands.set_singleton((events.missed(), Vec::from_iter(events.read().copied())));
     };
