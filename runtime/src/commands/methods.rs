@@ -43,7 +43,7 @@ impl CommandBuffer {
 
 /// `$Done` and `$Spawned` are the results of the methods that take handles.
 macro_rules! recording_methods {
-    ($Recorder:ty, $Done:ty, $Spawned:ty) => {
+    ($Recorder:ty, $Done:ty, $Spawned:ty, $push_spawn:ident) => {
         impl $Recorder {
             #[inline]
             fn call<H: Handles>(
@@ -62,7 +62,7 @@ macro_rules! recording_methods {
             /// Records [`World::spawn`].
             #[inline]
             pub fn spawn<B: Bundle>(&mut self, bundle: B) -> DeferredEntity {
-                self.arena.push_spawn(Spawn(bundle))
+                self.arena.$push_spawn(Spawn(bundle))
             }
 
             /// Records [`World::spawn_batch`].
@@ -205,5 +205,5 @@ macro_rules! recording_methods {
     };
 }
 
-recording_methods!(Commands<'_>, (), DeferredEntity);
-recording_methods!(CommandBuffer, Result<(), Error>, Result<DeferredEntity, Error>);
+recording_methods!(Commands<'_>, (), DeferredEntity, push_spawn);
+recording_methods!(CommandBuffer, Result<(), Error>, Result<DeferredEntity, Error>, push_spawn_inline);

@@ -152,7 +152,7 @@ impl Store {
     /// # Safety
     /// `from` is the entity's location, and `to` has room for a row. Before anything unwinds or looks, the caller
     /// writes the columns that only `to` has. Values that only `from` has are forgotten.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn move_row(&mut self, entity: Entity, from: Location, to: TableId) -> Location {
         let (source, target) = (&self.tables[from.table], &self.tables[to]);
         let at = Location { table: to, row: target.len() as u32 };

@@ -5,6 +5,7 @@ use crate::table::{Column, PackedSet, Shape, Table};
 use crate::{Bundle, Component, ComponentId, ComponentType, Mask, TableId};
 use rustc_hash::FxHashMap;
 use std::any::TypeId;
+use std::hash::Hash;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct BundleId(u32);
@@ -22,6 +23,37 @@ pub(crate) struct BundleRecord {
     pub(crate) table: TableId,
 }
 
+/// The table that a change `K` takes each table's rows to.
+struct Moves<K> {
+    known: FxHashMap<(TableId, K), TableId>,
+    last: Option<((TableId, K), TableId)>,
+}
+
+impl<K> Default for Moves<K> {
+    fn default() -> Self {
+        Self { known: FxHashMap::default(), last: None }
+    }
+}
+
+impl<K: Copy + Eq + Hash> Moves<K> {
+    #[inline(always)]
+    fn get(&mut self, from: TableId, change: K) -> Option<TableId> {
+        match self.last {
+            Some((key, to)) if key == (from, change) => Some(to),
+            _ => self.look_up((from, change)),
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, key: (TableId, K)) -> Option<TableId> {
+        self.known.get(&key).copied().inspect(|&to| self.last = Some((key, to)))
+    }
+
+    fn learn(&mut self, from: TableId, change: K, to: TableId) {
+        self.known.insert((from, change), to);
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Types {
     ids: FxHashMap<TypeId, ComponentId>,
@@ -32,10 +64,10 @@ pub(crate) struct Types {
     /// Like operations come in runs, and a comparison is cheaper than a lookup.
     last_type: Option<(TypeId, ComponentId)>,
     last_bundle: Option<(TypeId, BundleId)>,
-    after_insert: FxHashMap<(TableId, BundleId), TableId>,
-    after_remove: FxHashMap<(TableId, ComponentId), TableId>,
+    after_insert: Moves<BundleId>,
+    after_remove: Moves<ComponentId>,
     /// Keyed by the new mask and enabled flag.
-    after_restand: FxHashMap<(TableId, Mask, bool), TableId>,
+    after_restand: Moves<(Mask, bool)>,
 }
 
 impl Types {
@@ -196,8 +228,8 @@ impl Store {
 
     #[inline]
     pub(super) fn table_after_insert(&mut self, from: TableId, bundle: BundleId) -> TableId {
-        match self.types.after_insert.get(&(from, bundle)) {
-            Some(&to) => to,
+        match self.types.after_insert.get(from, bundle) {
+            Some(to) => to,
             None => self.learn_insert(from, bundle),
         }
     }
@@ -205,14 +237,14 @@ impl Store {
     #[cold]
     fn learn_insert(&mut self, from: TableId, bundle: BundleId) -> TableId {
         let to = self.table_with(self.tables[from].shape(), bundle);
-        self.types.after_insert.insert((from, bundle), to);
+        self.types.after_insert.learn(from, bundle, to);
         to
     }
 
     #[inline]
     pub(super) fn table_after_remove(&mut self, from: TableId, id: ComponentId) -> TableId {
-        match self.types.after_remove.get(&(from, id)) {
-            Some(&to) => to,
+        match self.types.after_remove.get(from, id) {
+            Some(to) => to,
             None => self.learn_remove(from, id),
         }
     }
@@ -222,16 +254,16 @@ impl Store {
         let mut shape = self.tables[from].shape();
         shape.types.retain(|&other| other != id);
         let to = self.table_of(&shape);
-        self.types.after_remove.insert((from, id), to);
+        self.types.after_remove.learn(from, id, to);
         to
     }
 
     pub(super) fn table_after_restand(&mut self, from: TableId, mask: Mask, enabled: bool) -> TableId {
-        if let Some(&to) = self.types.after_restand.get(&(from, mask, enabled)) {
+        if let Some(to) = self.types.after_restand.get(from, (mask, enabled)) {
             return to;
         }
         let to = self.table_of(&Shape { mask, enabled, ..self.tables[from].shape() });
-        self.types.after_restand.insert((from, mask, enabled), to);
+        self.types.after_restand.learn(from, (mask, enabled), to);
         to
     }
 }

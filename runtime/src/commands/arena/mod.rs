@@ -86,15 +86,36 @@ impl Arena {
     #[inline(always)]
     pub(super) fn push_spawn<C: Command>(&mut self, command: C) -> DeferredEntity {
         self.push(command);
+        self.last_spawn()
+    }
+
+    /// As [`Self::push_spawn`] with no call, for a loop that does little but record.
+    #[inline(always)]
+    pub(super) fn push_spawn_inline<C: Command>(&mut self, command: C) -> DeferredEntity {
+        // SAFETY: the place is written at once.
+        unsafe { self.next_place_inline() }.write(command);
+        self.last_spawn()
+    }
+
+    #[inline(always)]
+    fn last_spawn(&self) -> DeferredEntity {
         DeferredEntity { buffer: self.identity, index: self.spawns.wrapping_sub(1) }
+    }
+
+    /// # Safety
+    /// As [`Queue::grow`].
+    #[inline(never)]
+    unsafe fn next_place<C: Command>(&mut self) -> &mut MaybeUninit<C> {
+        // SAFETY: the caller's guarantee.
+        unsafe { self.next_place_inline() }
     }
 
     /// Counts one more `C`, and returns its place.
     ///
     /// # Safety
     /// As [`Queue::grow`].
-    #[inline(never)]
-    unsafe fn next_place<C: Command>(&mut self) -> &mut MaybeUninit<C> {
+    #[inline(always)]
+    unsafe fn next_place_inline<C: Command>(&mut self) -> &mut MaybeUninit<C> {
         if C::SPAWNS {
             if self.spawns == 0 {
                 self.identity = Identity::fresh();
