@@ -46,6 +46,8 @@ mod observe;
 mod parallel;
 mod query;
 mod schedule;
+#[cfg(feature = "shard")]
+pub mod shard;
 mod state;
 mod system;
 mod type_name;

@@ -54,4 +54,6 @@ mod manual {
     page!(saving, "docs/saving.md");
 
     // Sharding
+    #[cfg(feature = "shard")]
+    page!(sharding, "docs/sharding.md");
 }

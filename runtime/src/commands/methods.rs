@@ -46,7 +46,7 @@ macro_rules! recording_methods {
     ($Recorder:ty, $Done:ty, $Spawned:ty, $push_spawn:ident) => {
         impl $Recorder {
             #[inline]
-            fn call<H: Handles>(
+            pub(crate) fn call<H: Handles>(
                 &mut self,
                 handles: H,
                 call: impl FnOnce(&mut World, H::Resolved) -> Result<(), Error> + Send + 'static,

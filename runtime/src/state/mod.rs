@@ -26,6 +26,8 @@ pub(crate) use logs::AnyLog;
 pub use registry::{Registered, Registry};
 #[cfg(feature = "serde")]
 pub use save::{Format, Merged, Save};
+#[cfg(feature = "shard")]
+pub(crate) use save::{from_bytes, to_bytes};
 pub use snapshot::Snapshot;
 
 /// A list whose entries keep their memory when it is refilled.

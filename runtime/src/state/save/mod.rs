@@ -10,10 +10,13 @@ mod file;
 mod merge;
 mod read;
 mod tree;
+#[cfg(feature = "shard")]
 mod wire;
 mod write;
 
 pub(super) use codec::Saving;
+#[cfg(feature = "shard")]
+pub(crate) use codec::{from_bytes, to_bytes};
 pub use file::Save;
 pub use merge::Merged;
 

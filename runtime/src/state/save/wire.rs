@@ -1,11 +1,9 @@
 //! Single events as bytes, for worlds in other processes.
 
-#![allow(dead_code, reason = "used by the feature `shard`")]
-
 use super::codec::{Count, Encoded, Part, Writer};
 use super::{Format, damaged};
 use crate::state::registry::{Choice, Kind, Purpose};
-use crate::{Registry, StateError, StateHasher, World};
+use crate::{Registry, StateError, World};
 use heddle_storage::snapshot::AnySlice;
 use std::any::{Any, TypeId, type_name};
 
@@ -32,9 +30,11 @@ impl Registry {
         Ok(saving.send.map_or(Ok(()), |send| send(world, event.as_slice()))?)
     }
 
-    /// A hash of the kinds and names of the saved types.
-    pub(crate) fn schema_hash(&self) -> u64 {
-        let saved = self.names.iter().filter(|(_, key)| matches!(self.entries[key].saving.codec, Choice::By(_)));
-        StateHasher::of(|hasher| hasher.write_all(saved.map(|((kind, name), _)| (kind.word(), name))))
+    /// The kind, name and fields of each saved type, in words, in name order.
+    pub(crate) fn describe_saved_types(&self) -> impl Iterator<Item = String> {
+        self.names.iter().filter_map(|((kind, name), key)| match &self.entries[key].saving.codec {
+            Choice::By(codec) => Some(format!("the {} `{name}` as `{}`", kind.word(), (codec.shape)())),
+            _ => None,
+        })
     }
 }

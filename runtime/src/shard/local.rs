@@ -1,0 +1,115 @@
+//! A shard that this process runs.
+
+use super::checkpoint::Postscript;
+use super::error::{Problem, difference};
+use super::mail::{Letter, deliver};
+use super::settings::Types;
+use super::{Shard, ShardId, outbox};
+use crate::error::BoxError;
+use crate::{Format, Parallel, Save, Schedule, StateHasher, World};
+use std::path::Path;
+use std::sync::Arc;
+
+/// How many ticks pass before the ids of despawned settlers are forgotten.
+const SWEEP_INTERVAL: u64 = 64;
+
+pub(super) struct LocalShard {
+    pub(super) id: ShardId,
+    pub(super) schedule: Schedule,
+    pub(super) world: World,
+    /// Received and not yet delivered, by sender.
+    pub(super) inbox: Vec<Letter>,
+    types: Arc<Types>,
+}
+
+impl LocalShard {
+    pub(super) fn new(id: ShardId, count: usize, seed: u64, types: &Arc<Types>, parallel: &Parallel) -> Self {
+        // Shards give out the same handles, so with one seed their entities would draw the same numbers.
+        let mut hasher = StateHasher::new();
+        hasher.write(&(seed, id));
+        let mut world = World::with_seed(hasher.finish());
+        world.set_singleton(Shard::new(id, count, types.clone()));
+        Self { id, schedule: Schedule::with_parallel(parallel.clone()), world, inbox: Vec::new(), types: types.clone() }
+    }
+
+    /// Does `work`, and names this shard in its error.
+    pub(super) fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, BoxError>) -> Result<T, Problem> {
+        work(self).map_err(|cause| Problem::Shard(self.id, cause))
+    }
+
+    pub(super) fn tick(&mut self, delta: f32) -> Result<(), BoxError> {
+        self.schedule.tick(&mut self.world, delta)?;
+        for (ghost, _) in self.world.singleton::<Shard>()?.directory.ghosts.sorted() {
+            if self.world.is_alive(ghost) {
+                self.world.despawn(ghost)?;
+            }
+        }
+        self.world.singleton_mut::<Shard>()?.directory.ghosts.clear();
+        if self.world.tick_count() % SWEEP_INTERVAL == 0 { self.forget_the_dead() } else { Ok(()) }
+    }
+
+    fn forget_the_dead(&mut self) -> Result<(), BoxError> {
+        let mut dead = self.world.singleton::<Shard>()?.directory.settlers.sorted();
+        dead.retain(|&(entity, _)| !self.world.is_alive(entity));
+        let settlers = &mut self.world.singleton_mut::<Shard>()?.directory.settlers;
+        dead.into_iter().for_each(|(entity, _)| settlers.remove(entity));
+        Ok(())
+    }
+
+    pub(super) fn collect(&mut self, letters: &mut Vec<Letter>) -> Result<(), BoxError> {
+        letters.extend(outbox::collect(&mut self.world)?);
+        // What a handler of those despawns asked for would be in neither a letter nor a checkpoint.
+        if self.world.singleton::<Shard>()?.outbox.is_empty() {
+            Ok(())
+        } else {
+            Err("a handler wrote to other shards while an entity was leaving; do that from a system".into())
+        }
+    }
+
+    pub(super) fn deliver(&mut self) -> Result<(), BoxError> {
+        deliver(&mut self.world, &std::mem::take(&mut self.inbox))
+    }
+
+    pub(super) fn state_hash(&self) -> Result<u64, BoxError> {
+        let mut hasher = StateHasher::new();
+        hasher.write(&self.world.state_hash(&self.types.registry)?);
+        let directory = &self.world.singleton::<Shard>()?.directory;
+        for mut pairs in [directory.settlers.sorted(), directory.ghosts.sorted()] {
+            pairs.retain(|&(entity, _)| self.world.is_alive(entity));
+            hasher.write(&pairs);
+        }
+        Ok(hasher.finish())
+    }
+
+    /// Saves the world, with the undelivered letters as one more singleton.
+    pub(super) fn save(&mut self, path: &Path, facts: &[String]) -> Result<(), BoxError> {
+        let settlers = self.world.singleton::<Shard>()?.directory.settlers.sorted();
+        self.world.set_singleton(Postscript::new(self.id, facts, settlers, std::mem::take(&mut self.inbox)));
+        let save = self.schedule.save(&self.world, &self.types.registry, Format::Binary);
+        self.inbox = self.world.remove_singleton::<Postscript>()?.inbox;
+        Ok(save?.write(path)?)
+    }
+
+    /// Replaces what the set-up made with what [`save`](Self::save) wrote after `tick` ticks.
+    pub(super) fn load(&mut self, path: &Path, tick: u64, facts: &[String]) -> Result<(), Problem> {
+        let unreadable = |cause| Problem::Checkpoint(path.into(), cause);
+        let postscript = self.read(path, tick).map_err(unreadable)?;
+        if let Some(difference) = difference(facts, &postscript.facts) {
+            return Err(Problem::Mismatch(format!("checkpoint `{}`", path.display()), difference));
+        }
+        let shard = self.world.singleton_mut::<Shard>().map_err(|cause| unreadable(cause.into()))?;
+        shard.outbox = Default::default();
+        postscript.settlers.into_iter().for_each(|(entity, id)| shard.directory.settlers.insert(entity, id));
+        self.inbox = postscript.inbox;
+        Ok(())
+    }
+
+    fn read(&mut self, path: &Path, tick: u64) -> Result<Postscript, BoxError> {
+        self.schedule.load(&mut self.world, &self.types.registry, &Save::read(path)?)?;
+        let postscript = self.world.remove_singleton::<Postscript>().map_err(|_| "it is a world, but not a shard's")?;
+        match (postscript.shard, self.world.tick_count()) {
+            held if held == (self.id, tick) => Ok(postscript),
+            (shard, tick) => Err(format!("despite its name, it holds {shard} at tick {tick}").into()),
+        }
+    }
+}
