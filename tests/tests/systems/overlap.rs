@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use heddle_ecs::prelude::*;
-use heddle_ecs::{Dispatch, Error, NonSend, SystemConfig};
+use heddle_ecs::{Dispatch, Error, Inbox, NonSend, SystemConfig};
 use heddle_tests::eager_schedule;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -236,10 +236,10 @@ fn field_14_many_tiny_parallel_loops_finish() -> Outcome {
 #[test]
 fn field_16_ticks_do_not_wait_for_a_background_job() -> Outcome {
     let (mut world, mut schedule) = (World::new(), eager_schedule(2));
-    let (inbox, finish, (started, jobs)) = (world.inbox(), Meeting::of(2), mpsc::channel());
+    let (finish, (started, jobs)) = (Meeting::of(2), mpsc::channel());
     let gate = finish.clone();
-    let start = move || {
-        let (inbox, gate) = (inbox.clone(), gate.clone());
+    let start = move |inbox: Inbox| {
+        let gate = gate.clone();
         started.send(thread::spawn(move || {
             gate.attend();
             let mut buffer = CommandBuffer::new();
