@@ -45,7 +45,7 @@ impl LocalShard {
             }
         }
         self.world.singleton_mut::<Shard>()?.directory.ghosts.clear();
-        if self.world.tick_count() % SWEEP_INTERVAL == 0 { self.forget_the_dead() } else { Ok(()) }
+        if self.world.tick_count().is_multiple_of(SWEEP_INTERVAL) { self.forget_the_dead() } else { Ok(()) }
     }
 
     fn forget_the_dead(&mut self) -> Result<(), BoxError> {

@@ -133,7 +133,9 @@ impl Simulation {
     }
 
     fn checkpoint(&mut self, tick: u64) -> Result<(), Problem> {
-        let Some(checkpoints) = self.checkpoints.as_ref().filter(|all| tick % all.every == 0) else { return Ok(()) };
+        let Some(checkpoints) = self.checkpoints.as_ref().filter(|all| tick.is_multiple_of(all.every)) else {
+            return Ok(());
+        };
         for shard in &mut self.shards {
             let path = checkpoints.path(tick, shard.id);
             shard.save(&path, &self.facts).map_err(|cause| Problem::Checkpoint(path, cause))?;
