@@ -26,7 +26,7 @@ pub enum Error {
     /// The entity lacks the component.
     #[error("entity {entity} has no `{}`", short(component))]
     #[non_exhaustive]
-    NotFound { entity: Entity, component: &'static str },
+    MissingComponent { entity: Entity, component: &'static str },
 
     /// The entity is alive, but not among the query's.
     #[error(
@@ -219,7 +219,7 @@ impl Error {
     pub(crate) fn refused(refusal: Refusal, entity: Entity, component: &'static str) -> Self {
         match refusal {
             Refusal::NotAlive => Self::NotAlive { entity },
-            Refusal::NotFound => Self::NotFound { entity, component },
+            Refusal::NotFound => Self::MissingComponent { entity, component },
             Refusal::DuplicateType(ty) => Self::DuplicateType { component: ty.name() },
             Refusal::Full => Self::WorldFull,
         }

@@ -67,7 +67,7 @@ pub use host::{Manager, Runtime, Stage};
 #[cfg(feature = "monitor")]
 pub use monitor::Monitor;
 pub use observe::{CountingAllocator, PathStep, Profile, ProfileRow, SerialPart, TickReport, Wait};
-pub use parallel::{Dispatch, Groups, Parallel, SortBuffer};
+pub use parallel::{Dispatch, Grouped, Parallel, SortBuffer};
 pub use query::{Emitter, InTurn, Query, Scatter};
 pub use schedule::{Group, Plan, Schedule, SystemId, Tiling};
 pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHash, StateHasher, check_determinism};

@@ -1,6 +1,6 @@
 //! `Parallel`'s sort and group-by, against the standard library's stable sort.
 
-use heddle_ecs::{CountingAllocator, Dispatch, Groups, Parallel, Rng, Schedule, SortBuffer, World};
+use heddle_ecs::{CountingAllocator, Dispatch, Grouped, Parallel, Rng, Schedule, SortBuffer, World};
 use heddle_tests::THREADS;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -43,7 +43,7 @@ fn panic_message(work: impl FnOnce()) -> String {
     *catch_unwind(AssertUnwindSafe(work)).unwrap_err().downcast().unwrap()
 }
 
-fn assert_grouped(groups: &Groups<Item>, items: &[Item], key_count: usize) {
+fn assert_grouped(groups: &Grouped<Item>, items: &[Item], key_count: usize) {
     assert_eq!(groups.key_count(), key_count);
     assert!(groups.items() == stably_sorted(items), "{} items, {key_count} keys", items.len());
     let mut sizes = vec![0; key_count];
@@ -93,7 +93,7 @@ fn a_panicking_key_leaves_the_items_unsorted_and_the_buffer_usable() {
 #[test]
 fn groups_match_the_standard_stable_sort() {
     for threads in THREADS {
-        let (parallel, mut groups) = (eager(threads), Groups::new());
+        let (parallel, mut groups) = (eager(threads), Grouped::new());
         let sizes = LENGTHS.map(|len| (len, 300)).into_iter().chain([1, 2, 256, 257, 1024, 65_537].map(|n| (3000, n)));
         for (len, key_count) in sizes {
             for items in inputs(len, key_count) {
@@ -106,7 +106,7 @@ fn groups_match_the_standard_stable_sort() {
 
 #[test]
 fn inputs_long_enough_for_longer_blocks_are_sorted_and_grouped() {
-    let (parallel, mut groups) = (Parallel::with_threads(3).unwrap(), Groups::new());
+    let (parallel, mut groups) = (Parallel::with_threads(3).unwrap(), Grouped::new());
     let [mut items, ..] = inputs(270_001, 5000);
     parallel.group_by_key(&items, 5000, &mut groups, |item| item.0);
     assert_grouped(&groups, &items, 5000);
@@ -116,7 +116,7 @@ fn inputs_long_enough_for_longer_blocks_are_sorted_and_grouped() {
 
 #[test]
 fn a_run_is_its_groups_end_to_end() {
-    let mut groups = Groups::new();
+    let mut groups = Grouped::new();
     eager(2).group_by_key(&[31, 10, 52, 30, 11], 6, &mut groups, |item| item / 10);
     assert_eq!(groups.group(3), [31, 30]);
     assert_eq!(groups.run(1..4), [10, 11, 31, 30]);
@@ -126,7 +126,7 @@ fn a_run_is_its_groups_end_to_end() {
 
 #[test]
 fn nothing_can_be_grouped_by_no_keys() {
-    let mut groups = Groups::<usize>::new();
+    let mut groups = Grouped::<usize>::new();
     assert!(groups.run(0..0).is_empty());
     eager(2).group_by_key(&[], 0, &mut groups, |&item| item);
     assert_eq!((groups.key_count(), groups.items().len()), (0, 0));
@@ -135,7 +135,7 @@ fn nothing_can_be_grouped_by_no_keys() {
 #[test]
 fn the_first_key_out_of_range_is_named_and_the_groups_stay() {
     for threads in THREADS {
-        let (parallel, mut groups) = (eager(threads), Groups::new());
+        let (parallel, mut groups) = (eager(threads), Grouped::new());
         parallel.group_by_key(&[1, 0], 2, &mut groups, |&item| item);
         let items = Vec::from_iter(0..5000);
         let message = panic_message(|| parallel.group_by_key(&items, 750, &mut groups, |item| item / 2));
@@ -146,7 +146,7 @@ fn the_first_key_out_of_range_is_named_and_the_groups_stay() {
 
 #[test]
 fn asking_for_a_group_that_does_not_exist_names_the_keys() {
-    let mut groups = Groups::new();
+    let mut groups = Grouped::new();
     eager(1).group_by_key(&[1, 0], 2, &mut groups, |&item| item);
     assert_eq!(panic_message(|| _ = groups.group(2)), "there are no groups 2..3: the keys are 0..2");
     assert_eq!(panic_message(|| _ = groups.run(1..5)), "there are no groups 1..5: the keys are 0..2");
@@ -155,7 +155,7 @@ fn asking_for_a_group_that_does_not_exist_names_the_keys() {
 #[test]
 fn warm_buffers_allocate_nothing_on_one_thread() {
     let ([original, ..], mut lengths) = (inputs(9000, 700), [9000, 10, 9000, 5000].into_iter());
-    let (mut items, mut buffer, mut groups) = (original.clone(), SortBuffer::new(), Groups::new());
+    let (mut items, mut buffer, mut groups) = (original.clone(), SortBuffer::new(), Grouped::new());
     let sort_and_group = move |parallel: Parallel| {
         let len = lengths.next().unwrap();
         items.copy_from_slice(&original);

@@ -103,7 +103,7 @@ impl<H: Target, T: Component> Command for Remove<H, T> {
         let entity = replay.resolve(self.0)?;
         match replay.world.remove::<T>(entity) {
             // What was asked for already holds.
-            Err(Error::NotFound { .. }) if replay.skips() => Ok(()),
+            Err(Error::MissingComponent { .. }) if replay.skips() => Ok(()),
             result => result.map(drop),
         }
     }

@@ -161,14 +161,19 @@ macro_rules! recording_methods {
                 self.call((child, parent), |world, (child, parent)| world.set_parent(child, parent))
             }
 
-            /// Records [`World::detach`].
-            pub fn detach(&mut self, child: impl Target) -> $Done {
-                self.call(child, World::detach)
+            /// Records [`World::remove_parent`].
+            pub fn remove_parent(&mut self, child: impl Target) -> $Done {
+                self.call(child, World::remove_parent)
             }
 
             /// Records [`World::set_singleton`].
             pub fn set_singleton<T: Any + Send + Sync>(&mut self, value: T) {
                 self.run(move |world| drop(world.set_singleton(value)));
+            }
+
+            /// Records [`World::remove_singleton`]. The value, if there is one, is dropped.
+            pub fn remove_singleton<T: Any + Send + Sync>(&mut self) {
+                self.run(|world| drop(world.remove_singleton::<T>()));
             }
 
             /// Records [`World::send`].

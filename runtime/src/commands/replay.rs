@@ -88,10 +88,14 @@ impl<'a> Replay<'a> {
 
     #[cold]
     fn fail(&mut self, fault: Fault) {
-        use Error::{DuplicateName, HierarchyCycle, InvalidDeferred, NotAlive, NotFound};
+        use Error::{DuplicateName, HierarchyCycle, InvalidDeferred, MissingComponent, NotAlive};
         match fault {
             Fault::Error(
-                NotAlive { .. } | NotFound { .. } | InvalidDeferred | DuplicateName { .. } | HierarchyCycle { .. },
+                NotAlive { .. }
+                | MissingComponent { .. }
+                | InvalidDeferred
+                | DuplicateName { .. }
+                | HierarchyCycle { .. },
             ) if self.skips() => {
                 self.skipped += 1;
             }

@@ -29,24 +29,24 @@ struct Entry {
 ///
 /// ```
 /// # use heddle_ecs::prelude::*;
-/// use heddle_ecs::Groups;
+/// use heddle_ecs::Grouped;
 ///
 /// let places = [2.5, 0.1, 3.9, 2.0, 1.2];
-/// let mut cells = Groups::new();
+/// let mut cells = Grouped::new();
 /// Parallel::new().group_by_key(&places, 4, &mut cells, |&place| place as usize);
 ///
 /// assert_eq!(cells.group(2), [2.5, 2.0]);
 /// assert_eq!(cells.run(1..4), [1.2, 2.5, 2.0, 3.9]);
 /// assert_eq!(cells.indices(1..4), 1..5);
 /// ```
-pub struct Groups<T> {
+pub struct Grouped<T> {
     items: Vec<T>,
     /// Where each group starts in `items`, and then where the last ends.
     starts: Vec<u32>,
     radix: Radix,
 }
 
-impl<T> Groups<T> {
+impl<T> Grouped<T> {
     /// No groups.
     pub fn new() -> Self {
         Self { items: Vec::new(), starts: vec![0], radix: Radix::default() }
@@ -104,21 +104,21 @@ fn no_such_groups(keys: Range<usize>, key_count: usize) -> ! {
     panic!("there are no groups {keys:?}: the keys are 0..{key_count}")
 }
 
-impl<T> Default for Groups<T> {
+impl<T> Default for Grouped<T> {
     fn default() -> Self {
         Self::new()
     }
 }
 
-impl<T> std::fmt::Debug for Groups<T> {
+impl<T> std::fmt::Debug for Grouped<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Groups").field("keys", &self.key_count()).field("items", &self.items.len()).finish()
+        f.debug_struct("Grouped").field("keys", &self.key_count()).field("items", &self.items.len()).finish()
     }
 }
 
 impl Parallel {
     /// Replaces the contents of `groups` with clones of `items`, in one group for each key in `0..key_count`. Within
-    /// a group, items keep their order. [`Groups`] has an example.
+    /// a group, items keep their order. [`Grouped`] has an example.
     ///
     /// Time and memory are linear in the number of items and of keys. On one thread it allocates only to grow `groups`.
     ///
@@ -130,7 +130,7 @@ impl Parallel {
         &self,
         items: &[T],
         key_count: usize,
-        groups: &mut Groups<T>,
+        groups: &mut Grouped<T>,
         key: impl Fn(&T) -> usize + Sync,
     ) {
         let len = items.len();

@@ -5,7 +5,7 @@ mod group;
 mod plan;
 mod sort;
 
-pub use group::Groups;
+pub use group::Grouped;
 pub(crate) use plan::{Plan, Sharing};
 pub use sort::SortBuffer;
 

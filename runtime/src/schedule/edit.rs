@@ -166,12 +166,12 @@ impl Schedule {
     }
 
     /// The first system of type `S`, in tree order.
-    pub fn find<S: System>(&self) -> Option<&S> {
+    pub fn system<S: System>(&self) -> Option<&S> {
         self.instance(self.id_by_type::<S>()?)
     }
 
     /// The first system of type `S`, in tree order, to change.
-    pub fn find_mut<S: System>(&mut self) -> Option<&mut S> {
+    pub fn system_mut<S: System>(&mut self) -> Option<&mut S> {
         let unit = self.tree[self.id_by_type::<S>()?].system()?;
         (unit.of_mut(&mut self.tree.units).body.instance_mut()? as &mut dyn Any).downcast_mut()
     }

@@ -17,12 +17,12 @@ impl Tree {
             for label in node.before.iter().chain(&node.after) {
                 bounds.entry(label).or_insert_with(|| (ordering.junction(), ordering.junction()));
             }
-            node.before.iter().for_each(|label| ordering.require(index, bounds[label].0));
+            node.before.iter().for_each(|label| ordering.pull(index, bounds[label].0));
             node.after.iter().for_each(|label| ordering.require(bounds[label].1, index));
         }
         for (index, &id) in members.iter().enumerate() {
             for &(start, end) in self[id].labels.iter().filter_map(|label| bounds.get(label)) {
-                ordering.require(start, index);
+                ordering.pull(start, index);
                 ordering.require(index, end);
             }
         }

@@ -135,7 +135,10 @@ impl Systems {
         for record in &self.0[1..] {
             groups.truncate(record.depth);
             let group = groups.last().copied().flatten();
-            let id = namesakes.get_mut(&(group, record.name.as_str())).and_then(VecDeque::pop_front);
+            let fields = record.fields.as_ref().map(|fields| fields.as_slice().item_type());
+            let fits = |&id: &SystemId| fields.is_none() || fields == instance(tree, id).map(Any::type_id);
+            let candidates = namesakes.get_mut(&(group, record.name.as_str()));
+            let id = candidates.and_then(|ids| ids.remove(ids.iter().position(fits)?));
             if id.is_none() && must_match(record) {
                 return Err(StateError::UnknownSystem { system: record.name.clone() });
             }
@@ -143,9 +146,7 @@ impl Systems {
             groups.push(id);
         }
         for (record, id) in self.0.iter().zip(&ids).filter_map(|(record, &id)| Some((record, id?))) {
-            let wanted = record.fields.as_ref().map(|fields| fields.as_slice().item_type());
-            let takes_fields = wanted.is_none() || wanted == instance(tree, id).map(Any::type_id);
-            if !takes_fields || record.fixed.is_some() && fixed_clock(tree, id).is_none() {
+            if record.fixed.is_some() && fixed_clock(tree, id).is_none() {
                 return Err(StateError::UnknownSystem { system: record.name.clone() });
             }
         }

@@ -100,7 +100,7 @@ pub trait IntoSystem<M>: Sized {
         configure(self, |config| config.labels.push(Label::Text(label.into())))
     }
 
-    /// Puts it before those members of its group that `other` names. No commands are applied between them.
+    /// Moves it up, before those members of its group that `other` names. No commands are applied between them.
     fn before<A>(self, other: impl Anchor<A>) -> SystemConfig {
         configure(self, |config| config.before.push(other.into_label()))
     }

@@ -34,7 +34,7 @@ impl Context<'_> {
     }
 
     /// The runtime's manager of type `M`. A manager's own hook does not find that manager.
-    pub fn manager<M: Manager>(&mut self) -> Result<&mut M, Error> {
+    pub fn manager_mut<M: Manager>(&mut self) -> Result<&mut M, Error> {
         self.host.get_mut().ok_or_else(|| not_provided::<M>(self.name))
     }
 }

@@ -1,7 +1,6 @@
 //! Random numbers that do not depend on threads or on other systems.
 
 use crate::Entity;
-use rand_xoshiro::SplitMix64;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 use std::ops::Range;
@@ -33,20 +32,27 @@ pub struct Rng {
     generator: Xoshiro256PlusPlus,
 }
 
+/// One step of SplitMix64. It is written out because a row system takes six for every row, and must inline them.
+#[inline]
+fn split_mix(state: &mut u64) -> u64 {
+    *state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let bits = (*state ^ (*state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}
+
 /// Folds one more word into a key. It is one-to-one in each argument.
 #[inline]
 fn mix(key: u64, word: u64) -> u64 {
-    SplitMix64::from_seed((key ^ word).to_le_bytes()).next_u64()
+    split_mix(&mut (key ^ word))
 }
 
 impl Rng {
     /// The stream of `seed`, for use outside systems.
     #[inline]
     pub fn from_seed(seed: u64) -> Self {
-        // What `seed_from_u64` does, but inlined: a row system does this for every row.
-        let mut words = SplitMix64::from_seed(seed.to_le_bytes());
-        let mut state = [0; 32];
-        state.as_chunks_mut().0.fill_with(|| words.next_u64().to_le_bytes());
+        let (mut words, mut state) = (seed, [0; 32]);
+        state.as_chunks_mut().0.fill_with(|| split_mix(&mut words).to_le_bytes());
         Self { key: seed, generator: Xoshiro256PlusPlus::from_seed(state) }
     }
 

@@ -35,7 +35,7 @@ pub type SetupHook<S> = for<'w> fn(&mut S, <S as System>::Params<'w>) -> SystemR
 ///
 /// let mut schedule = Schedule::new();
 /// schedule.add(Heal { amount: 2 })?;
-/// schedule.find_mut::<Heal>().unwrap().amount = 5;
+/// schedule.system_mut::<Heal>().unwrap().amount = 5;
 /// # Ok::<(), heddle_ecs::Error>(())
 /// ```
 pub trait System: Send + Sized + 'static {

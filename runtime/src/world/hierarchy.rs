@@ -130,7 +130,7 @@ impl World {
     }
 
     /// Takes `child` from its parent, if it has one.
-    pub fn detach(&mut self, child: Entity) -> Result<(), Error> {
+    pub fn remove_parent(&mut self, child: Entity) -> Result<(), Error> {
         self.check_alive(child)?;
         self.hierarchy.detach(child);
         Ok(())

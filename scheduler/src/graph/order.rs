@@ -10,6 +10,8 @@ use std::collections::BinaryHeap;
 pub struct Ordering {
     items: usize,
     followers: Vec<Vec<usize>>,
+    /// The constraints that pull their first point forward.
+    pulls: Vec<(usize, usize)>,
 }
 
 /// Items of which each must come after the next, and the last after the first.
@@ -19,7 +21,7 @@ pub struct Cycle(pub Vec<usize>);
 impl Ordering {
     /// `items` items and no constraint.
     pub fn new(items: usize) -> Self {
-        Self { items, followers: vec![Vec::new(); items] }
+        Self { items, followers: vec![Vec::new(); items], pulls: Vec::new() }
     }
 
     /// Adds a point that takes part in constraints but not in the result.
@@ -33,15 +35,40 @@ impl Ordering {
         self.followers[first].push(then);
     }
 
-    /// At each step, takes the lowest item whose constraints are met.
+    /// As [`Self::require`], but `first` moves up to the place of `then`, rather than `then` waiting for it.
+    pub fn pull(&mut self, first: usize, then: usize) {
+        self.require(first, then);
+        self.pulls.push((then, first));
+    }
+
+    /// For each point, the lowest item among itself and those that it is pulled to.
+    fn places(&self) -> Vec<usize> {
+        let (mut places, mut pulls) = (vec![usize::MAX; self.followers.len()], self.pulls.clone());
+        pulls.sort_unstable();
+        let mut reached = Vec::new();
+        for item in 0..self.items {
+            reached.push(item);
+            while let Some(point) = reached.pop() {
+                if places[point] == usize::MAX {
+                    places[point] = item;
+                    let own = pulls[pulls.partition_point(|pull| pull.0 < point)..].iter();
+                    reached.extend(own.take_while(|pull| pull.0 == point).map(|pull| pull.1));
+                }
+            }
+        }
+        places
+    }
+
+    /// At each step, takes the item with the lowest place whose constraints are met.
     pub fn solve(&self) -> Result<Vec<usize>, Cycle> {
+        let places = self.places();
         let mut unmet = vec![0usize; self.followers.len()];
         self.followers.iter().flatten().for_each(|&then| unmet[then] += 1);
         // Junctions go first, so that they delay nothing.
-        let entry = |point: usize| Reverse((point < self.items, point));
+        let entry = |point: usize| Reverse((point < self.items, places[point], point));
         let mut free: BinaryHeap<_> = (0..unmet.len()).filter(|&point| unmet[point] == 0).map(entry).collect();
         let mut order = Vec::with_capacity(self.items);
-        while let Some(Reverse((is_item, point))) = free.pop() {
+        while let Some(Reverse((is_item, _, point))) = free.pop() {
             order.extend(is_item.then_some(point));
             for &then in &self.followers[point] {
                 unmet[then] -= 1;

@@ -159,7 +159,7 @@ impl Sim {
 
     pub fn describe(&self) -> String {
         let (world, collection) = (describe(&self.world), self.collector.get(&self.world).unwrap());
-        format!("{world}{collection:?} {}", self.schedule.find::<Spawner>().unwrap().spawned)
+        format!("{world}{collection:?} {}", self.schedule.system::<Spawner>().unwrap().spawned)
     }
 }
 

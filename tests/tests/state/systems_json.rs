@@ -62,7 +62,7 @@ fn p10_a_fresh_tree_goes_on_from_the_json() {
         let mut fresh = tree(0).0;
         fresh.load_systems(&registry, &file).unwrap();
         fresh.tick(&mut World::new(), 0.75).unwrap();
-        assert_eq!(fresh.find::<Counter>().unwrap().count, 3);
+        assert_eq!(fresh.system::<Counter>().unwrap().count, 3);
         assert!(!fresh.is_enabled(fresh.id_by_name("idle").unwrap()));
     }
 }
@@ -91,6 +91,28 @@ fn p11_a_bad_file_changes_no_system() {
 fn the_version_1_fixture_loads() {
     let (mut loaded, straight, registry) = (Sim::new(1).schedule, Sim::after(90).schedule, registry());
     loaded.load_systems(&registry, include_bytes!("../../fixtures/systems-v1.json")).unwrap();
-    assert!(loaded.find::<Spawner>().unwrap().spawned > 100);
+    assert!(loaded.system::<Spawner>().unwrap().spawned > 100);
     assert_eq!(loaded.save_systems(&registry).unwrap(), straight.save_systems(&registry).unwrap());
+}
+
+/// Two crates each have a system called `Stats`. Each gets its own fields back, whichever is added first.
+#[test]
+fn namesakes_get_their_own_fields() {
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    struct Stats<const CRATE: u8>(u32);
+    impl<const CRATE: u8> System for Stats<CRATE> {
+        type Params<'w> = ();
+    }
+    let mut registry = Registry::new();
+    registry.system::<Stats<1>>("one.stats").saved();
+    registry.system::<Stats<2>>("two.stats").saved();
+    let (mut saved, mut loaded) = (Schedule::with_threads(1).unwrap(), Schedule::with_threads(1).unwrap());
+    saved.add(Stats::<1>(10).named("Stats")).unwrap();
+    saved.add(Stats::<2>(20).named("Stats")).unwrap();
+    loaded.add(Stats::<2>(0).named("Stats")).unwrap();
+    loaded.add(Stats::<1>(0).named("Stats")).unwrap();
+
+    loaded.load_systems(&registry, &saved.save_systems(&registry).unwrap()).unwrap();
+
+    assert_eq!((loaded.system::<Stats<1>>().unwrap().0, loaded.system::<Stats<2>>().unwrap().0), (10, 20));
 }

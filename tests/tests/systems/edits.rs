@@ -48,7 +48,7 @@ fn s5_disabled_systems_and_groups_are_passed_over() -> Outcome {
         schedule.set_enabled(a, true)?;
         schedule.set_enabled(group, true)?;
         assert_eq!(tick(&mut schedule)?, whole);
-        assert_eq!(schedule.find::<Probe>().unwrap().updates, 2);
+        assert_eq!(schedule.system::<Probe>().unwrap().updates, 2);
         Ok(())
     })
 }
@@ -62,7 +62,7 @@ fn s8_a_system_added_in_mid_tick_waits() -> Outcome {
         let id = schedule.add(log.probe("N"))?;
         schedule.run(&mut world, Mask::ALL)?;
         schedule.end_tick(&mut world)?;
-        assert!(schedule.find::<Probe>().is_none() && schedule.id_by_name("N").is_none());
+        assert!(schedule.system::<Probe>().is_none() && schedule.id_by_name("N").is_none());
         assert_eq!(log.take(), "");
 
         schedule.begin_tick(&mut world, 1.0)?;
@@ -108,15 +108,15 @@ fn s10_find_a_system_by_type() -> Outcome {
     let outer =
         schedule.insert(schedule.root(), 0, Group::new("outer").add(Group::new("inner").add(log.probe("deep"))))?;
     schedule.tick(&mut world, 1.0)?;
-    assert_eq!(schedule.find::<Probe>().map(|probe| (probe.name, probe.updates)), Some(("deep", 1)));
-    assert!(schedule.find::<Absent>().is_none());
+    assert_eq!(schedule.system::<Probe>().map(|probe| (probe.name, probe.updates)), Some(("deep", 1)));
+    assert!(schedule.system::<Absent>().is_none());
 
-    schedule.find_mut::<Probe>().unwrap().name = "renamed";
+    schedule.system_mut::<Probe>().unwrap().name = "renamed";
     log.take();
     schedule.tick(&mut world, 1.0)?;
     assert_eq!(log.updates(), "renamed shallow");
     schedule.remove(outer)?;
-    assert_eq!(schedule.find::<Probe>().unwrap().name, "shallow");
+    assert_eq!(schedule.system::<Probe>().unwrap().name, "shallow");
     Ok(())
 }
 

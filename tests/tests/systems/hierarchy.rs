@@ -98,7 +98,7 @@ macro_rules! perform {
     ($on:ident, $edit:expr) => {
         match $edit {
             Edit::SetParent(child, parent) => $on.set_parent(child, parent),
-            Edit::Detach(entity) => $on.detach(entity),
+            Edit::Detach(entity) => $on.remove_parent(entity),
             Edit::Despawn(entity) => $on.despawn(entity),
             Edit::DespawnTree(entity) => $on.despawn_tree(entity),
         }

@@ -227,7 +227,7 @@ fn l8_a_missing_value_is_an_error() -> Outcome {
     runtime.startup()?;
 
     assert!(message(runtime.add(Needy(log.clone()))).contains(complaint));
-    assert!(runtime.schedule().find::<Needy>().is_none());
+    assert!(runtime.schedule().system::<Needy>().is_none());
     assert!(message(runtime.edit_schedule(|schedule| schedule.add(Needy(log.clone())))).contains(complaint));
     assert!(message(runtime.add(|_: ManagerRef<Counter>| {})).contains("needs `Counter`"));
     runtime.tick(1.0)?;
@@ -267,8 +267,8 @@ fn l9_parameters_are_ready_at_awake() -> Outcome {
     runtime.add(Census(vec![99]))?;
     runtime.add(Whole(0))?;
     runtime.startup()?;
-    assert_eq!(runtime.schedule().find::<Census>().unwrap().0, [99, 2, 1, 3]);
-    assert_eq!(runtime.schedule().find::<Whole>().unwrap().0, 4);
+    assert_eq!(runtime.schedule().system::<Census>().unwrap().0, [99, 2, 1, 3]);
+    assert_eq!(runtime.schedule().system::<Whole>().unwrap().0, 4);
     Ok(())
 }
 
@@ -294,10 +294,10 @@ fn l10_a_system_added_after_startup_awakens_at_once() -> Outcome {
     runtime.add(log.probe("A"))?;
     assert_eq!(log.take(), "A.awake A.world");
     runtime.add(AwakeOnly::default())?;
-    assert_eq!(runtime.schedule().find::<AwakeOnly>().unwrap().0, [7]);
+    assert_eq!(runtime.schedule().system::<AwakeOnly>().unwrap().0, [7]);
     runtime.tick(1.0)?;
     assert_eq!(log.take(), "A.begin A A.replay A.end");
-    assert_eq!(runtime.schedule().find::<AwakeOnly>().unwrap().0, [7]);
+    assert_eq!(runtime.schedule().system::<AwakeOnly>().unwrap().0, [7]);
     Ok(())
 }
 

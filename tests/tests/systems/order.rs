@@ -26,7 +26,7 @@ fn s1_systems_run_in_order_and_keep_their_fields() -> Outcome {
         schedule.tick(&mut world, 0.5)?;
         schedule.tick(&mut world, 0.25)?;
         assert_eq!(*world.singleton::<i32>()?, 10);
-        assert_eq!(schedule.find::<AddOne>().unwrap().0, [(0.5, 0.5, 0), (0.25, 0.75, 1)]);
+        assert_eq!(schedule.system::<AddOne>().unwrap().0, [(0.5, 0.5, 0), (0.25, 0.75, 1)]);
         Ok(())
     })
 }
@@ -81,7 +81,7 @@ fn s3_spawns_show_after_their_groups_replay() -> Outcome {
         })?;
         schedule.tick(&mut world, 1.0)?;
         assert_eq!(world.singleton::<Vec<Hp>>()?, &[Hp(2)]);
-        assert_eq!(schedule.find::<A>().unwrap().0, [Hp(2), Hp(1)]);
+        assert_eq!(schedule.system::<A>().unwrap().0, [Hp(2), Hp(1)]);
         Ok(())
     })
 }
@@ -299,4 +299,16 @@ fn a_later_condition_is_asked_only_if_the_earlier_ones_hold() -> Outcome {
         assert_eq!(log.updates(), "second A");
         Ok(())
     })
+}
+
+/// A system that asks to run before another moves up itself, and leaves the order of the rest alone.
+#[test]
+fn before_moves_only_the_system_that_asks() {
+    let mut schedule = Schedule::with_threads(1).unwrap();
+    for system in
+        [(|| {}).named("a"), (|| {}).named("b"), (|| {}).named("c").before("a"), (|| {}).named("d").before("c")]
+    {
+        schedule.add(system).unwrap();
+    }
+    assert_eq!(Vec::from_iter(schedule.plan().unwrap().order()), ["d", "c", "a", "b"]);
 }

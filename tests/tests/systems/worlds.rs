@@ -26,7 +26,7 @@ fn m1_systems_run_on_each_world_between_one_begin_and_end() -> Outcome {
         log.take();
         runtime.tick(1.0)?;
         assert_eq!(log.take(), "A.begin B.begin A1 B1 A2 B2 A.replay1 B.replay1 A.replay2 B.replay2 A.end B.end");
-        assert_eq!(runtime.schedule().find::<Probe>().unwrap().updates, 2);
+        assert_eq!(runtime.schedule().system::<Probe>().unwrap().updates, 2);
         Ok(())
     })
 }

@@ -162,7 +162,7 @@ fn b8_absent_components_and_taken_names_fail_a_flush() {
     let (mut world, log) = (World::new(), Log::new());
     let e = world.spawn_named("Player", ()).unwrap();
     let cause = cause_of_failed_flush(&mut world, &log, |buffer| buffer.remove::<Vel>(e).unwrap());
-    assert!(matches!(cause, Error::NotFound { .. }), "{cause}");
+    assert!(matches!(cause, Error::MissingComponent { .. }), "{cause}");
     let cause = cause_of_failed_flush(&mut world, &log, |buffer| _ = buffer.spawn_named("Player", ()));
     assert!(matches!(cause, Error::DuplicateName { .. }), "{cause}");
     assert_eq!(log.take(), [Dropped(2), Dropped(2)]);

@@ -14,9 +14,9 @@ fn insert_edit_remove<const P: bool>() {
 
         play!(route, &mut world, remove::<Hp<P>>(e));
         assert!(!world.has::<Hp<P>>(e) && world.has::<Pos>(e));
-        assert_fails!(world.get::<Hp<P>>(e), Error::NotFound { entity, .. } if *entity == e, "Hp");
-        assert_fails!(world.get_mut::<Hp<P>>(e), Error::NotFound { .. });
-        assert_fails!(world.remove::<Hp<P>>(e), Error::NotFound { .. }, "Hp");
+        assert_fails!(world.get::<Hp<P>>(e), Error::MissingComponent { entity, .. } if *entity == e, "Hp");
+        assert_fails!(world.get_mut::<Hp<P>>(e), Error::MissingComponent { .. });
+        assert_fails!(world.remove::<Hp<P>>(e), Error::MissingComponent { .. }, "Hp");
     }
 }
 

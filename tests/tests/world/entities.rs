@@ -268,7 +268,7 @@ fn w13_a_chain_on_one_entity_equals_the_calls_on_the_world() -> Result<(), Error
         let mut view = world.entity_mut(e)?;
         let read = (*view.set_name("Hero")?.insert(Pos(4))?.insert(Sel)?.get::<Pos>()?, view.has::<Sel>());
         view.remove::<Sel>()?.remove::<Pos>()?;
-        assert_fails!(view.remove::<Pos>(), Error::NotFound { .. });
+        assert_fails!(view.remove::<Pos>(), Error::MissingComponent { .. });
         Ok(read)
     })?;
     let direct = outcome(|world, e| {

@@ -49,7 +49,7 @@ fn e2_announcing_an_edit() {
         let mut watch = Watch::settled(&route, &mut world, Filter::new().all_of::<Pos>());
         play!(route, &mut world, announce::<Pos>(e));
         assert_eq!((log.take(), watch.flush(&mut world).changed), (vec![Event(e, Changed)], vec![e]));
-        assert_fails!(world.announce::<Vel>(e), Error::NotFound { .. });
+        assert_fails!(world.announce::<Vel>(e), Error::MissingComponent { .. });
     }
 }
 

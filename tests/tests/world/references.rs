@@ -61,9 +61,9 @@ fn c11_a_reference_names_an_entity_and_a_type() {
     assert_fails!(reference.get_mut(&mut other), Error::WrongWorld);
 
     world.remove::<Pos>(e).unwrap();
-    assert_fails!(reference.get(&world), Error::NotFound { .. }, "`Pos`");
-    assert_fails!(reference.get_mut(&mut world), Error::NotFound { .. });
-    assert_fails!(world.reference::<Pos>(e), Error::NotFound { .. });
+    assert_fails!(reference.get(&world), Error::MissingComponent { .. }, "`Pos`");
+    assert_fails!(reference.get_mut(&mut world), Error::MissingComponent { .. });
+    assert_fails!(world.reference::<Pos>(e), Error::MissingComponent { .. });
     world.insert(e, Pos(2)).unwrap();
     assert_eq!(reference.get(&world).unwrap().0, 2);
 
@@ -87,7 +87,7 @@ fn remove_through<const P: bool, R: Into<AnyComponentRef> + Copy>(refer: fn(&Wor
     world.remove_ref(e, reference).unwrap();
     assert!(!world.has::<Traced<P>>(e) && world.has::<Traced<P>>(f));
     assert_eq!(log.take(), [Seen::Destroy(e, 1), Seen::Dropped(1), Seen::Event(e, ComponentChange::Removed)]);
-    assert_fails!(world.remove_ref(e, reference), Error::NotFound { .. }, "Traced");
+    assert_fails!(world.remove_ref(e, reference), Error::MissingComponent { .. }, "Traced");
     world.despawn(e).unwrap();
     assert_fails!(world.remove_ref(e, reference), Error::NotAlive { .. });
 }

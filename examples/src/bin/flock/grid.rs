@@ -3,7 +3,7 @@
 use crate::birds::{Pos, Species, Vel};
 use crate::sky::Sky;
 use glam::Vec2;
-use heddle_ecs::Groups;
+use heddle_ecs::Grouped;
 use heddle_ecs::prelude::*;
 use std::marker::PhantomData;
 
@@ -21,7 +21,7 @@ pub struct Sighting {
 #[derive(Default)]
 pub struct Grid<S> {
     layout: Layout<S>,
-    cells: Groups<Sighting>,
+    cells: Grouped<Sighting>,
 }
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ use crate::forces::{CUTOFF, LANES};
 use crate::space::{CellRun, Space};
 use glam::DVec3;
 use heddle_ecs::prelude::*;
-use heddle_ecs::{Error, Groups};
+use heddle_ecs::{Error, Grouped};
 
 const SKIN: f64 = 0.3;
 pub const LIST_RADIUS: f64 = CUTOFF + SKIN;
@@ -22,7 +22,7 @@ pub struct Site {
 
 /// The atoms by cell, as of the latest rebuild.
 #[derive(Default)]
-pub struct Cells(Groups<Site>);
+pub struct Cells(Grouped<Site>);
 
 /// Where each atom is now, in the order of [`Cells`].
 #[derive(Default)]

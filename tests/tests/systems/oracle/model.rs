@@ -75,10 +75,16 @@ pub fn run(program: &Program) -> Vec<Fact> {
     facts
 }
 
-/// Takes, again and again, the first member that need not wait for another.
+/// Takes, again and again, the member with the earliest place that need not wait for another.
 fn serial_order(members: &[Node]) -> Vec<usize> {
+    /// A member that must run before others stands where the earliest of them does.
+    fn place(members: &[Node], index: usize) -> usize {
+        let others = (0..members.len()).filter(|&other| members[index].before == Some(members[other].rank));
+        others.map(|other| place(members, other)).fold(index, usize::min)
+    }
     let precedes = |first: &Node, then: &Node| then.after == Some(first.rank) || first.before == Some(then.rank);
     let (mut left, mut order) = (Vec::from_iter(0..members.len()), Vec::new());
+    left.sort_by_key(|&index| place(members, index));
     while let Some(next) =
         left.iter().position(|&then| left.iter().all(|&first| !precedes(&members[first], &members[then])))
     {
