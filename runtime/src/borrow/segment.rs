@@ -51,7 +51,9 @@ impl Segment {
             let (unit, needs) = (entry.unit.of(units), needs(entry));
             assert!(needs.reach < Reach::Whole);
             let open = jobs.last_mut().filter(|job| tiling == Tiling::On && entries[job.first].behind == entry.behind);
-            if !open.and_then(|job| job.tile.as_mut()).is_some_and(|tile| tile.admit(unit)) {
+            let later = entries[index + 1..].iter().take_while(|later| later.behind == entry.behind);
+            let later = later.map(|later| later.unit.of(units));
+            if !open.and_then(|job| job.tile.as_mut()).is_some_and(|tile| tile.admit(unit, later)) {
                 jobs.push(Job { first: index, tile: Tile::of(unit) });
                 accesses.push(Access::default());
             }

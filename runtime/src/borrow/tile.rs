@@ -63,12 +63,12 @@ impl Tile {
         })
     }
 
-    /// Takes in the next system, if that keeps the result and there is data for it to share.
-    pub(super) fn admit(&mut self, unit: &Unit) -> bool {
+    /// Takes in the next system, if that keeps the result and there is data to share: with it, or with one of the
+    /// row systems that follow it and would otherwise be cut off.
+    pub(super) fn admit<'a>(&mut self, unit: &'a Unit, later: impl Iterator<Item = &'a Unit>) -> bool {
         let needs = &unit.needs;
-        let fits = matches!(unit.body, Body::Rows(_))
-            && self.len < Members::MAX
-            && self.own_rows.touches(&needs.own_row)
+        let run = std::iter::once(unit).chain(later).take_while(|unit| matches!(unit.body, Body::Rows(_)));
+        let fits = run.take(Members::MAX - self.len).any(|unit| self.own_rows.touches(&unit.needs.own_row))
             && self.own_rows.conflict(&needs.lookups).is_none()
             && self.lookups.conflict(&needs.own_row).is_none();
         if fits {

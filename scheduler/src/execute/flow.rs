@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 /// What one job costs to pass through the ready queue while another thread uses it too.
 const JOB_OVERHEAD: Duration = Duration::from_nanos(400);
 /// Jobs that cost this much on average are timed on every run: the clock is lost in them.
-const ALWAYS_TIMED: Duration = Duration::from_micros(5);
+const ALWAYS_TIMED: Duration = Duration::from_micros(25);
 /// The first runs are slowed by cold caches, so several are timed.
 const EARLY_RUNS: u64 = 4;
 
