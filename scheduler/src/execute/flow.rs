@@ -164,8 +164,8 @@ mod tests {
             flow.reckon(2);
             Vec::from_iter((1..70).filter(|_| flow.sample_due()))
         };
-        assert_eq!(timed_runs(5), [1, 2, 3, 4, 31, 62]);
-        assert_eq!(timed_runs(6), Vec::from_iter(1..70));
+        assert_eq!(timed_runs(25), [1, 2, 3, 4, 31, 62]);
+        assert_eq!(timed_runs(26), Vec::from_iter(1..70));
     }
 
     #[test]
