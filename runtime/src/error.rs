@@ -224,6 +224,10 @@ impl Error {
             Refusal::Full => Self::WorldFull,
         }
     }
+
+    pub(crate) fn not_provided<T>(system: &str) -> Self {
+        Self::NotProvided { system: system.to_owned(), needed: std::any::type_name::<T>() }
+    }
 }
 
 /// How user code failed.

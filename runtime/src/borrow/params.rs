@@ -13,7 +13,7 @@ use crate::{
 };
 use heddle_scheduler::{Affinity, Mode};
 use heddle_storage::{ComponentId, SingletonId, Store};
-use std::any::{Any, type_name};
+use std::any::Any;
 use std::marker::PhantomData;
 
 pub trait Sealed {}
@@ -147,7 +147,7 @@ fn claim_manager<M: Any>(needs: &mut Needs, mode: Mode) {
 }
 
 fn not_provided<T>() -> Error {
-    Error::NotProvided { system: "a system".to_owned(), needed: type_name::<T>() }
+    Error::not_provided::<T>("a system")
 }
 
 param! {

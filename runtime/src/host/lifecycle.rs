@@ -2,7 +2,7 @@
 
 use super::Runtime;
 use super::manager::ManagerHook;
-use crate::schedule::Selection;
+use crate::schedule::{Phase, Selection};
 use crate::{Context, Error, Mask, Time};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,9 +36,9 @@ impl Runtime {
     /// Runs the build hooks, creates and starts the managers, runs the start hooks, and awakens the systems.
     ///
     /// It is refused if a system needs what nobody provided, or the tree cannot be ordered.
-    pub fn startup(&mut self) -> Result<(), Error> {
+    pub fn start_up(&mut self) -> Result<(), Error> {
         self.expect(Life::New, "start the runtime")?;
-        self.schedule.expect_ticking(false, "start the runtime")?;
+        self.schedule.expect(Phase::Between, "start the runtime")?;
         self.schedule.check_all_provided(self.schedule.root())?;
         self.schedule.build()?;
         self.life = Life::Started;
@@ -66,7 +66,7 @@ impl Runtime {
     /// As [`Schedule::run`](crate::Schedule::run), on every world.
     pub fn run(&mut self, mask: Mask) -> Result<(), Error> {
         self.expect(Life::Started, "run")?;
-        self.schedule.expect_ticking(true, "run")?;
+        self.schedule.expect(Phase::Ticking, "run")?;
         self.run_systems(mask);
         self.schedule.failures.report()
     }
@@ -74,7 +74,7 @@ impl Runtime {
     /// As [`Schedule::end_tick`](crate::Schedule::end_tick), on every world.
     pub fn end_tick(&mut self) -> Result<(), Error> {
         self.expect(Life::Started, "end a tick")?;
-        self.schedule.expect_ticking(true, "end a tick")?;
+        self.schedule.expect(Phase::Ticking, "end a tick")?;
         self.end();
         self.schedule.failures.report()
     }
@@ -83,7 +83,7 @@ impl Runtime {
     /// ends and destroys the managers. Dropping a runtime that has started does the same.
     pub fn shut_down(&mut self) -> Result<(), Error> {
         self.expect(Life::Started, "shut down")?;
-        self.schedule.expect_ticking(false, "shut down")?;
+        self.schedule.expect(Phase::Between, "shut down")?;
         self.wind_up();
         self.schedule.failures.report()
     }
@@ -144,7 +144,7 @@ impl Runtime {
     pub(super) fn expect(&self, life: Life, action: &'static str) -> Result<(), Error> {
         let reason = match self.life {
             current if current == life => return Ok(()),
-            Life::New => "the runtime has not started; call `startup` first",
+            Life::New => "the runtime has not started; call `start_up` first",
             Life::Started => "the runtime has already started",
             Life::Over => "the runtime has been shut down",
         };

@@ -7,6 +7,7 @@ mod rewind;
 pub use lifecycle::Stage;
 pub use manager::Manager;
 
+use crate::schedule::Phase;
 use crate::type_name::short;
 use crate::{Context, Error, IntoSystem, Schedule, SystemId, SystemResult, World, WorldId};
 use lifecycle::Life;
@@ -16,7 +17,7 @@ use std::any::{Any, type_name};
 type StageHook = Box<dyn FnMut(&mut Context<'_>) -> SystemResult + Send>;
 
 /// Several worlds under one [`Schedule`], with managers, provided values, and a life from
-/// [`startup`](Self::startup) to [`shut_down`](Self::shut_down).
+/// [`start_up`](Self::start_up) to [`shut_down`](Self::shut_down).
 ///
 /// Each system runs on every world in turn, and one that uses no world runs once. A single world needs no runtime.
 ///
@@ -31,7 +32,7 @@ type StageHook = Box<dyn FnMut(&mut Context<'_>) -> SystemResult + Send>;
 /// let game = runtime.add_world(World::new())?;
 /// runtime.add(|settings: Provided<Settings>, mut commands: Commands| commands.set_singleton(settings.lives))?;
 ///
-/// runtime.startup()?;
+/// runtime.start_up()?;
 /// runtime.tick(1.0 / 60.0)?;
 /// assert_eq!(*runtime.world(game)?.singleton::<u32>()?, 3);
 /// runtime.shut_down()?;
@@ -105,7 +106,7 @@ impl Runtime {
     /// Once the runtime has started, add-world hooks run now. If one fails, the world is hosted all the same, under
     /// its [`World::id`].
     pub fn add_world(&mut self, mut world: World) -> Result<WorldId, Error> {
-        self.schedule.expect_ticking(false, "add a world")?;
+        self.schedule.expect(Phase::Between, "add a world")?;
         world.check_open()?;
         world.store.singletons.inherit(&self.schedule.host);
         let id = world.id();
@@ -116,7 +117,7 @@ impl Runtime {
     /// Takes a world out, intact. Systems forget what they kept for it. It cannot be done in mid-tick.
     pub fn remove_world(&mut self, id: WorldId) -> Result<World, Error> {
         if self.schedule.is_ticking() {
-            self.schedule.expect_ticking(false, "remove a world")?;
+            self.schedule.expect(Phase::Between, "remove a world")?;
         }
         let index = self.worlds.iter().position(|world| world.id() == id).ok_or(Error::UnknownWorld)?;
         self.schedule.detach(Some(id));
@@ -138,6 +139,11 @@ impl Runtime {
         self.worlds.iter()
     }
 
+    /// As [`worlds`](Self::worlds), to change.
+    pub fn worlds_mut(&mut self) -> impl ExactSizeIterator<Item = &mut World> {
+        self.worlds.iter_mut()
+    }
+
     /// The tree of systems.
     pub fn schedule(&self) -> &Schedule {
         &self.schedule
@@ -153,6 +159,7 @@ impl Runtime {
     }
 
     /// As [`Schedule::add`]. Once the runtime has started, a system that needs what nobody provided is refused.
+    /// One whose awake hook fails stays all the same, and [`Schedule::id_by_name`] finds it.
     pub fn add<M>(&mut self, system: impl IntoSystem<M>) -> Result<SystemId, Error> {
         let has_started = self.life == Life::Started;
         self.edit_schedule(|schedule| {

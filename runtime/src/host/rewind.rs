@@ -4,7 +4,12 @@ use super::{Life, Runtime};
 use crate::{Error, Registry, Schedule, Snapshot, StateError, World, WorldId};
 
 impl Runtime {
-    /// As [`Schedule::snapshot_into`], for the hosted world `id`. To rewind every world, take one snapshot of each.
+    /// As [`Schedule::snapshot`], for the hosted world `id`. To rewind every world, take one snapshot of each.
+    pub fn snapshot(&self, id: WorldId, registry: &Registry) -> Result<Snapshot, StateError> {
+        self.schedule.snapshot(self.world(id)?, registry)
+    }
+
+    /// As [`Schedule::snapshot_into`], for the hosted world `id`.
     pub fn snapshot_into(&self, id: WorldId, registry: &Registry, snapshot: &mut Snapshot) -> Result<(), StateError> {
         self.schedule.snapshot_into(self.world(id)?, registry, snapshot)
     }
@@ -13,6 +18,17 @@ impl Runtime {
     pub fn restore(&mut self, id: WorldId, registry: &Registry, snapshot: &Snapshot) -> Result<(), StateError> {
         let (schedule, world) = self.started(id, "restore a snapshot")?;
         schedule.restore(world, registry, snapshot)
+    }
+
+    /// As [`Schedule::state_hash`], for the hosted world `id`.
+    pub fn state_hash(&self, id: WorldId, registry: &Registry) -> Result<u64, StateError> {
+        self.schedule.state_hash(self.world(id)?, registry)
+    }
+
+    /// As [`Schedule::save`], for the hosted world `id`.
+    #[cfg(feature = "serde")]
+    pub fn save(&self, id: WorldId, registry: &Registry, format: crate::Format) -> Result<crate::Save, StateError> {
+        self.schedule.save(self.world(id)?, registry, format)
     }
 
     /// As [`Schedule::load`], for the hosted world `id`. The runtime must have started.

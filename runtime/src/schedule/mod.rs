@@ -17,7 +17,7 @@ pub use group::Group;
 pub use plan::Plan;
 pub use program::Tiling;
 pub(crate) use program::{Gate, Gates, Program, Step};
-pub(crate) use tick::Selection;
+pub(crate) use tick::{Phase, Selection};
 pub use tree::SystemId;
 pub(crate) use tree::{Kind, Presence, Tree};
 pub(crate) use unit::{Binding, Part, PerSlot, Slot, Unit, UnitId};
@@ -27,7 +27,7 @@ use crate::observe::Observer;
 use crate::world::Clock;
 use crate::{Dispatch, Error, Mask, Parallel, Time};
 use heddle_storage::Singletons;
-use tick::{Latched, Phase};
+use tick::Latched;
 use worlds::Attachment;
 
 /// A tree of systems, and the threads that run them.

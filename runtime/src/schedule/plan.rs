@@ -29,10 +29,14 @@ pub struct Plan {
 
 impl Schedule {
     /// The serial order and, for each wait, the type that causes it. Waits that others imply are left out, and a line
-    /// that starts with `--` is a barrier, for which everything before it ends.
+    /// that starts with `--` is a barrier, for which everything before it ends. Notes at the end point out labels that
+    /// nothing has, in case they are mistyped.
     pub fn plan(&self) -> Result<Plan, Error> {
         let mut plan = Plan { lines: Vec::new(), systems: Vec::new() };
         plan.describe(&self.tree, &Program::new(&self.tree, Tiling::Off)?.steps, "");
+        for (system, label) in self.tree.idle_constraints() {
+            plan.lines.push(format!("note: {system} is ordered against {label:?}, but nothing has that label or name"));
+        }
         Ok(plan)
     }
 }

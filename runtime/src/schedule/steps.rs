@@ -38,7 +38,7 @@ impl Schedule {
                     }
                 }),
                 Step::Replay { group, recorders } => self.on_each(worlds, |this, world, slot| {
-                    world.into_iter().for_each(|world| this.replay_as(Some(*group), recorders, world, slot));
+                    world.into_iter().for_each(|world| this.replay(Some(*group), recorders, world, slot));
                 }),
                 &mut Step::Hook { node, point, behind } => self.run_hook(node, point, behind, worlds),
                 Step::Fixed { group, behind, steps } => self.run_fixed(*group, *behind, steps, worlds),
@@ -66,12 +66,8 @@ impl Schedule {
         is_open
     }
 
-    pub(super) fn replay(&mut self, recorders: &[UnitId], world: &mut World, slot: Slot) {
-        self.replay_as(None, recorders, world, slot);
-    }
-
     /// Applies the commands of `recorders`, which are `group`'s if it is given.
-    fn replay_as(&mut self, group: Option<SystemId>, recorders: &[UnitId], world: &mut World, slot: Slot) {
+    pub(super) fn replay(&mut self, group: Option<SystemId>, recorders: &[UnitId], world: &mut World, slot: Slot) {
         let any_ran = || recorders.iter().any(|unit| unit.of(&self.tree.units).part == Part::Runs);
         let observer = (self.is_observed && group.is_some() && any_ran()).then_some(&self.observer);
         observed(observer, Activity::Replay(group.unwrap_or(self.tree.root)), || {

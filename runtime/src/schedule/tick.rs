@@ -6,7 +6,7 @@ use crate::{Error, Mask, Time, World};
 use std::slice::from_mut;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Phase {
+pub(crate) enum Phase {
     Between,
     Ticking,
     ShutDown,
@@ -116,12 +116,7 @@ impl Schedule {
     }
 
     #[inline]
-    pub(crate) fn expect_ticking(&self, ticking: bool, action: &'static str) -> Result<(), Error> {
-        self.expect(if ticking { Phase::Ticking } else { Phase::Between }, action)
-    }
-
-    #[inline]
-    fn expect(&self, phase: Phase, action: &'static str) -> Result<(), Error> {
+    pub(crate) fn expect(&self, phase: Phase, action: &'static str) -> Result<(), Error> {
         let reason = match self.phase {
             current if current == phase => return Ok(()),
             Phase::Between => "no tick has begun; call `begin_tick` first",

@@ -4,7 +4,7 @@ use super::program::Gates;
 use super::tree::Presence;
 use super::unit::Slot;
 use super::{Schedule, SystemId};
-use crate::borrow::{SetupPoint, run_alone};
+use crate::borrow::{Reach, SetupPoint, run_alone};
 use crate::commands::Spawned;
 use crate::{Error, World, WorldId};
 use std::sync::{Arc, Weak};
@@ -108,7 +108,7 @@ impl Schedule {
 
     pub(crate) fn awaken_node(&mut self, id: SystemId, worlds: &mut [World]) {
         if self.tree[id].presence == Presence::Asleep {
-            let is_worldless = |unit: super::UnitId| unit.of(&self.tree.units).slot(Slot(1)) == Slot::NO_WORLD;
+            let is_worldless = |unit: super::UnitId| unit.of(&self.tree.units).needs.reach == Reach::Nothing;
             if let Err(error) = self.check_provided(id) {
                 self.tree[id].presence = Presence::Dormant;
                 self.failures.guard(&self.tree[id].name, || Err(error.into()));
@@ -136,7 +136,7 @@ impl Schedule {
             let slot = self.attach(world.as_deref_mut());
             let pass = super::tick::pass!(self, slot, self.time_on(world.as_deref()), None);
             run_alone(unit.of_mut(&mut self.tree.units), point, world.as_deref_mut(), pass, &mut self.failures);
-            world.into_iter().for_each(|world| self.replay(&[unit], world, slot));
+            world.into_iter().for_each(|world| self.replay(None, &[unit], world, slot));
         }
     }
 }

@@ -6,6 +6,7 @@ use super::registry::{Kind, Purpose};
 use super::relations::Relations;
 use super::systems::{Matched, Seating, SystemRecord, Systems, has_setup_hook};
 use super::{Registry, StateError};
+use crate::schedule::Phase;
 use crate::error::FirstPanic;
 use crate::world::Clock;
 use crate::{Schedule, World, WorldId};
@@ -105,7 +106,7 @@ impl Snapshot {
 
     fn capture(&mut self, world: &World, schedule: Option<&Schedule>, registry: &Registry) -> Result<(), StateError> {
         self.is_whole = false;
-        schedule.map_or(Ok(()), |schedule| schedule.expect_ticking(false, "take a snapshot"))?;
+        schedule.map_or(Ok(()), |schedule| schedule.expect(Phase::Between, "take a snapshot"))?;
         let mut columns = world.store.filled_tables().chain(world.store.filled_sets()).flat_map(|rows| rows.columns());
         columns.try_for_each(|column| registry.find_component(column.ty(), Purpose::Copy).map(drop))?;
         self.records.capture(world, schedule, registry, Purpose::Copy)?;
@@ -201,7 +202,7 @@ impl Schedule {
     /// # Panics
     /// As [`World::restore`].
     pub fn restore(&mut self, world: &mut World, registry: &Registry, snapshot: &Snapshot) -> Result<(), StateError> {
-        self.expect_ticking(false, "restore a snapshot")?;
+        self.expect(Phase::Between, "restore a snapshot")?;
         snapshot.check(world, registry)?;
         let matched = snapshot.records.systems.match_to(&self.tree, SystemRecord::is_notable)?;
         self.build()?;

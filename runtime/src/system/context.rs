@@ -2,7 +2,7 @@
 
 use crate::{Error, Manager, Time, World};
 use heddle_storage::Singletons;
-use std::any::{Any, type_name};
+use std::any::Any;
 
 /// What a hook of a system, group, manager or runtime can reach. Nothing else runs beside a hook.
 pub struct Context<'a> {
@@ -14,12 +14,22 @@ pub struct Context<'a> {
 
 impl Context<'_> {
     /// The world being ticked; with several, the first.
-    pub fn world(&mut self) -> Result<&mut World, Error> {
+    pub fn world(&self) -> Result<&World, Error> {
+        self.worlds.first().ok_or(Error::UnknownWorld)
+    }
+
+    /// As [`world`](Self::world), to change.
+    pub fn world_mut(&mut self) -> Result<&mut World, Error> {
         self.worlds.first_mut().ok_or(Error::UnknownWorld)
     }
 
     /// Every world, in the order they were added.
-    pub fn worlds(&mut self) -> impl ExactSizeIterator<Item = &mut World> {
+    pub fn worlds(&self) -> impl ExactSizeIterator<Item = &World> {
+        self.worlds.iter()
+    }
+
+    /// As [`worlds`](Self::worlds), to change.
+    pub fn worlds_mut(&mut self) -> impl ExactSizeIterator<Item = &mut World> {
         self.worlds.iter_mut()
     }
 
@@ -30,17 +40,18 @@ impl Context<'_> {
 
     /// The value of type `T` that was given to [`Runtime::provide`](crate::Runtime::provide).
     pub fn provided<T: Any>(&self) -> Result<&T, Error> {
-        self.host.provided().ok_or_else(|| not_provided::<T>(self.name))
+        self.host.provided().ok_or_else(|| Error::not_provided::<T>(self.name))
     }
 
     /// The runtime's manager of type `M`. A manager's own hook does not find that manager.
-    pub fn manager_mut<M: Manager>(&mut self) -> Result<&mut M, Error> {
-        self.host.get_mut().ok_or_else(|| not_provided::<M>(self.name))
+    pub fn manager<M: Manager>(&self) -> Result<&M, Error> {
+        self.host.get().ok_or_else(|| Error::not_provided::<M>(self.name))
     }
-}
 
-fn not_provided<T>(name: &str) -> Error {
-    Error::NotProvided { system: name.to_owned(), needed: type_name::<T>() }
+    /// As [`manager`](Self::manager), to change.
+    pub fn manager_mut<M: Manager>(&mut self) -> Result<&mut M, Error> {
+        self.host.get_mut().ok_or_else(|| Error::not_provided::<M>(self.name))
+    }
 }
 
 crate::opaque_debug!(Context<'_>);

@@ -15,7 +15,7 @@ pub(crate) use config::{Code, Label, Source};
 pub use context::Context;
 pub use entities::Entities;
 pub use function::{Condition, SystemOutput, SystemResult};
-pub use rng::{Rng, Uniform};
+pub use rng::{Rng, UniformRange};
 pub use row::{Each, RowFn, each};
 pub use structs::{SetupHook, System, SystemHook};
 pub use time::Time;

@@ -3,7 +3,7 @@
 use crate::Entity;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 /// A stream of random numbers: xoshiro256++, seeded through SplitMix64. It is not for secrets.
 ///
@@ -79,15 +79,14 @@ impl Rng {
         self.generator.next_u64()
     }
 
-    /// A number in `range`, each as likely as another.
+    /// A number in `range`, such as `0.0..1.0` or `1..=6`, each as likely as another.
     ///
     /// # Panics
     /// If the range is empty, or its width is not finite.
     #[inline]
     #[track_caller]
-    pub fn range<T: Uniform>(&mut self, range: Range<T>) -> T {
-        assert!(range.start < range.end, "cannot draw a number from an empty range");
-        T::draw(self, range)
+    pub fn range<T>(&mut self, range: impl UniformRange<T>) -> T {
+        range.draw(self)
     }
 
     /// True with the given probability.
@@ -98,7 +97,7 @@ impl Rng {
 
     /// Puts `items` in a random order.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        (1..items.len()).rev().for_each(|last| items.swap(last, self.range(0..last + 1)));
+        (1..items.len()).rev().for_each(|last| items.swap(last, self.range(0..=last)));
     }
 
     /// A number below `bound`, without bias: the high half of a product, drawn again in the rare uneven cases.
@@ -115,20 +114,70 @@ impl Rng {
 
 pub trait Sealed {}
 
-/// A number type that [`Rng::range`] can draw. The same stream gives the same numbers on every platform.
-pub trait Uniform: Sealed + PartialOrd + Sized {
+/// A range that [`Rng::range`] can draw from: `a..b` of integers or floats, or `a..=b` of integers. The same stream
+/// gives the same numbers on every platform.
+#[diagnostic::on_unimplemented(
+    message = "cannot draw a number from a `{Self}`",
+    note = "use `a..b` of integers or floats, or `a..=b` of integers"
+)]
+pub trait UniformRange<T>: Sealed {
     #[doc(hidden)]
+    fn draw(self, rng: &mut Rng) -> T;
+}
+
+/// The ranges have one implementation each, so that the type of a literal is inferred from the result's use.
+pub trait Number: PartialOrd + Sized {
     fn draw(rng: &mut Rng, range: Range<Self>) -> Self;
+}
+
+pub trait Integer: Number {
+    fn draw_inclusive(rng: &mut Rng, first: Self, last: Self) -> Self;
+}
+
+const EMPTY: &str = "cannot draw a number from an empty range";
+
+impl<T> Sealed for Range<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Number> UniformRange<T> for Range<T> {
+    #[inline]
+    #[track_caller]
+    fn draw(self, rng: &mut Rng) -> T {
+        assert!(!self.is_empty(), "{EMPTY}");
+        T::draw(rng, self)
+    }
+}
+
+impl<T> Sealed for RangeInclusive<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Integer> UniformRange<T> for RangeInclusive<T> {
+    #[inline]
+    #[track_caller]
+    fn draw(self, rng: &mut Rng) -> T {
+        assert!(!self.is_empty(), "{EMPTY}");
+        let (first, last) = self.into_inner();
+        T::draw_inclusive(rng, first, last)
+    }
 }
 
 macro_rules! uniform_integers {
     ($($T:ty)*) => {$(
-        impl Sealed for $T {}
-
-        impl Uniform for $T {
+        impl Number for $T {
             #[inline]
             fn draw(rng: &mut Rng, range: Range<Self>) -> Self {
-                range.start.wrapping_add(rng.below(range.end.abs_diff(range.start) as u64) as Self)
+                Self::draw_inclusive(rng, range.start, range.end - 1)
+            }
+        }
+
+        impl Integer for $T {
+            #[inline]
+            fn draw_inclusive(rng: &mut Rng, first: Self, last: Self) -> Self {
+                let offset = match (last.abs_diff(first) as u64).checked_add(1) {
+                    Some(count) => rng.below(count),
+                    None => rng.next_u64(),
+                };
+                first.wrapping_add(offset as Self)
             }
         }
     )*};
@@ -136,9 +185,7 @@ macro_rules! uniform_integers {
 
 macro_rules! uniform_floats {
     ($($T:ident)*) => {$(
-        impl Sealed for $T {}
-
-        impl Uniform for $T {
+        impl Number for $T {
             #[inline]
             #[track_caller]
             fn draw(rng: &mut Rng, Range { start, end }: Range<Self>) -> Self {

@@ -2,7 +2,7 @@
 
 use crate::{Bundle, Component, Entity, Error, Mask, World};
 
-/// One entity of a world. Each method is the [`World`] method of the same name.
+/// One entity of a world. It has every [`World`] method that changes one entity, under the same name.
 ///
 /// ```
 /// # use heddle_ecs::prelude::*;
@@ -56,6 +56,11 @@ impl EntityMut<'_> {
         self.chain(|world, entity| world.set_name(entity, name))
     }
 
+    /// See [`World::remove_name`].
+    pub fn remove_name(&mut self) -> Result<&mut Self, Error> {
+        self.chain(World::remove_name)
+    }
+
     /// See [`World::set_mask`].
     pub fn set_mask(&mut self, mask: Mask) -> Result<&mut Self, Error> {
         self.chain(|world, entity| world.set_mask(entity, mask))
@@ -69,6 +74,16 @@ impl EntityMut<'_> {
     /// See [`World::set_parent`].
     pub fn set_parent(&mut self, parent: Entity) -> Result<&mut Self, Error> {
         self.chain(|world, entity| world.set_parent(entity, parent))
+    }
+
+    /// See [`World::remove_parent`].
+    pub fn remove_parent(&mut self) -> Result<&mut Self, Error> {
+        self.chain(World::remove_parent)
+    }
+
+    /// See [`World::announce`].
+    pub fn announce<T: Component>(&mut self) -> Result<&mut Self, Error> {
+        self.chain(World::announce::<T>)
     }
 
     /// See [`World::has`].
@@ -94,5 +109,10 @@ impl EntityMut<'_> {
     /// See [`World::despawn`].
     pub fn despawn(self) -> Result<(), Error> {
         self.world.despawn(self.entity)
+    }
+
+    /// See [`World::despawn_tree`].
+    pub fn despawn_tree(self) -> Result<(), Error> {
+        self.world.despawn_tree(self.entity)
     }
 }

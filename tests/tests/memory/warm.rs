@@ -167,7 +167,7 @@ fn a_runtime() {
     let worlds = [movers(), movers()].map(|world| (world.inbox(), runtime.add_world(world).unwrap()));
     runtime.add(each(travel).mask(Mask::new(1))).unwrap();
     runtime.add(count_moved.mask(Mask::new(2))).unwrap();
-    runtime.startup().unwrap();
+    runtime.start_up().unwrap();
     assert_warm(|| {
         runtime.begin_tick(1.0).unwrap();
         runtime.run(Mask::new(1)).unwrap();

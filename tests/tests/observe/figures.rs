@@ -62,7 +62,7 @@ fn p5_entities_add_up_over_worlds_and_updates_do_not() {
     runtime.add_world(world_of(4)).unwrap();
     runtime.add(Group::new("group").add(each(travel)).add(|_: Query<&Pos>| {}).add(count).add(|| {})).unwrap();
     runtime.edit_schedule(turn_profiling_on).unwrap();
-    runtime.startup().unwrap();
+    runtime.start_up().unwrap();
 
     for n in 1..=2 {
         runtime.tick(1.0).unwrap();

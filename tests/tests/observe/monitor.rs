@@ -155,7 +155,7 @@ fn a_runtimes_state_has_its_worlds_path_and_a_lane_for_each_thread() {
     runtime.add_world(world_of(4)).unwrap();
     runtime.add(move |_: Query<&Pos>, parallel: Parallel| parallel.for_range(0..2, |_| _ = meeting.wait())).unwrap();
     let monitor = runtime.edit_schedule(|schedule| Ok(schedule.serve_monitor(0))).unwrap().unwrap();
-    runtime.startup().unwrap();
+    runtime.start_up().unwrap();
     runtime.tick(1.0).unwrap();
     drop(runtime);
 

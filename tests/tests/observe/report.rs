@@ -111,7 +111,7 @@ fn worlds_and_fixed_steps_are_simulated_one_after_another() {
     (0..2).for_each(|_| _ = runtime.add_world(world_of(1)).unwrap());
     runtime.add(Group::new("steps").fixed_step(0.5).add((|_: Res<u32>| sleep(MS)).named("nap"))).unwrap();
     runtime.edit_schedule(turn_profiling_on).unwrap();
-    runtime.startup().unwrap();
+    runtime.start_up().unwrap();
     runtime.tick(1.0).unwrap();
 
     let report = runtime.schedule().tick_report().unwrap();

@@ -95,7 +95,7 @@ fn a_world_may_be_swapped_through_any_mutable_borrow() {
             "system" => Group::new(route).add(exchange),
             "command" => Group::new(route).add(move |mut commands: Commands| commands.run(exchange.clone())),
             "hook" => Group::new(route).add(Group::new("inner").on_end(move |context| {
-                exchange(context.world()?);
+                exchange(context.world_mut()?);
                 Ok(())
             })),
             _ => {
@@ -184,13 +184,13 @@ fn a_runtime_follows_worlds_that_change_places() {
     let (mut runtime, log) = (Runtime::new(serial_schedule()), shared(Vec::new()));
     let [first, _] = [left(), right()].map(|world| runtime.add_world(world).unwrap());
     let swapper = Group::new("swapper").on_end(|context| {
-        let mut worlds = context.worlds();
+        let mut worlds = context.worlds_mut();
         swap(worlds.next().unwrap(), worlds.next().unwrap());
         Ok(())
     });
     runtime.add(swapper).unwrap();
     runtime.add(witnesses(&log)).unwrap();
-    runtime.startup().unwrap();
+    runtime.start_up().unwrap();
 
     (0..2).for_each(|_| runtime.tick(1.0).unwrap());
     drop(replace(runtime.world_mut(first).unwrap(), right()));

@@ -196,7 +196,7 @@ fn a_runtime_rewinds_each_of_its_worlds() {
     let (mut runtime, registry) = (Runtime::new(Schedule::new()), registry());
     let ids = [1, 2].map(|seed| runtime.add_world(World::with_seed(seed)).unwrap());
     runtime.add(|mut commands: Commands, mut rng: Rng| _ = commands.spawn(Hp(rng.range(0..99)))).unwrap();
-    runtime.startup().unwrap();
+    runtime.start_up().unwrap();
     let mut snapshots = [Snapshot::new(), Snapshot::new()];
     (0..2).for_each(|n| runtime.snapshot_into(ids[n], &registry, &mut snapshots[n]).unwrap());
     let results = [(); 2].map(|()| {

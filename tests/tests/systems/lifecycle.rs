@@ -63,10 +63,10 @@ fn l1_set_up_is_allowed_before_startup_but_ticking_is_not() -> Outcome {
     let log = Log::default();
     let mut runtime = full_runtime(&log)?;
     runtime.provide(Settings(1))?;
-    assert_ill_timed(runtime.tick(1.0), "call `startup` first");
-    assert_ill_timed(runtime.begin_tick(1.0), "call `startup` first");
+    assert_ill_timed(runtime.tick(1.0), "call `start_up` first");
+    assert_ill_timed(runtime.begin_tick(1.0), "call `start_up` first");
     assert_eq!(log.take(), "");
-    runtime.startup()?;
+    runtime.start_up()?;
     runtime.tick(1.0)
 }
 
@@ -75,9 +75,9 @@ fn l1_set_up_is_allowed_before_startup_but_ticking_is_not() -> Outcome {
 fn l2_calls_out_of_turn_are_errors() -> Outcome {
     let log = Log::default();
     let mut runtime = full_runtime(&log)?;
-    runtime.startup()?;
+    runtime.start_up()?;
     log.take();
-    assert_ill_timed(runtime.startup(), "already started");
+    assert_ill_timed(runtime.start_up(), "already started");
     assert_ill_timed(runtime.run(Mask::ALL), "call `begin_tick` first");
     assert_ill_timed(runtime.end_tick(), "call `begin_tick` first");
     runtime.begin_tick(1.0)?;
@@ -92,7 +92,7 @@ fn l2_calls_out_of_turn_are_errors() -> Outcome {
     assert_ill_timed(runtime.add(log.probe("late")), "shut down");
     assert_ill_timed(runtime.add_manager(Noting::<'O'>(log.clone())), "shut down");
     assert_ill_timed(runtime.add_world(World::new()), "shut down");
-    assert_ill_timed(runtime.startup(), "shut down");
+    assert_ill_timed(runtime.start_up(), "shut down");
     assert_ill_timed(runtime.shut_down(), "shut down");
     let world = runtime.worlds().next().unwrap().id();
     assert!(matches!(runtime.world_mut(world)?.try_spawn(()), Err(Error::ShutDown)));
@@ -105,7 +105,7 @@ fn l2_calls_out_of_turn_are_errors() -> Outcome {
 fn l3_startup_has_a_fixed_order() -> Outcome {
     let log = Log::default();
     let mut runtime = full_runtime(&log)?;
-    runtime.startup()?;
+    runtime.start_up()?;
     assert_eq!(log.take(), "Build M.created N.created M.started N.started Start A.awake A.world B.awake B.world");
     Ok(())
 }
@@ -119,7 +119,7 @@ fn l4_tick_hooks_surround_the_runs() -> Outcome {
     runtime.on(Stage::TickEnd, log.hook("end"))?;
     runtime.on(Stage::Run, move |context| inner.hook(&format!("run({})", context.time().mask().bits()))(context))?;
     runtime.on(Stage::TickBegin, log.hook("begin"))?;
-    runtime.startup()?;
+    runtime.start_up()?;
     runtime.begin_tick(1.0)?;
     runtime.run(Mask::new(2))?;
     runtime.run(Mask::new(5))?;
@@ -136,7 +136,7 @@ fn l5_shutdown_has_a_fixed_order() -> Outcome {
     for is_explicit in [true, false] {
         let log = Log::default();
         let mut runtime = full_runtime(&log)?;
-        runtime.startup()?;
+        runtime.start_up()?;
         log.take();
         let expected = "Shutdown A.destroy B.destroy despawned M.ended N.ended M.destroyed N.destroyed";
         if is_explicit {
@@ -167,7 +167,7 @@ fn l6_one_manager_of_each_type() -> Outcome {
     runtime.add_manager(Counter(1))?;
     assert!(matches!(runtime.add_manager(Counter(2)), Err(Error::AlreadyProvided { .. })));
     runtime.manager_mut::<Counter>().unwrap().0 += 10;
-    runtime.startup()?;
+    runtime.start_up()?;
     assert_ill_timed(runtime.add_manager(Noting::<'M'>(Log::default())), "already started");
     assert_eq!(runtime.manager::<Counter>().unwrap().0, 11);
     assert!(runtime.manager::<Noting<'M'>>().is_none());
@@ -193,7 +193,7 @@ fn l7_a_provided_value_reaches_everyone() -> Outcome {
         runtime.add(each(|hp: &mut Hp, settings: Provided<Settings>, counter: ManagerRef<Counter>| {
             hp.0 = 100 * settings.0 + counter.0;
         }))?;
-        runtime.startup()?;
+        runtime.start_up()?;
         let spawned = [early, late].map(|id| (id, runtime.world_mut(id).unwrap().spawn((Tuned(0), Hp(0)))));
         runtime.tick(1.0)?;
         for (id, entity) in spawned {
@@ -222,9 +222,9 @@ fn l8_a_missing_value_is_an_error() -> Outcome {
     let (log, mut runtime) = (Log::default(), with_one_world()?);
     let complaint = "`Needy` needs `Settings`, which nobody provided";
     let needy = runtime.add(Needy(log.clone()))?;
-    assert!(message(runtime.startup()).contains(complaint));
+    assert!(message(runtime.start_up()).contains(complaint));
     runtime.edit_schedule(|schedule| schedule.remove(needy))?;
-    runtime.startup()?;
+    runtime.start_up()?;
 
     assert!(message(runtime.add(Needy(log.clone()))).contains(complaint));
     assert!(runtime.schedule().system::<Needy>().is_none());
@@ -266,7 +266,7 @@ fn l9_parameters_are_ready_at_awake() -> Outcome {
     runtime.add_world(world)?;
     runtime.add(Census(vec![99]))?;
     runtime.add(Whole(0))?;
-    runtime.startup()?;
+    runtime.start_up()?;
     assert_eq!(runtime.schedule().system::<Census>().unwrap().0, [99, 2, 1, 3]);
     assert_eq!(runtime.schedule().system::<Whole>().unwrap().0, 4);
     Ok(())
@@ -289,7 +289,7 @@ fn l10_a_system_added_after_startup_awakens_at_once() -> Outcome {
 
     let (log, mut runtime) = (Log::default(), with_one_world()?);
     runtime.provide(Settings(7))?;
-    runtime.startup()?;
+    runtime.start_up()?;
     runtime.tick(1.0)?;
     runtime.add(log.probe("A"))?;
     assert_eq!(log.take(), "A.awake A.world");
@@ -321,7 +321,7 @@ fn l11_a_system_removed_between_ticks_is_destroyed_at_once() -> Outcome {
     let world = runtime.add_world(World::new())?;
     let entities = runtime.world_mut(world)?.spawn_batch([Hp(1), Hp(2)]);
     let watcher = runtime.add(Watcher(log.clone()))?;
-    runtime.startup()?;
+    runtime.start_up()?;
     runtime.tick(1.0)?;
     runtime.edit_schedule(|schedule| schedule.remove(watcher))?;
     assert_eq!(log.take(), "+2 -0 destroyed");
@@ -339,7 +339,7 @@ fn a_failing_hook_is_reported_and_startup_goes_on() -> Outcome {
     let log = Log::default();
     let mut runtime = full_runtime(&log)?;
     runtime.on(Stage::Build, |_| Err("no disk".into()))?;
-    assert_eq!(message(runtime.startup()), "`the build hook` failed: no disk");
+    assert_eq!(message(runtime.start_up()), "`the build hook` failed: no disk");
     assert!(log.take().ends_with("B.awake B.world"));
     runtime.tick(1.0)
 }

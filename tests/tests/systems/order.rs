@@ -229,6 +229,17 @@ fn double(mut all: Query<&mut Pos>) {
     all.for_each(|pos| pos.0 *= 2.0);
 }
 
+#[test]
+fn the_plan_points_out_a_label_that_nothing_has() -> Outcome {
+    let mut schedule = Schedule::new();
+    schedule.add(each(push).label("physics"))?;
+    schedule.add(double.after("physics").before("phisics"))?;
+    let plan = schedule.plan()?.to_string();
+    let notes: Vec<_> = plan.lines().filter(|line| line.starts_with("note")).collect();
+    assert_eq!(notes, ["note: double is ordered against \"phisics\", but nothing has that label or name"]);
+    Ok(())
+}
+
 /// Two unconstrained writers of Pos run in the order they were added, and the plan gives Pos as the reason.
 #[test]
 fn field_04_the_plan_names_the_reason_for_an_order() -> Outcome {

@@ -43,7 +43,7 @@ fn s12_a_worldless_system_runs_once_a_run() -> Outcome {
                 inner.note(format!("X{}", *calls));
             })?;
             runtime.add(Group::new("after").add(log.probe("B")))?;
-            runtime.startup()?;
+            runtime.start_up()?;
             runtime.begin_tick(1.0)?;
             for run in ["X1", "X2"] {
                 runtime.run(Mask::ALL)?;

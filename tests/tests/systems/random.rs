@@ -168,6 +168,9 @@ fn assert_even<const N: usize>(mut draw: impl FnMut(&mut Rng) -> usize) {
 #[test]
 fn ranges_are_covered_evenly() {
     assert_even::<7>(|rng| (rng.range(-3..4) + 3) as usize);
+    assert_even::<6>(|rng| rng.range(1..=6) - 1);
+    assert_even::<4>(|rng| (rng.range(0..=u64::MAX) >> 62) as usize);
+    assert_even::<2>(|rng| usize::from(rng.range(i8::MIN..=i8::MAX) < 0));
     assert_even::<5>(|rng| (i32::from(rng.range(i8::MIN..i8::MAX)) + 128) as usize / 51);
     assert_even::<2>(|rng| usize::from(rng.range(i64::MIN..i64::MAX) < 0));
     // A plain remainder would favour the first third, and a plain product the multiples of three.

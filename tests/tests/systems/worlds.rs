@@ -13,7 +13,7 @@ fn on_two_worlds(
     let mut runtime = Runtime::new(schedule);
     let worlds = [runtime.add_world(probed_world("1"))?, runtime.add_world(probed_world("2"))?];
     systems.into_iter().try_for_each(|system| runtime.add(system).map(drop))?;
-    runtime.startup()?;
+    runtime.start_up()?;
     Ok((runtime, worlds))
 }
 
@@ -73,7 +73,7 @@ fn m4_no_world_means_no_updates() -> Outcome {
         runtime.add(each(|_: &Hp| Err("called")))?;
         runtime.add(|_: &mut World| Err("called"))?;
         runtime.add(|_: Commands| Err("called"))?;
-        runtime.startup()?;
+        runtime.start_up()?;
         runtime.tick(1.0)?;
         assert_eq!(log.updates(), "");
         runtime.shut_down()
@@ -125,7 +125,7 @@ fn m5_the_add_world_hook_keeps_state_for_each_world() -> Outcome {
             runtime.add_world(world)?;
         }
         runtime.add(Aim)?;
-        runtime.startup()?;
+        runtime.start_up()?;
         runtime.tick(1.0)?;
         assert_eq!(Vec::from_iter(runtime.worlds().map(all::<Hp>)), [vec![Hp(1)], vec![Hp(0), Hp(0), Hp(3)]]);
         Ok(())
@@ -168,7 +168,7 @@ fn m7_a_system_spawns_in_a_world_from_its_settings() -> Outcome {
             assert_eq!((own.0, ui.singleton::<Place>().unwrap().0), ("game", "ui"));
             ui.spawn(Hp(1));
         })?;
-        runtime.startup()?;
+        runtime.start_up()?;
         runtime.tick(1.0)?;
         assert_eq!((all(&ui.lock().unwrap()), runtime.world(game)?.len()), (vec![Hp(1)], 0));
         Ok(())
@@ -190,7 +190,7 @@ fn m7_a_system_spawns_in_a_hosted_world_through_its_inbox() -> Outcome {
         let (game, ui) = (runtime.add_world(probed_world("game"))?, runtime.add_world(ui)?);
         runtime.world_mut(game)?.spawn(Hp(7));
         runtime.add(show.run_if(|place: Res<Place>| place.0 == "game"))?;
-        runtime.startup()?;
+        runtime.start_up()?;
         runtime.tick(1.0)?;
         runtime.tick(1.0)?;
         assert_eq!((all(runtime.world(ui)?), all::<Echo>(runtime.world(game)?)), (vec![Echo(7)], vec![]));

@@ -49,7 +49,7 @@ impl App {
         let battle = runtime.add(battle.run_if(has::<Game>))?;
         runtime.add(ui::systems().run_if(has::<Ui>))?;
 
-        runtime.startup()?;
+        runtime.start_up()?;
         Ok(Self { runtime, game, ui, battle, lives })
     }
 

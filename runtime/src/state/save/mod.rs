@@ -21,6 +21,7 @@ pub use file::Save;
 pub use merge::Merged;
 
 use super::{Registry, StateError};
+use crate::schedule::Phase;
 use crate::{Entity, Schedule, World};
 
 /// How a [`Save`] is written. Loading tells the two apart by itself.
@@ -72,7 +73,7 @@ impl World {
 impl Schedule {
     /// What a [snapshot](Self::snapshot) holds, as bytes.
     pub fn save(&self, world: &World, registry: &Registry, format: Format) -> Result<Save, StateError> {
-        self.expect_ticking(false, "save")?;
+        self.expect(Phase::Between, "save")?;
         write::world(world, Some(self), registry, format)
     }
 

@@ -5,6 +5,7 @@ use super::document::{self, FixedStep, SYSTEMS, Single, VERSION, is_default};
 use super::envelope::{Payloads, parse_json};
 use super::read::Reader;
 use super::{Format, Save, damaged};
+use crate::schedule::Phase;
 use crate::error::FirstPanic;
 use crate::state::registry::Purpose;
 use crate::state::systems::Systems;
@@ -89,7 +90,7 @@ impl Schedule {
     ///
     /// Each system of the file must be in this tree, under the same name and groups. Others stay as they are.
     pub fn load_systems(&mut self, registry: &Registry, json: &[u8]) -> Result<(), StateError> {
-        self.expect_ticking(false, "load systems")?;
+        self.expect(Phase::Between, "load systems")?;
         let file: TreeFile<Box<RawValue>> = parse_json(json, &[SYSTEMS], "a file of saved systems")?;
         let reader = Reader { registry, payloads: Payloads::default() };
         let (records, mut panic) = (reader.systems(&flatten(&file.root)?, Tick::default())?, FirstPanic::default());
