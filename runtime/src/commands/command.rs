@@ -1,7 +1,7 @@
 //! The few kinds of command that every recording method is made of.
 
 use super::Handles;
-use super::arena::Queue;
+use super::arena::{Key, Reader, Run};
 use super::replay::Replay;
 use crate::{Bundle, Component, Entity, Error, Target, World};
 use std::marker::PhantomData;
@@ -10,16 +10,17 @@ use std::marker::PhantomData;
 const SHORTEST_BULK_RUN: usize = 8;
 
 pub(super) trait Command: Send + Sized + 'static {
-    /// Whether it stands for one new entity, which has a deferred handle.
-    const SPAWNS: bool = false;
-
     fn apply(self, replay: &mut Replay<'_>) -> Result<(), Error>;
 
-    /// Applies the first `count` commands of `lane`, with the result of applying each in turn.
+    /// Applies `run`, with the result of applying each command in turn.
     #[inline]
-    fn replay_run(lane: &mut Queue<Self>, count: usize, replay: &mut Replay<'_>) {
-        replay.each(lane, count);
+    fn replay_run(run: Run<'_, Self>, replay: &mut Replay<'_>) {
+        replay.each(run);
     }
+
+    /// After a run of this type, applies any of the `following` commands that it has a faster way for.
+    #[inline]
+    fn replay_more(_: Key<Self>, _following: &mut Reader<'_>, _: &mut Replay<'_>) {}
 }
 
 /// Calls a function with the real ids of some handles.
@@ -45,8 +46,6 @@ where
     H: Handles,
     F: FnOnce(&mut World, H::Resolved) -> Result<Entity, Error> + Send + 'static,
 {
-    const SPAWNS: bool = true;
-
     #[inline]
     fn apply(self, replay: &mut Replay<'_>) -> Result<(), Error> {
         let slot = replay.next_spawn;
@@ -61,38 +60,88 @@ where
 pub(super) struct Spawn<B>(pub(super) B);
 
 impl<B: Bundle> Command for Spawn<B> {
-    const SPAWNS: bool = true;
-
     #[inline]
     fn apply(self, replay: &mut Replay<'_>) -> Result<(), Error> {
         CallSpawn((), |world: &mut World, ()| world.spawn_unsettled(self.0)).apply(replay)
     }
 
     #[inline]
-    fn replay_run(lane: &mut Queue<Self>, count: usize, replay: &mut Replay<'_>) {
-        let bulk = count >= SHORTEST_BULK_RUN && replay.world.spawns_in_bulk::<B>();
-        replay.each(lane, if bulk { 1 } else { count });
-        if bulk {
-            spawn_rest(lane, count - 1, replay);
+    fn replay_run(run: Run<'_, Self>, replay: &mut Replay<'_>) {
+        if run.len() >= SHORTEST_BULK_RUN && !replay.is_stopped() && replay.world.spawns_in_bulk::<B>() {
+            spawn_in_bulk(run, replay);
+        } else {
+            replay.each(run);
+        }
+    }
+
+    #[inline]
+    fn replay_more(spawns: Key<Self>, following: &mut Reader<'_>, replay: &mut Replay<'_>) {
+        if let Some(despawns) = following.key() {
+            turn_over(spawns, despawns, following, replay);
         }
     }
 }
 
+/// Applies spawns and despawns, however they alternate, for as long as they stay within `B`'s table.
 #[inline(never)]
-fn spawn_rest<B: Bundle>(lane: &mut Queue<Spawn<B>>, count: usize, replay: &mut Replay<'_>) {
+fn turn_over<B: Bundle>(
+    spawns: Key<Spawn<B>>,
+    despawns: Key<Despawn<Entity>>,
+    following: &mut Reader<'_>,
+    replay: &mut Replay<'_>,
+) {
+    let is_open = !replay.is_stopped() && !replay.world.is_shut_down();
+    let World { store, names, hierarchy, .. } = &mut *replay.world;
+    let Some(mut table) = store.turnover::<B>().filter(|_| is_open) else { return };
+    // A local reader stays in registers.
+    let mut commands = std::mem::take(following);
+    let (handles, mut spawned, mut despawned) = (&mut replay.spawned.entities[replay.next_spawn..], 0, 0);
+    loop {
+        if let Some(Despawn(entity)) = commands.peek(&despawns)
+            && table.despawn(entity)
+        {
+            commands.take(&despawns);
+            names.forget(entity);
+            hierarchy.forget(entity);
+            despawned += 1;
+        } else if let Some(entity) = table.spawn(|| commands.take(&spawns).map(|spawn| spawn.0)) {
+            handles[spawned] = entity;
+            spawned += 1;
+        } else {
+            break;
+        }
+    }
+    replay.next_spawn += spawned;
+    replay.index += spawned + despawned;
+    *following = commands;
+}
+
+#[inline(never)]
+fn spawn_in_bulk<B: Bundle>(mut run: Run<'_, Spawn<B>>, replay: &mut Replay<'_>) {
+    Spawn::replay_run(run.split_first(), replay);
+    let count = run.len();
     // Whatever refused the first spawn refuses the rest, and each is reported as usual.
-    if replay.spawned.entities[replay.next_spawn.saturating_sub(1)] == Entity::NULL
-        || !replay.world.store.has_room(count)
-    {
-        return (0..count).for_each(|_| Spawn::replay_run(lane, 1, replay));
+    if replay.spawned.entities[replay.next_spawn - 1] == Entity::NULL || !replay.world.store.has_room(count) {
+        return (0..count).for_each(|_| Spawn::replay_run(run.split_first(), replay));
     }
     let (handles, next) = (&mut replay.spawned.entities, &mut replay.next_spawn);
-    let result = replay.world.spawn_each(lane.take(count).map(|spawn| spawn.0), |entities| {
+    let result = replay.world.spawn_each(run.map(|spawn| spawn.0), |entities| {
         handles[*next..][..entities.len()].copy_from_slice(entities);
         *next += entities.len();
     });
     result.expect("the first spawn was accepted, there is room, and no handler runs");
     replay.index += count;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Despawn<H>(pub(super) H);
+
+impl<H: Target> Command for Despawn<H> {
+    #[inline]
+    fn apply(self, replay: &mut Replay<'_>) -> Result<(), Error> {
+        let entity = replay.resolve(self.0)?;
+        replay.world.despawn(entity)
+    }
 }
 
 pub(super) struct Remove<H, T>(pub(super) H, pub(super) PhantomData<fn() -> T>);

@@ -1,6 +1,6 @@
 //! The recording methods, written once for [`Commands`] and [`CommandBuffer`].
 
-use super::command::{Call, CallSpawn, Command, Remove, Spawn};
+use super::command::{Call, CallSpawn, Command, Despawn, Remove, Spawn};
 use super::{CommandBuffer, Commands, DeferredEntity, Handles, Target};
 use crate::{Bundle, Component, Error, Mask, Schedule, SystemResult, World};
 use std::any::Any;
@@ -43,7 +43,7 @@ impl CommandBuffer {
 
 /// `$Done` and `$Spawned` are the results of the methods that take handles.
 macro_rules! recording_methods {
-    ($Recorder:ty, $Done:ty, $Spawned:ty, $push_spawn:ident) => {
+    ($Recorder:ty, $Done:ty, $Spawned:ty) => {
         impl $Recorder {
             #[inline]
             pub(crate) fn call<H: Handles>(
@@ -62,7 +62,7 @@ macro_rules! recording_methods {
             /// Records [`World::spawn`].
             #[inline]
             pub fn spawn<B: Bundle>(&mut self, bundle: B) -> DeferredEntity {
-                self.arena.$push_spawn(Spawn(bundle))
+                self.arena.push_spawn(Spawn(bundle))
             }
 
             /// Records [`World::spawn_batch`].
@@ -90,7 +90,7 @@ macro_rules! recording_methods {
             /// Records [`World::despawn`].
             #[inline]
             pub fn despawn(&mut self, entity: impl Target) -> $Done {
-                self.call(entity, World::despawn)
+                self.record(entity, Despawn)
             }
 
             /// Records [`World::despawn_tree`].
@@ -210,5 +210,5 @@ macro_rules! recording_methods {
     };
 }
 
-recording_methods!(Commands<'_>, (), DeferredEntity, push_spawn);
-recording_methods!(CommandBuffer, Result<(), Error>, Result<DeferredEntity, Error>, push_spawn_inline);
+recording_methods!(Commands<'_>, (), DeferredEntity);
+recording_methods!(CommandBuffer, Result<(), Error>, Result<DeferredEntity, Error>);

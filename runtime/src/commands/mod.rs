@@ -1,6 +1,5 @@
 //! Structural changes that are recorded now and applied later, on the world's own thread.
 
-#[allow(unsafe_code)]
 mod arena;
 mod buffer;
 mod command;

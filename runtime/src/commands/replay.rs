@@ -1,6 +1,6 @@
 //! Applies an arena's commands to a world, and decides what a failed one means.
 
-use super::arena::{Arena, Queue};
+use super::arena::Arena;
 use super::command::Command;
 use super::{Handles, Spawned};
 use crate::error::{Cause, Payload, discard};
@@ -44,7 +44,6 @@ impl<'a> Replay<'a> {
     ) -> Self {
         let mut replay = Self { world, spawned, next_spawn: 0, index: 0, on_failure, skipped: 0, fault: None };
         arena.replay(&mut replay);
-        arena.clear();
         replay
     }
 
@@ -66,14 +65,12 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// Applies the first `count` commands of `lane` one at a time.
+    /// Applies `commands` one at a time, and takes no more once the replay has stopped.
     #[inline(always)]
-    pub(super) fn each<C: Command>(&mut self, lane: &mut Queue<C>, count: usize) {
-        for _ in 0..count {
-            if self.is_stopped() {
-                return;
-            }
-            let command = lane.pop().expect("a lane holds the commands of its runs");
+    pub(super) fn each<C: Command>(&mut self, mut commands: impl Iterator<Item = C>) {
+        while !self.is_stopped()
+            && let Some(command) = commands.next()
+        {
             let apply = || {
                 if let Err(error) = command.apply(self) {
                     self.fail(Fault::Error(error));

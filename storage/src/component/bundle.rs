@@ -32,6 +32,13 @@ pub trait Bundle: sealed::Bundle + Send + Sync + Sized + 'static {
     #[doc(hidden)]
     unsafe fn write(self, places: Self::Places, offset: usize);
 
+    /// Copies the bytes of the values `from` places on to `to` places on.
+    ///
+    /// # Safety
+    /// Each place is valid for its type at both offsets.
+    #[doc(hidden)]
+    unsafe fn copy(places: Self::Places, from: usize, to: usize);
+
     /// Lets a lone component take a shorter path.
     #[doc(hidden)]
     #[inline]
@@ -62,6 +69,12 @@ impl<T: Component> Bundle for T {
     unsafe fn write(self, place: *mut T, offset: usize) {
         // SAFETY: the caller's guarantee.
         unsafe { place.add(offset).write(self) }
+    }
+
+    #[inline(always)]
+    unsafe fn copy(place: *mut T, from: usize, to: usize) {
+        // SAFETY: the caller's guarantee.
+        unsafe { place.add(from).copy_to(place.add(to), 1) }
     }
 
     #[inline]
@@ -99,6 +112,12 @@ macro_rules! tuple_bundle {
                 let ($($t,)*) = self;
                 // SAFETY: the caller's guarantee covers each place.
                 unsafe { $($t.write($T, offset);)* }
+            }
+
+            #[inline(always)]
+            unsafe fn copy(($($t,)*): Self::Places, from: usize, to: usize) {
+                // SAFETY: the caller's guarantee covers each place.
+                unsafe { $($T::copy($t, from, to);)* }
             }
         }
     };

@@ -49,13 +49,13 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<D::Item<'w>> {
-        if self.run.start == self.run.end {
+        loop {
+            if let Some(row) = self.run.next() {
+                // SAFETY: a run comes with its cursor, and each of its rows is accepted and lent once.
+                return Some(unsafe { self.runs.cursor.as_ref().unwrap_unchecked().take(row) });
+            }
             self.run = self.runs.next()?;
         }
-        let row = self.run.start;
-        self.run.start += 1;
-        // SAFETY: a run comes with its cursor, and each of its rows is accepted and lent once.
-        Some(unsafe { self.runs.cursor.as_ref().unwrap_unchecked().take(row) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

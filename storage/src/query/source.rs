@@ -54,7 +54,12 @@ impl<'w, T: Component> Source<'w, T> {
     /// `row` has a value.
     #[inline(always)]
     pub(super) unsafe fn at(self, row: usize) -> *mut T {
-        // SAFETY: the row has a value, whose index is within the column.
-        unsafe { self.data.add(self.index(row).unwrap_unchecked()) }
+        // SAFETY: the row has a value, whose index is within the column. Saying that its address is not null saves
+        // an iterator's caller from testing the item.
+        unsafe {
+            let value = self.data.add(self.index(row).unwrap_unchecked());
+            std::hint::assert_unchecked(!value.is_null());
+            value
+        }
     }
 }

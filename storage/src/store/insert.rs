@@ -4,7 +4,7 @@ use super::types::BundleId;
 use super::{Change, Refusal, Store};
 use crate::component::ErasedHook;
 use crate::slots::Location;
-use crate::table::Sharing;
+use crate::table::{Sharing, Step};
 use crate::{Bundle, Component, Entity, HookContext, Mask, TableId};
 use std::mem::needs_drop;
 
@@ -31,12 +31,15 @@ impl Store {
         if eventful {
             self.make_way(entity, from, id);
         }
+        let at = if to == from.table { from } else { Location { table: to, row: self.tables[to].len() as u32 } };
         // SAFETY: `to` has room, and the columns that it adds are the bundle's, which are written at once.
-        let at = unsafe {
-            let at = if to == from.table { from } else { self.move_row(entity, from, to) };
-            self.write(entity, at, id, bundle);
-            at
-        };
+        unsafe {
+            let columns = self.columns_of::<B>(to, id);
+            if to != from.table {
+                self.move_row(entity, from, to, Step::Gain);
+            }
+            self.write(entity, at, id, columns, bundle);
+        }
         if eventful {
             for index in 0..self.scratch.len() {
                 self.arrive(entity, at, self.scratch[index]);
@@ -50,15 +53,11 @@ impl Store {
     pub(crate) fn insert_packed<T: Component>(&mut self, entity: Entity, value: T) -> Result<(), Refusal> {
         self.locate(entity)?;
         let id = self.types.recall::<T>();
-        let Some(set) = self.types.packed_mut(id).filter(|set| set.table.unobserved && set.row(entity).is_none())
-        else {
+        let Some(set) = self.types.packed_mut(id).filter(|set| set.table.unobserved) else {
             return self.insert_rarely(entity, value);
         };
-        set.reserve(entity.index() + 1);
-        let row = set.push(entity);
-        // SAFETY: the set of `T`'s id holds `T`s, and `row` was reserved and is vacant.
-        unsafe { set.column().data().cast::<T>().add(row).write(value) };
-        Ok(())
+        // SAFETY: the set of `T`'s id holds `T`s.
+        unsafe { set.put(entity, value) }.or_else(|value| self.insert_rarely(entity, value))
     }
 
     #[inline(never)]
@@ -95,13 +94,38 @@ impl Store {
         }
     }
 
+    /// Row 0 of the column of each of `B`'s types, unless one is packed.
+    ///
+    /// An operation asks before it stores anything, so that these loads overlap its others and wait for no store.
+    ///
+    /// # Safety
+    /// `id` is `B`'s, and the table has all of `B`'s table types.
+    #[inline(always)]
+    pub(super) unsafe fn columns_of<B: Bundle>(&self, table: TableId, id: BundleId) -> Option<B::Places> {
+        let (table, mut types) = (&self.tables[table], self.types.bundle(id).written.iter());
+        // SAFETY: `places` asks once for each type that `written` lists, and the caller vouches for the table.
+        let mut column = |_| unsafe { table.column(*types.next().unwrap_unchecked()).unwrap_unchecked().data() };
+        (!B::HAS_PACKED).then(|| B::places(&mut column))
+    }
+
     /// Stores `bundle` as `entity`'s, forgetting any values that are there.
     ///
     /// # Safety
-    /// `id` is `B`'s, `at` is the entity's row in a table with all of `B`'s table types, and each of `B`'s packed
-    /// sets has room for the entity.
+    /// `id` is `B`'s, `at` is the entity's row in a table with all of `B`'s table types, `columns` are that table's
+    /// [current ones](Self::columns_of), and each of `B`'s packed sets has room for the entity.
     #[inline(always)]
-    pub(super) unsafe fn write<B: Bundle>(&mut self, entity: Entity, at: Location, id: BundleId, bundle: B) {
+    pub(super) unsafe fn write<B: Bundle>(
+        &mut self,
+        entity: Entity,
+        at: Location,
+        id: BundleId,
+        columns: Option<B::Places>,
+        bundle: B,
+    ) {
+        if let Some(columns) = columns {
+            // SAFETY: the row is within the capacity of each column.
+            return unsafe { bundle.write(columns, at.row as usize) };
+        }
         let mut index = 0;
         let places = B::places(&mut |storage| {
             // SAFETY: `places` asks once for each type that `written` lists, and the caller vouches for the table.
@@ -150,28 +174,19 @@ impl Store {
     /// Moves `entity` to the end of another table, with the values that both have a column for.
     ///
     /// # Safety
-    /// `from` is the entity's location, and `to` has room for a row. Before anything unwinds or looks, the caller
+    /// `from` is the entity's location, and `to` has room for a row and differs by `step`. Before anything unwinds or looks, the caller
     /// writes the columns that only `to` has. Values that only `from` has are forgotten.
     #[inline(always)]
-    pub(super) unsafe fn move_row(&mut self, entity: Entity, from: Location, to: TableId) -> Location {
-        let (source, target) = (&self.tables[from.table], &self.tables[to]);
+    pub(super) unsafe fn move_row(&mut self, entity: Entity, from: Location, to: TableId, step: Step) {
+        let [source, target] = self.tables.pair(from.table, to);
         let at = Location { table: to, row: target.len() as u32 };
-        for column in &source.columns {
-            if let Some(into) = target.column(column.id) {
-                // SAFETY: one id means one type; the source row is live, and the target row is spare.
-                unsafe { into.take_value(at.row as usize, column, from.row as usize) };
-            }
-        }
-        if !source.unobserved {
-            target.take_marks(at.row as usize, source, from.row as usize);
-        }
-        self.tables[to].entities.push(entity);
-        self.vacate(from);
+        // SAFETY: the caller's guarantee.
+        let moved = unsafe { source.move_row(entity, from.row as usize, target, step) };
+        self.close_gap(from, moved);
         self.slots.relocate(entity, at);
         if at.row == 0 {
             self.tables.enlist(to);
         }
-        at
     }
 
     /// Gives `entity` another mask.
@@ -190,7 +205,7 @@ impl Store {
         if to != from.table {
             self.tables[to].reserve_row();
             // SAFETY: `to` has room, and the same columns as the entity's table.
-            unsafe { self.move_row(entity, from, to) };
+            unsafe { self.move_row(entity, from, to, Step::Gain) };
             self.note(entity, Change::Standing);
         }
         Ok(())

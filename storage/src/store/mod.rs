@@ -10,6 +10,7 @@ mod remove;
 pub mod snapshot;
 mod sort;
 mod spawn;
+mod turnover;
 mod types;
 
 pub use interest::{Interest, Topic};

@@ -2,6 +2,7 @@
 
 use super::{Change, Refusal, Store};
 use crate::slots::Location;
+use crate::table::Step;
 use crate::{Component, ComponentId, ComponentType, Entity};
 
 impl Store {
@@ -67,7 +68,7 @@ impl Store {
             self.tables[to].reserve_row();
             result = consume(self, value);
             // SAFETY: `to` has room and adds no column, and the one value left behind was consumed.
-            unsafe { self.move_row(entity, from, to) };
+            unsafe { self.move_row(entity, from, to, Step::Lose(id)) };
         }
         if !unobserved {
             self.note(entity, Change::Removed(id));
@@ -83,7 +84,8 @@ impl Store {
         if !(table.plain && table.unobserved) || self.types.packed_sets().any(|set| set.row(entity).is_some()) {
             self.destroy_components(entity, at);
         }
-        self.vacate(at);
+        let moved = self.tables[at.table].swap_remove(at.row as usize);
+        self.close_gap(at, moved);
         self.slots.release(entity);
         Ok(())
     }
@@ -158,11 +160,10 @@ impl Store {
         }
     }
 
-    /// Removes the row at `at`, forgetting its values.
+    /// Follows up the removal of the row at `at`, into which the entity `moved` came.
     #[inline(always)]
-    pub(super) fn vacate(&mut self, at: Location) {
-        let table = &mut self.tables[at.table];
-        match table.swap_remove(at.row as usize) {
+    pub(super) fn close_gap(&mut self, at: Location, moved: Option<Entity>) {
+        match moved {
             Some(moved) => self.slots.relocate(moved, at),
             None if at.row == 0 => self.tables.delist(at.table),
             None => {}

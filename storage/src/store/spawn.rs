@@ -20,9 +20,11 @@ impl Store {
         if B::HAS_PACKED {
             self.reserve_packed(id, self.slots.slots.len() + 1);
         }
+        self.tables[table_id].reserve_row();
+        let at = Location { table: table_id, row: self.tables[table_id].len() as u32 };
+        // SAFETY: it is the bundle's table.
+        let columns = unsafe { self.columns_of::<B>(table_id, id) };
         let table = &mut self.tables[table_id];
-        table.reserve_row();
-        let at = Location { table: table_id, row: table.len() as u32 };
         let entity = self.slots.allocate(at);
         table.entities.push(entity);
         let unobserved = table.unobserved;
@@ -30,7 +32,7 @@ impl Store {
             self.tables.enlist(table_id);
         }
         // SAFETY: `at` is the entity's new row in the bundle's table, and its packed sets have room.
-        unsafe { self.write(entity, at, id, bundle) };
+        unsafe { self.write(entity, at, id, columns, bundle) };
         if B::HAS_PACKED || B::HAS_HOOKS || !unobserved {
             self.welcome(entity, at, id);
         }
@@ -93,16 +95,15 @@ impl Store {
         bundles: &mut impl Iterator<Item = B>,
         limit: usize,
     ) -> usize {
-        let (table, mut types) = (&self.tables[table], self.types.bundle(id).written.iter());
-        let places = B::places(&mut |_| {
-            types.next().and_then(|&id| table.column(id)).expect("a bundle's table has its types").at(table.len())
-        });
-        let (mut count, limit) = (0, limit.min(table.spare()));
+        // SAFETY: it is the bundle's table.
+        let Some(columns) = (unsafe { self.columns_of::<B>(table, id) }) else { return 0 };
+        let (first, limit) = (self.tables[table].len(), limit.min(self.tables[table].spare()));
+        let mut count = 0;
         self.journal.guard(|| {
             while count < limit {
                 let Some(bundle) = bundles.next() else { break };
-                // SAFETY: each place is the first spare row of its type's column, and `count` more are spare.
-                unsafe { bundle.write(places, count) };
+                // SAFETY: `limit` rows from `first` on are spare.
+                unsafe { bundle.write(columns, first + count) };
                 count += 1;
             }
         });

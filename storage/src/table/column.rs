@@ -3,6 +3,7 @@
 use super::Marks;
 use crate::{ComponentId, ComponentType, pages};
 use std::alloc::{self, Layout};
+use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
 /// Columns start on a cache line, so vector loads do not straddle two.
@@ -93,6 +94,23 @@ impl Column {
         unsafe { copy_value(from.data().add(from_row * self.size), self.data().add(row * self.size), self.size) };
     }
 
+    /// Moves the value of `row` to `out`, if that is given, and fills its place from the row `last`.
+    ///
+    /// # Safety
+    /// As [`Self::take_value`] for both moves, except that `row` may be `last`.
+    #[inline(always)]
+    pub(crate) unsafe fn vacate(&self, row: usize, last: usize, out: Option<(&Self, usize)>) {
+        let (size, gap, filler) = (self.size, self.at(row), self.at(last));
+        if let Some((into, end)) = out {
+            // SAFETY: the caller's guarantee.
+            unsafe { copy_value(gap, into.data().add(end * size), size) };
+        }
+        if row != last {
+            // SAFETY: the caller's guarantee.
+            unsafe { copy_value(filler, gap, size) };
+        }
+    }
+
     /// Copies the marks of that move, if both columns keep them.
     pub(crate) fn take_marks(&self, row: usize, from: &Self, from_row: usize) {
         if let (Some(marks), Some(from)) = (&self.marks, &from.marks) {
@@ -118,18 +136,31 @@ fn dangling(ty: ComponentType) -> NonNull<u8> {
 #[inline(always)]
 unsafe fn copy_value(from: *const u8, to: *mut u8, size: usize) {
     // SAFETY: each use below has `width <= size`, so both moves stay within the `size` bytes that the caller vouches for.
-    let ends = |width: usize| unsafe {
-        ptr::copy_nonoverlapping(from, to, width);
-        ptr::copy_nonoverlapping(from.add(size - width), to.add(size - width), width);
-    };
-    if size.wrapping_sub(4) <= 4 {
-        ends(4);
-    } else if size.wrapping_sub(8) <= 8 {
-        ends(8);
-    } else if size.wrapping_sub(16) <= 16 {
-        ends(16);
-    } else if size != 0 {
-        // SAFETY: the caller's guarantee.
-        unsafe { ptr::copy_nonoverlapping(from, to, size) }
+    // SAFETY: the caller's guarantee, and no width exceeds `size`.
+    unsafe {
+        if size.wrapping_sub(4) <= 4 {
+            copy_ends::<4>(from, to, size);
+        } else if size.wrapping_sub(8) <= 8 {
+            copy_ends::<8>(from, to, size);
+        } else if size.wrapping_sub(16) <= 16 {
+            copy_ends::<16>(from, to, size);
+        } else if size != 0 {
+            ptr::copy_nonoverlapping(from, to, size);
+        }
+    }
+}
+
+/// Copies the first and the last `WIDTH` of `size` bytes.
+///
+/// # Safety
+/// As [`copy_value`], and `WIDTH <= size`.
+#[inline(always)]
+unsafe fn copy_ends<const WIDTH: usize>(from: *const u8, to: *mut u8, size: usize) {
+    type Bytes<const WIDTH: usize> = MaybeUninit<[u8; WIDTH]>;
+    // SAFETY: both moves stay within the `size` bytes that the caller vouches for.
+    unsafe {
+        let (head, tail) = (from.cast::<Bytes<WIDTH>>().read(), from.add(size - WIDTH).cast::<Bytes<WIDTH>>().read());
+        to.cast::<Bytes<WIDTH>>().write(head);
+        to.add(size - WIDTH).cast::<Bytes<WIDTH>>().write(tail);
     }
 }

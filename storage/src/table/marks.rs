@@ -1,14 +1,15 @@
 //! When each row of a watched column was added and last changed.
 //!
-//! Above the rows stand three levels of summaries, each an upper bound on 16 entries of the level below, so a
+//! Above the rows stand levels of summaries, each an upper bound on one cache line of the level below, so a
 //! search skips what has not changed. Jobs that own different rows can share a summary, hence the atomics. Relaxed
 //! order is enough: whoever reads a row's mark is ordered after its writer by the schedule.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-const LEVELS: usize = 4;
-const LEVEL_BITS: usize = 4;
+const LEVELS: usize = 5;
+const LEVEL_BITS: usize = 3;
+const LINE: usize = 1 << LEVEL_BITS;
 
 /// A moment in a store's history of changes. 64 bits never wrap, however rarely a reader looks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +32,32 @@ pub(crate) struct Marks {
 
 /// One tick a row.
 #[derive(Default)]
-pub(crate) struct Stamps([Vec<AtomicU64>; LEVELS]);
+pub(crate) struct Stamps([Level; LEVELS]);
+
+#[derive(Default)]
+struct Level(Vec<Line>);
+
+/// A search reads only the lines that a write has touched.
+#[derive(Default)]
+#[repr(C, align(64))]
+struct Line([AtomicU64; LINE]);
+
+impl Level {
+    #[inline]
+    fn stamps(&self) -> &[AtomicU64] {
+        const { assert!(size_of::<Line>() == LINE * size_of::<AtomicU64>()) };
+        // SAFETY: a line is `LINE` stamps with no padding.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() * LINE) }
+    }
+
+    /// How far from `index` the first stamp after `since` is, within its line. It has no branch to mispredict.
+    #[inline]
+    fn first_after(&self, index: usize, since: Tick) -> Option<usize> {
+        let stamps = self.0[index / LINE].0.iter().rev();
+        let later = stamps.fold(0u32, |bits, stamp| bits * 2 + u32::from(stamp.load(Relaxed) > since.0)) >> (index % LINE);
+        (later != 0).then(|| later.trailing_zeros() as usize)
+    }
+}
 
 impl Marks {
     pub(crate) fn resize(&mut self, rows: usize) {
@@ -52,24 +78,25 @@ impl Marks {
 
 impl Stamps {
     fn resize(&mut self, rows: usize) {
-        for (level, stamps) in self.0.iter_mut().enumerate() {
-            let len = rows.div_ceil(1 << (level * LEVEL_BITS));
-            crate::pages::reserve(stamps, len.saturating_sub(stamps.len()));
-            stamps.resize_with(len, AtomicU64::default);
-            stamps.shrink_to_fit();
+        for (level, Level(lines)) in self.0.iter_mut().enumerate() {
+            let len = rows.div_ceil(LINE << (level * LEVEL_BITS));
+            crate::pages::reserve(lines, len.saturating_sub(lines.len()));
+            lines.resize_with(len, Line::default);
+            lines.shrink_to_fit();
         }
     }
 
     #[inline]
     pub(crate) fn get(&self, row: usize) -> Tick {
-        Tick(self.0[0][row].load(Relaxed))
+        Tick(self.0[0].stamps()[row].load(Relaxed))
     }
 
     #[inline]
     pub(crate) fn set(&self, row: usize, tick: Tick, sharing: Sharing) {
-        put(&self.0[0][row], tick);
+        put(&self.0[0].stamps()[row], tick);
         for level in 1..LEVELS {
-            let summary = &self.0[level][row >> (level * LEVEL_BITS)];
+            // SAFETY: the first level has this row, and each level has an entry for every line of the one below.
+            let summary = unsafe { self.0[level].stamps().get_unchecked(row >> (level * LEVEL_BITS)) };
             match sharing {
                 // A locked instruction would stall each random write until its cache misses are served.
                 Sharing::SameTick => put(summary, tick),
@@ -82,29 +109,27 @@ impl Stamps {
         if rows.is_empty() {
             return;
         }
-        self.0[0][rows.clone()].iter().for_each(|stamp| stamp.store(tick.0, Relaxed));
+        self.0[0].stamps()[rows.clone()].iter().for_each(|stamp| stamp.store(tick.0, Relaxed));
         for level in 1..LEVELS {
-            let shift = level * LEVEL_BITS;
+            let (summaries, shift) = (self.0[level].stamps(), level * LEVEL_BITS);
             let (first, last) = (rows.start >> shift, (rows.end - 1) >> shift);
-            raise(&self.0[level][first], tick);
-            raise(&self.0[level][last], tick);
+            raise(&summaries[first], tick);
+            raise(&summaries[last], tick);
             // The blocks between lie wholly within `rows`, so no other job marks them.
-            self.0[level][first..last].iter().skip(1).for_each(|summary| summary.store(tick.0, Relaxed));
+            summaries[first..last].iter().skip(1).for_each(|summary| summary.store(tick.0, Relaxed));
         }
     }
 
     /// The first of `rows` marked after `since`, or `rows.end`.
     pub(crate) fn seek(&self, rows: Range<usize>, since: Tick) -> usize {
-        // Climbs while blocks are clean, and descends into the first that is not.
-        let (mut row, mut level) = (rows.start, 0);
-        while row < rows.end {
-            let (stamps, shift) = (&self.0[level], level * LEVEL_BITS);
-            let (first, last) = (row >> shift, (rows.end - 1) >> shift);
-            let last = if level == LEVELS - 1 { last } else { last.min(first | ((1 << LEVEL_BITS) - 1)) };
-            match stamps[first..last + 1].iter().position(|stamp| stamp.load(Relaxed) > since.0) {
-                Some(offset) if level == 0 => return first + offset,
-                Some(offset) => (row, level) = (row.max((first + offset) << shift), level - 1),
-                None => (row, level) = ((last + 1).saturating_mul(1 << shift), (level + 1).min(LEVELS - 1)),
+        // Climbs while lines are clean, and descends into the first block that is not.
+        let (mut index, mut level) = (rows.start, 0);
+        while (index as u64) << (level * LEVEL_BITS) < rows.end as u64 {
+            match self.0[level].first_after(index, since) {
+                Some(offset) if level == 0 => return rows.end.min(index + offset),
+                Some(offset) => (index, level) = ((index + offset) * LINE, level - 1),
+                None if level == LEVELS - 1 => index = (index / LINE + 1) * LINE,
+                None => (index, level) = (index / LINE + 1, level + 1),
             }
         }
         rows.end

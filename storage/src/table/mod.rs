@@ -1,6 +1,6 @@
 //! Rows of components, one column a type.
 //!
-//! Invariant: every column has room for `capacity` rows, and its first `len` values are live. A table moves bytes
+//! Invariant: the list of entities and every column have room for `capacity` rows, and its first `len` values are live. A table moves bytes
 //! and never runs user code; the store destroys values before it has their rows removed.
 
 mod column;
@@ -33,6 +33,15 @@ impl TableId {
     }
 }
 
+/// How the types of the table that a row moves to differ from those of its own.
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    /// It has them all, and maybe more.
+    Gain,
+    /// It has all but this one, and no more.
+    Lose(ComponentId),
+}
+
 /// The entities that share a set of table types, a mask and an enabled flag.
 pub struct Table {
     pub(crate) entities: Vec<Entity>,
@@ -53,7 +62,8 @@ pub struct Table {
 
 impl Table {
     pub(crate) fn new(mut columns: Vec<Column>, mask: Mask, enabled: bool) -> Self {
-        columns.sort_by_key(|column| column.ty.name());
+        // Two versions of a crate can give two types one name.
+        columns.sort_by_key(|column| (column.ty.name(), column.id));
         let mut column_of = vec![NO_COLUMN; columns.iter().map(|column| column.id.index() + 1).max().unwrap_or(0)];
         for (index, column) in columns.iter().enumerate() {
             column_of[column.id.index()] = index as u32;
@@ -135,6 +145,37 @@ impl Table {
             self.take_marks(row, self, last);
         }
         Some(moved)
+    }
+
+    /// As [`Self::swap_remove`], but the row goes to the end of `target`, with the values that both have a column for.
+    ///
+    /// # Safety
+    /// `row` is `entity`'s, `target` has room for a row, and its types differ from this table's as `step` says.
+    #[inline(always)]
+    pub(crate) unsafe fn move_row(&mut self, entity: Entity, row: usize, target: &mut Self, step: Step) -> Option<Entity> {
+        let (last, end) = (self.len() - 1, target.len());
+        if !self.unobserved {
+            target.take_marks(end, self, row);
+            self.take_marks(row, self, last);
+        }
+        // SAFETY: `row` and `last` are live, `end` is spare, and one id means one type. Both tables list their columns
+        // in one order, so walking them side by side finds each pair.
+        unsafe {
+            let moved = *self.entities.get_unchecked(last);
+            *self.entities.get_unchecked_mut(row) = moved;
+            self.entities.set_len(last);
+            target.entities.as_mut_ptr().add(end).write(entity);
+            target.entities.set_len(end + 1);
+            let mut targets = target.columns.iter();
+            for column in &self.columns {
+                let into = match step {
+                    Step::Gain => Some(targets.find(|into| into.id == column.id).unwrap_unchecked()),
+                    Step::Lose(id) => (column.id != id).then(|| targets.next().unwrap_unchecked()),
+                };
+                column.vacate(row, last, into.map(|into| (into, end)));
+            }
+            (row < last).then_some(moved)
+        }
     }
 
     /// Copies the marks of `from_row` of `from` to `row`, for the types that both tables hold.

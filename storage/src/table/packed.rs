@@ -46,6 +46,25 @@ impl PackedSet {
         row
     }
 
+    /// Stores the first value of a living `entity`, or hands it back if it has one or the set would have to grow.
+    ///
+    /// # Safety
+    /// The set holds `T`s.
+    #[inline]
+    pub(crate) unsafe fn put<T>(&mut self, entity: Entity, value: T) -> Result<(), T> {
+        let (row, values) = (self.table.len(), self.column().data().cast::<T>());
+        let is_free = |place: &&mut u32| **place == ABSENT && self.table.spare() > 0;
+        let Some(place) = self.index.get_mut(entity.index()).filter(is_free) else { return Err(value) };
+        // SAFETY: `row` is spare, in the list of entities and in the column.
+        unsafe {
+            self.table.entities.as_mut_ptr().add(row).write(entity);
+            self.table.entities.set_len(row + 1);
+            values.add(row).write(value);
+        }
+        *place = row as u32;
+        Ok(())
+    }
+
     /// Removes `entity`'s `row`, forgetting its value.
     #[inline]
     pub(crate) fn swap_remove(&mut self, entity: Entity, row: usize) {
@@ -64,15 +83,16 @@ impl PackedSet {
         let row = *self.index.get(entity.index())? as usize;
         self.table.entities.get(row).filter(|&&owner| owner == entity)?;
         let (moved, values) = (*self.table.entities.last()?, self.column().data().cast::<T>());
+        // SAFETY: `row` and the last row are live. The first is read out, and the second moves into its place.
+        let value = unsafe {
+            let value = values.add(row).read();
+            values.add(self.table.len() - 1).copy_to(values.add(row), 1);
+            value
+        };
         self.table.entities.swap_remove(row);
         self.index[moved.index()] = row as u32;
         self.index[entity.index()] = ABSENT;
-        // SAFETY: `row` and the former last row are live. The first is read out, and the second moves into its place.
-        unsafe {
-            let value = values.add(row).read();
-            values.add(self.table.len()).copy_to(values.add(row), 1);
-            Some(value)
-        }
+        Some(value)
     }
 
     /// Builds the index anew from the table.

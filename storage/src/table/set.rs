@@ -62,6 +62,13 @@ impl Tables {
         self.clock
     }
 
+    /// Two different tables at once.
+    #[inline(always)]
+    pub(crate) fn pair(&mut self, first: TableId, second: TableId) -> [&mut Table; 2] {
+        let Ok(pair) = self.list.get_disjoint_mut([first.index(), second.index()]) else { unreachable!() };
+        pair
+    }
+
     pub(crate) fn find(&self, shape: &Shape) -> Option<TableId> {
         self.by_shape.get(shape).copied()
     }
