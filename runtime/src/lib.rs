@@ -75,7 +75,8 @@ pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHas
 pub use state::{Format, Merged, Save};
 pub use system::{
     Anchor, Condition, Context, Each, Entities, IntoSystem, Local, ManagerMut, ManagerRef, NonSend, Provided, Res,
-    ResMut, Rng, RowFn, SetupHook, System, SystemConfig, SystemHook, SystemOutput, SystemResult, Time, UniformRange, each,
+    ResMut, Rng, RowFn, SetupHook, System, SystemConfig, SystemHook, SystemOutput, SystemResult, Time, UniformRange,
+    each,
 };
 pub use world::{AnyComponentRef, ComponentRef, EntityMut, Origin, SealedEntity, World, WorldId};
 

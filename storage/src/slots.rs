@@ -43,8 +43,13 @@ impl Slots {
 
     #[inline]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
-        let slot = self.slots.get(entity.index())?;
-        (slot.version == entity.version && slot.location.table != TableId::NOWHERE).then_some(slot.location)
+        self.locate_or_nowhere(entity).filter(|at| at.table != TableId::NOWHERE)
+    }
+
+    /// As [`Self::locate`] with one test fewer: a handle that is not alive may also be in [`TableId::NOWHERE`].
+    #[inline]
+    pub(crate) fn locate_or_nowhere(&self, entity: Entity) -> Option<Location> {
+        self.slots.get(entity.index()).filter(|slot| slot.version == entity.version).map(|slot| slot.location)
     }
 
     /// There must be [`room`](Self::room).

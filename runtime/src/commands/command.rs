@@ -90,9 +90,11 @@ fn turn_over<B: Bundle>(
     following: &mut Reader<'_>,
     replay: &mut Replay<'_>,
 ) {
-    let is_open = !replay.is_stopped() && !replay.world.is_shut_down();
+    if replay.is_stopped() || replay.world.is_shut_down() {
+        return;
+    }
     let World { store, names, hierarchy, .. } = &mut *replay.world;
-    let Some(mut table) = store.turnover::<B>().filter(|_| is_open) else { return };
+    let Some(mut table) = store.turnover::<B>() else { return };
     // A local reader stays in registers.
     let mut commands = std::mem::take(following);
     let (handles, mut spawned, mut despawned) = (&mut replay.spawned.entities[replay.next_spawn..], 0, 0);

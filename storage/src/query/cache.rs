@@ -30,7 +30,7 @@ impl TableCache {
 
     fn catch_up(&mut self, store: &Store, wanted: &dyn Fn(TableId) -> bool) {
         let (tables, seen) = (&store.tables, self.seen);
-        self.tables.retain(|id| tables.list.get(id.index()).is_some_and(|t| t.len() > 0 && t.filled_at() <= seen));
+        self.tables.retain(|id| tables.all().get(id.index()).is_some_and(|t| t.len() > 0 && t.filled_at() <= seen));
         let is_new = |&id: &TableId| id == TableId::NOWHERE || tables[id].filled_at() > seen;
         let old = tables.order().len() - tables.order().iter().rev().take_while(|id| is_new(id)).count();
         self.tables.extend(tables.order()[old..].iter().filter(|&&id| id != TableId::NOWHERE && wanted(id)));

@@ -3,7 +3,7 @@
 #[cfg(target_arch = "x86_64")]
 use super::sweep::SHORTEST_WIDE_RUN;
 use super::{Declaration, InstructionSet, QueryData, ReadOnlyData};
-use crate::table::{Sharing, Table};
+use crate::table::{Listing, Sharing};
 use crate::{Store, Tick, sealed};
 use std::any::TypeId;
 use std::ops::Range;
@@ -34,7 +34,7 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
-    fn cursor<'w>(ids: D::Ids, store: &'w Store, table: &'w Table) -> Option<Self::Cursor<'w>> {
+    fn cursor<'w>(ids: D::Ids, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>> {
         Some(D::cursor(ids, store, table))
     }
 
@@ -107,6 +107,7 @@ macro_rules! tuple_data {
             type Ids = ($($T::Ids,)*);
             type Cursor<'w> = ($($T::Cursor<'w>,)*);
             const PACKED: bool = false $(|| $T::PACKED)*;
+            const NEEDS_COLUMN: bool = false $(|| $T::NEEDS_COLUMN)*;
 
             fn declare(declaration: &mut Declaration) {
                 $($T::declare(declaration);)*
@@ -123,7 +124,7 @@ macro_rules! tuple_data {
             }
 
             #[inline(always)]
-            fn cursor<'w>(($($t,)*): Self::Ids, store: &'w Store, table: &'w Table) -> Option<Self::Cursor<'w>> {
+            fn cursor<'w>(($($t,)*): Self::Ids, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>> {
                 Some(($($T::cursor($t, store, table)?,)*))
             }
 

@@ -2,7 +2,7 @@
 
 use super::source::Source;
 use super::{Declaration, InstructionSet};
-use crate::table::{Sharing, Table};
+use crate::table::{Listing, Sharing};
 use crate::{Component, ComponentId, ComponentType, Entity, Store, Tick, sealed};
 use std::any::{TypeId, type_name};
 use std::ops::Range;
@@ -34,6 +34,10 @@ pub trait QueryData: sealed::Data + Sized {
     #[doc(hidden)]
     const PACKED: bool;
 
+    /// Whether `cursor` fails for a table that is looked up under the wrong listing.
+    #[doc(hidden)]
+    const NEEDS_COLUMN: bool = false;
+
     #[doc(hidden)]
     fn declare(declaration: &mut Declaration);
 
@@ -46,7 +50,7 @@ pub trait QueryData: sealed::Data + Sized {
 
     /// `None` if no row of `table` matches.
     #[doc(hidden)]
-    fn cursor<'w>(ids: Self::Ids, store: &'w Store, table: &'w Table) -> Option<Self::Cursor<'w>>;
+    fn cursor<'w>(ids: Self::Ids, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>>;
 
     /// Whether `row` has the packed types that are required.
     #[doc(hidden)]
@@ -107,6 +111,7 @@ macro_rules! component_term {
         type Ids = ComponentId;
         type Cursor<'w> = Source<'w, T>;
         const PACKED: bool = T::STORAGE.is_packed();
+        const NEEDS_COLUMN: bool = !Self::PACKED;
 
         fn declare(declaration: &mut Declaration) {
             declaration.$list.push(ComponentType::of::<T>());
@@ -124,7 +129,7 @@ macro_rules! component_term {
         }
 
         #[inline(always)]
-        fn cursor<'w>(id: ComponentId, store: &'w Store, table: &'w Table) -> Option<Source<'w, T>> {
+        fn cursor<'w>(id: ComponentId, store: &'w Store, table: Listing) -> Option<Source<'w, T>> {
             Source::new(id, store, table)
         }
 
@@ -222,8 +227,8 @@ impl QueryData for Entity {
     fn ids(_: &Store) {}
 
     #[inline(always)]
-    fn cursor<'w>((): (), _: &'w Store, table: &'w Table) -> Option<&'w [Entity]> {
-        Some(&table.entities)
+    fn cursor<'w>((): (), store: &'w Store, table: Listing) -> Option<&'w [Entity]> {
+        Some(&store.tables[table.id()].entities)
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::PresenceFilter;
 use crate::table::Table;
-use crate::{Bundle, ComponentType, Entity, Mask, Store};
+use crate::{Bundle, ComponentType, Entity, Mask, Store, TableId};
 
 /// A condition on which components an entity has.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -123,10 +123,13 @@ impl Filter {
         self.rules.iter().map(|rule| rule.verdict(&has)).fold(standing.into(), Verdict::min)
     }
 
-    pub(super) fn on_table(&self, store: &Store, table: &Table) -> Verdict {
-        self.verdict(table, |ty| match ty.storage().is_packed() {
+    pub(super) fn on_table(&self, store: &Store, table: TableId) -> Verdict {
+        if table == TableId::NOWHERE {
+            return Verdict::None;
+        }
+        self.verdict(&store.tables[table], |ty| match ty.storage().is_packed() {
             true => Verdict::AskEachRow,
-            false => table.column(store.types.id(ty.id())).is_some().into(),
+            false => store.tables.column(table, store.types.id(ty.id())).is_some().into(),
         })
     }
 }

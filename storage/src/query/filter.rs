@@ -3,7 +3,7 @@
 use super::Declaration;
 use super::dynamic::Rule;
 use super::source::Source;
-use crate::table::Table;
+use crate::table::Listing;
 use crate::{Component, ComponentId, ComponentType, Store, Tick, sealed};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -36,7 +36,7 @@ pub trait QueryFilter: sealed::Filter + 'static {
 
     /// `None` if no row of `table` passes.
     #[doc(hidden)]
-    fn cursor<'w>(ids: Self::Ids, store: &'w Store, table: &'w Table) -> Option<Self::Cursor<'w>>;
+    fn cursor<'w>(ids: Self::Ids, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>>;
 
     #[doc(hidden)]
     fn accepts(cursor: Self::Cursor<'_>, row: usize, since: Tick) -> bool;
@@ -109,7 +109,7 @@ component_filter!(With {
     }
 
     #[inline(always)]
-    fn cursor<'w>(id: ComponentId, store: &'w Store, table: &'w Table) -> Option<Source<'w, T>> {
+    fn cursor<'w>(id: ComponentId, store: &'w Store, table: Listing) -> Option<Source<'w, T>> {
         Source::new(id, store, table)
     }
 
@@ -129,7 +129,7 @@ component_filter!(Without {
     }
 
     #[inline(always)]
-    fn cursor<'w>(id: ComponentId, store: &'w Store, table: &'w Table) -> Option<Self::Cursor<'w>> {
+    fn cursor<'w>(id: ComponentId, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>> {
         let source = Source::new(id, store, table);
         (Self::PACKED || source.is_none()).then_some(source)
     }
@@ -152,7 +152,7 @@ macro_rules! change_filter {
             }
 
             #[inline(always)]
-            fn cursor<'w>(id: ComponentId, store: &'w Store, table: &'w Table) -> Option<Source<'w, T>> {
+            fn cursor<'w>(id: ComponentId, store: &'w Store, table: Listing) -> Option<Source<'w, T>> {
                 Source::new(id, store, table)
             }
 
@@ -221,7 +221,7 @@ macro_rules! tuple_filter {
             }
 
             #[inline(always)]
-            fn cursor<'w>(($($t,)*): Self::Ids, store: &'w Store, table: &'w Table) -> Option<Self::Cursor<'w>> {
+            fn cursor<'w>(($($t,)*): Self::Ids, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>> {
                 Some(($($T::cursor($t, store, table)?,)*))
             }
 
@@ -254,7 +254,7 @@ macro_rules! tuple_filter {
             }
 
             #[inline(always)]
-            fn cursor<'w>(($($t,)*): Self::Ids, store: &'w Store, table: &'w Table) -> Option<Self::Cursor<'w>> {
+            fn cursor<'w>(($($t,)*): Self::Ids, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>> {
                 $(let $t = $T::cursor($t, store, table);)*
                 (false $(|| $t.is_some())*).then_some(($($t,)*))
             }

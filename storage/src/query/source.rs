@@ -1,6 +1,6 @@
 //! Where one table's entities keep their values of one type, whichever storage kind it has.
 
-use crate::table::{Marks, PackedSet, Table};
+use crate::table::{Listing, Marks, PackedSet};
 use crate::{Component, ComponentId, Entity, Store};
 
 pub struct Source<'w, T> {
@@ -27,13 +27,13 @@ impl<'w, T: Component> Source<'w, T> {
     /// Any row can have a packed type, even one that the store has not met: which tables a query spans decides
     /// how a reduction is cut, so it must not depend on that.
     #[inline(always)]
-    pub(super) fn new(id: ComponentId, store: &'w Store, table: &'w Table) -> Option<Self> {
+    pub(super) fn new(id: ComponentId, store: &'w Store, table: Listing) -> Option<Self> {
         let set = if Self::PACKED { store.types.packed(id) } else { None };
-        let column = if Self::PACKED { set.map(PackedSet::column) } else { Some(table.column(id)?) };
+        let column = if Self::PACKED { set.map(PackedSet::column) } else { Some(store.tables.listed(table, id)?) };
         Some(Self {
             data: column.map_or(std::ptr::dangling_mut(), |column| column.data().cast()),
             marks: column.and_then(|column| column.marks.as_deref()),
-            entities: &table.entities,
+            entities: if Self::PACKED { &store.tables[table.id()].entities } else { &[] },
             set,
         })
     }

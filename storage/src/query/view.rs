@@ -2,7 +2,7 @@
 
 use super::dynamic::Verdict;
 use super::{Cursor, Filter, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData, Slices};
-use crate::table::Table;
+use crate::table::{Listing, Table};
 use crate::{Entity, Refusal, Store, TableId, Tick};
 use std::marker::PhantomData;
 
@@ -39,7 +39,7 @@ impl<D: QueryData, F: QueryFilter> Selection<D, F> {
 
     /// Whether any row of `table` could match, were it enabled.
     pub fn spans(&self, store: &Store, table: TableId) -> bool {
-        let table = &store.tables[table];
+        let table = Listing::of(table, &store.tables[table]);
         D::cursor(self.data, store, table).is_some() && F::cursor(self.filter, store, table).is_some()
     }
 
@@ -146,12 +146,15 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
         Self { dynamic: filter, ..self }
     }
 
+    /// `table` is the one that `id` names. Nothing matches in [`TableId::NOWHERE`].
     #[inline(always)]
-    fn resolve(&self, table: &'w Table) -> Option<Cursor<'w, D, F>> {
+    fn resolve(&self, id: TableId, table: &'w Table) -> Option<Cursor<'w, D, F>> {
         let store = self.store;
-        let data = D::cursor(self.selection.data, store, table)?;
-        let filter = F::cursor(self.selection.filter, store, table)?;
-        let row_filter = match self.dynamic.map_or(table.enabled.into(), |filter| filter.on_table(store, table)) {
+        let listing = if self.dynamic.is_some() { Listing::of(id, table) } else { Listing::Enabled(id) };
+        let data = D::cursor(self.selection.data, store, listing)?;
+        let filter = F::cursor(self.selection.filter, store, listing)?;
+        let is_enabled = || (D::NEEDS_COLUMN || table.enabled).into();
+        let row_filter = match self.dynamic.map_or_else(is_enabled, |filter| filter.on_table(store, id)) {
             Verdict::None => return None,
             Verdict::AskEachRow => self.dynamic,
             Verdict::All => None,
@@ -162,7 +165,7 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
     /// The view's place in `table`, if any row of it can match.
     #[inline(always)]
     pub fn cursor(&self, table: TableId) -> Option<Cursor<'w, D, F>> {
-        self.resolve(&self.store.tables[table])
+        self.resolve(table, &self.store.tables[table])
     }
 
     /// The view's place in each table where rows can match, in iteration order.
@@ -183,25 +186,28 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
     }
 
     #[inline(always)]
-    fn find(&self, entity: Entity) -> Result<(Cursor<'w, D, F>, usize), Refusal> {
-        let at = self.store.locate(entity)?;
-        // SAFETY: a living entity's table exists.
-        let table = unsafe { self.store.tables.list.get_unchecked(at.table.index()) };
+    fn find(&self, entity: Entity) -> Option<(Cursor<'w, D, F>, usize)> {
+        let at = self.store.slots.locate_or_nowhere(entity)?;
+        // SAFETY: every slot names a table that exists.
+        let table = unsafe { self.store.tables.all().get_unchecked(at.table.index()) };
         let row = at.row as usize;
-        self.resolve(table).filter(|cursor| cursor.accepts(row)).map(|cursor| (cursor, row)).ok_or(Refusal::NotFound)
+        self.resolve(at.table, table).filter(|cursor| cursor.accepts(row)).map(|cursor| (cursor, row))
     }
 
     /// Whether `entity` matches.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.find(entity).is_ok()
+        self.find(entity).is_some()
     }
 
     /// The item of `entity`.
     #[inline(always)]
     pub fn get(self, entity: Entity) -> Result<D::Item<'w>, Refusal> {
-        // SAFETY: the row is accepted, and the view is spent on this one item.
-        self.find(entity).map(|(cursor, row)| unsafe { cursor.take(row) })
+        match self.find(entity) {
+            // SAFETY: the row is accepted, and the view is spent on this one item.
+            Some((cursor, row)) => Ok(unsafe { cursor.take(row) }),
+            None => Err(why_unmatched(self.store, entity)),
+        }
     }
 
     /// The items of several entities. The error has the first that fails, and no refusal if it is a repeat.
@@ -210,7 +216,7 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
         entities: [Entity; N],
     ) -> Result<[D::Item<'w>; N], (Entity, Option<Refusal>)> {
         for (index, &entity) in entities.iter().enumerate() {
-            self.find(entity).map_err(|refusal| (entity, Some(refusal)))?;
+            self.find(entity).ok_or_else(|| (entity, Some(why_unmatched(self.store, entity))))?;
             if entities[..index].contains(&entity) {
                 return Err((entity, None));
             }
@@ -241,4 +247,9 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
     pub fn slices(self) -> Slices<'w, D, F> {
         Slices::new(self)
     }
+}
+
+#[inline]
+fn why_unmatched(store: &Store, entity: Entity) -> Refusal {
+    if store.is_alive(entity) { Refusal::NotFound } else { Refusal::NotAlive }
 }

@@ -102,9 +102,10 @@ impl Store {
     /// `id` is `B`'s, and the table has all of `B`'s table types.
     #[inline(always)]
     pub(super) unsafe fn columns_of<B: Bundle>(&self, table: TableId, id: BundleId) -> Option<B::Places> {
-        let (table, mut types) = (&self.tables[table], self.types.bundle(id).written.iter());
+        let mut types = self.types.bundle(id).written.iter();
         // SAFETY: `places` asks once for each type that `written` lists, and the caller vouches for the table.
-        let mut column = |_| unsafe { table.column(*types.next().unwrap_unchecked()).unwrap_unchecked().data() };
+        let mut column =
+            |_| unsafe { self.tables.column(table, *types.next().unwrap_unchecked()).unwrap_unchecked().data() };
         (!B::HAS_PACKED).then(|| B::places(&mut column))
     }
 
@@ -137,7 +138,7 @@ impl Store {
                     let row = set.row(entity).unwrap_or_else(|| set.push(entity));
                     set.column().at(row)
                 } else {
-                    self.tables[at.table].column(id).unwrap_unchecked().at(at.row as usize)
+                    self.tables.column(at.table, id).unwrap_unchecked().at(at.row as usize)
                 }
             }
         });

@@ -1,7 +1,7 @@
 //! Who wants to know of which changes. With no interest in a type, it has no marks and leaves no notes.
 
 use super::{Change, Store};
-use crate::table::Table;
+use crate::table::{Column, Table};
 use crate::{ComponentId, Entity, Tick};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Weak};
@@ -26,36 +26,40 @@ pub struct Interest {
 }
 
 #[derive(Default)]
-pub(super) struct Interests(FxHashMap<Topic, Weak<()>>);
+pub(super) struct Interests {
+    topics: FxHashMap<Topic, Weak<()>>,
+    /// Whether any topic is more than marks. If not, no operation need ask about each of its changes.
+    pub(super) wants_notes: bool,
+}
 
 impl Interests {
     fn covers(&self, topic: fn(Option<ComponentId>) -> Topic, id: ComponentId) -> bool {
-        self.0.contains_key(&topic(Some(id))) || self.0.contains_key(&topic(None))
+        self.topics.contains_key(&topic(Some(id))) || self.topics.contains_key(&topic(None))
     }
 
     /// Gives `table` the marks that are wanted and no others. Rows that had none count as added at `tick`.
     pub(super) fn apply(&self, table: &mut Table, tick: Tick) {
         let rows = table.len();
-        table.unobserved = !self.0.contains_key(&Topic::Existence);
-        for column in &mut table.columns {
+        for column in table.columns_mut() {
             if !self.covers(Topic::Marks, column.id) {
                 column.marks = None;
             } else if column.marks.is_none() {
                 column.start_marking().set_new(0..rows, tick);
             }
-            table.unobserved &= column.marks.is_none() && !self.covers(Topic::Notes, column.id);
         }
+        let is_observed = |column: &Column| column.marks.is_some() || self.covers(Topic::Notes, column.id);
+        table.unobserved = !self.topics.contains_key(&Topic::Existence) && !table.columns().iter().any(is_observed);
     }
 }
 
 impl Store {
     /// Starts recording `topic`, until the result and its clones are dropped and the store is swept.
     pub fn take_interest(&mut self, topic: Topic) -> Interest {
-        if let Some(_alive) = self.interests.0.get(&topic).and_then(Weak::upgrade) {
+        if let Some(_alive) = self.interests.topics.get(&topic).and_then(Weak::upgrade) {
             return Interest { _alive };
         }
         let _alive = Arc::new(());
-        self.interests.0.insert(topic, Arc::downgrade(&_alive));
+        self.interests.topics.insert(topic, Arc::downgrade(&_alive));
         self.apply_interests();
         Interest { _alive }
     }
@@ -63,24 +67,25 @@ impl Store {
     /// Stops recording what nobody is interested in any more.
     #[inline]
     pub fn sweep_interests(&mut self) {
-        if self.interests.0.values().any(|interest| interest.strong_count() == 0) {
-            self.interests.0.retain(|_, interest| interest.strong_count() > 0);
+        if self.interests.topics.values().any(|interest| interest.strong_count() == 0) {
+            self.interests.topics.retain(|_, interest| interest.strong_count() > 0);
             self.apply_interests();
         }
     }
 
     fn apply_interests(&mut self) {
+        self.interests.wants_notes = self.interests.topics.keys().any(|topic| !matches!(topic, Topic::Marks(_)));
         let packed = self.types.packed_sets_mut().map(|set| &mut set.table);
-        self.tables.list.iter_mut().chain(packed).for_each(|table| self.interests.apply(table, self.tick));
+        self.tables.all_mut().iter_mut().chain(packed).for_each(|table| self.interests.apply(table, self.tick));
     }
 
     /// Writes `change` to the journal, if anything is interested.
     pub(super) fn note(&mut self, entity: Entity, change: Change) {
-        let wanted = match change.component() {
+        let is_wanted = || match change.component() {
             Some(id) => self.interests.covers(Topic::Notes, id),
-            None => self.interests.0.contains_key(&Topic::Standing),
+            None => self.interests.topics.contains_key(&Topic::Standing),
         };
-        if wanted {
+        if self.interests.wants_notes && is_wanted() {
             self.journal.note(entity, change);
         }
     }
@@ -96,7 +101,7 @@ impl Store {
     pub fn for_each_changed(&self, id: Option<ComponentId>, since: Tick, mut visit: impl FnMut(Entity, Tick)) {
         let tables = self.tables.order().iter().map(|&table| &self.tables[table]);
         for table in tables.chain(self.types.packed_sets().map(|set| &set.table)) {
-            let columns = id.map_or(&table.columns[..], |id| table.column(id).map_or(&[], std::slice::from_ref));
+            let columns = id.map_or(table.columns(), |id| table.column(id).map_or(&[], std::slice::from_ref));
             for changed in columns.iter().filter_map(|column| Some(&column.marks.as_ref()?.changed)) {
                 let mut row = changed.seek(0..table.len(), since);
                 while row < table.len() {

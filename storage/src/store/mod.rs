@@ -108,7 +108,7 @@ impl Store {
     /// The column and row of a living entity's component.
     #[inline]
     pub(crate) fn place(&self, entity: Entity, at: Location, id: ComponentId) -> Option<(&Column, usize)> {
-        if let Some(column) = self.tables[at.table].column(id) {
+        if let Some(column) = self.tables.column(at.table, id) {
             return Some((column, at.row as usize));
         }
         let set = self.types.packed(id)?;
@@ -157,7 +157,7 @@ impl Store {
     /// The columns that hold a value of a living entity: its table's, then the packed ones.
     fn held(&self, entity: Entity, at: Location) -> impl Iterator<Item = &Column> {
         let packed = self.types.packed_sets().filter(move |set| set.row(entity).is_some());
-        self.tables[at.table].columns.iter().chain(packed.map(|set| set.column()))
+        self.tables[at.table].columns().iter().chain(packed.map(|set| set.column()))
     }
 
     /// The mask of `entity`.

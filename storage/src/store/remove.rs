@@ -3,7 +3,7 @@
 use super::{Change, Refusal, Store};
 use crate::slots::Location;
 use crate::table::Step;
-use crate::{Component, ComponentId, ComponentType, Entity};
+use crate::{Component, ComponentId, ComponentType, Entity, TableId};
 
 impl Store {
     /// Takes the `T` off `entity`, after its destroy hook.
@@ -61,9 +61,8 @@ impl Store {
             result = consume(self, value);
             self.types.packed_mut(id).expect("found above").swap_remove(entity, row);
         } else {
-            let table = &self.tables[from.table];
-            let value = table.column(id).ok_or(Refusal::NotFound)?.at(from.row as usize);
-            unobserved = table.unobserved;
+            let value = self.tables.column(from.table, id).ok_or(Refusal::NotFound)?.at(from.row as usize);
+            unobserved = self.tables[from.table].unobserved;
             let to = self.table_after_remove(from.table, id);
             self.tables[to].reserve_row();
             result = consume(self, value);
@@ -80,14 +79,20 @@ impl Store {
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Refusal> {
         let at = self.locate(entity)?;
-        let table = &self.tables[at.table];
-        if !(table.plain && table.unobserved) || self.types.packed_sets().any(|set| set.row(entity).is_some()) {
+        if !self.leaves_quietly(at.table) || self.types.packed_sets().any(|set| set.row(entity).is_some()) {
             self.destroy_components(entity, at);
         }
         let moved = self.tables[at.table].swap_remove(at.row as usize);
         self.close_gap(at, moved);
         self.slots.release(entity);
         Ok(())
+    }
+
+    /// Whether a row of `table` can go with no hook, destructor or note.
+    #[inline]
+    fn leaves_quietly(&self, table: TableId) -> bool {
+        let table = &self.tables[table];
+        table.plain && (table.unobserved || !self.interests.wants_notes)
     }
 
     /// Despawns every entity, in iteration order.
@@ -105,9 +110,8 @@ impl Store {
         let any_packed = self.types.packed_sets().any(|set| set.table.len() > 0);
         for index in 0..self.tables.order().len() {
             let id = self.tables.order()[index];
-            let table = &self.tables[id];
-            if any_packed || !(table.plain && table.unobserved) {
-                for row in 0..table.len() {
+            if any_packed || !self.leaves_quietly(id) {
+                for row in 0..self.tables[id].len() {
                     self.destroy_components(self.tables[id].entities[row], Location { table: id, row: row as u32 });
                 }
             }
@@ -120,7 +124,7 @@ impl Store {
         let mut doomed = std::mem::take(&mut self.scratch);
         doomed.clear();
         doomed.extend(self.held(entity, at).map(|column| Change::Removed(column.id)));
-        if doomed.len() > self.tables[at.table].columns.len() {
+        if doomed.len() > self.tables[at.table].columns().len() {
             doomed.sort_by_key(|change| change.component().map(|id| self.component_type(id).name()));
         }
         let unobserved = self.tables[at.table].unobserved;

@@ -54,7 +54,8 @@ impl Level {
     #[inline]
     fn first_after(&self, index: usize, since: Tick) -> Option<usize> {
         let stamps = self.0[index / LINE].0.iter().rev();
-        let later = stamps.fold(0u32, |bits, stamp| bits * 2 + u32::from(stamp.load(Relaxed) > since.0)) >> (index % LINE);
+        let later =
+            stamps.fold(0u32, |bits, stamp| bits * 2 + u32::from(stamp.load(Relaxed) > since.0)) >> (index % LINE);
         (later != 0).then(|| later.trailing_zeros() as usize)
     }
 }

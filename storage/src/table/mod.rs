@@ -4,11 +4,13 @@
 //! and never runs user code; the store destroys values before it has their rows removed.
 
 mod column;
+mod directory;
 mod marks;
 mod packed;
 mod set;
 
 pub(crate) use column::Column;
+pub(crate) use directory::Listing;
 pub(crate) use marks::Marks;
 pub use marks::{Sharing, Tick};
 pub(crate) use packed::PackedSet;
@@ -16,7 +18,6 @@ pub(crate) use set::{FillTime, Shape, Tables};
 
 use crate::{ComponentId, Entity, Mask};
 
-const NO_COLUMN: u32 = u32::MAX;
 const MIN_CAPACITY: usize = 4;
 
 /// A table's number in one store. Like a [`ComponentId`], it must never reach a result.
@@ -45,10 +46,8 @@ pub(crate) enum Step {
 /// The entities that share a set of table types, a mask and an enabled flag.
 pub struct Table {
     pub(crate) entities: Vec<Entity>,
-    /// In type-name order.
-    pub(crate) columns: Box<[Column]>,
-    /// By component id.
-    column_of: Box<[u32]>,
+    /// In type-name order. The directory points into it, so it is never resized or replaced.
+    columns: Vec<Column>,
     capacity: usize,
     pub(crate) enabled: bool,
     /// No column keeps marks, and nothing here is written to the journal.
@@ -64,15 +63,10 @@ impl Table {
     pub(crate) fn new(mut columns: Vec<Column>, mask: Mask, enabled: bool) -> Self {
         // Two versions of a crate can give two types one name.
         columns.sort_by_key(|column| (column.ty.name(), column.id));
-        let mut column_of = vec![NO_COLUMN; columns.iter().map(|column| column.id.index() + 1).max().unwrap_or(0)];
-        for (index, column) in columns.iter().enumerate() {
-            column_of[column.id.index()] = index as u32;
-        }
         Self {
             entities: Vec::new(),
             plain: columns.iter().all(|column| column.ty.0.drop.is_none() && column.ty.0.on_destroy.is_none()),
-            columns: columns.into(),
-            column_of: column_of.into(),
+            columns,
             capacity: 0,
             enabled,
             unobserved: true,
@@ -92,9 +86,21 @@ impl Table {
         self.capacity - self.len()
     }
 
+    /// In type-name order.
+    #[inline]
+    pub(crate) fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The marks of a column may be changed, but not its type.
+    pub(crate) fn columns_mut(&mut self) -> &mut [Column] {
+        &mut self.columns
+    }
+
+    /// A search. [`Tables::column`] is faster.
     #[inline]
     pub(crate) fn column(&self, id: ComponentId) -> Option<&Column> {
-        self.columns.get(*self.column_of.get(id.index())? as usize)
+        self.columns.iter().find(|column| column.id == id)
     }
 
     /// Makes room for one more row.
@@ -152,7 +158,13 @@ impl Table {
     /// # Safety
     /// `row` is `entity`'s, `target` has room for a row, and its types differ from this table's as `step` says.
     #[inline(always)]
-    pub(crate) unsafe fn move_row(&mut self, entity: Entity, row: usize, target: &mut Self, step: Step) -> Option<Entity> {
+    pub(crate) unsafe fn move_row(
+        &mut self,
+        entity: Entity,
+        row: usize,
+        target: &mut Self,
+        step: Step,
+    ) -> Option<Entity> {
         let (last, end) = (self.len() - 1, target.len());
         if !self.unobserved {
             target.take_marks(end, self, row);
@@ -192,7 +204,7 @@ impl Table {
     /// `order` is a permutation of the rows.
     pub(crate) unsafe fn permute(&mut self, order: &[u32]) {
         // Allocate first, so that running out of memory changes nothing.
-        let columns: Box<[Column]> = self.columns.iter().map(Column::blank_copy).collect();
+        let mut columns: Vec<Column> = self.columns.iter().map(Column::blank_copy).collect();
         let mut entities = Vec::with_capacity(self.capacity);
         entities.extend(order.iter().map(|&from| self.entities[from as usize]));
         for (new, old) in columns.iter().zip(&self.columns) {
@@ -202,6 +214,7 @@ impl Table {
                 new.take_marks(row, old, from as usize);
             }
         }
-        (self.columns, self.entities) = (columns, entities);
+        self.columns.swap_with_slice(&mut columns);
+        self.entities = entities;
     }
 }

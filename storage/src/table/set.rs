@@ -3,7 +3,8 @@
 //! Tables iterate in the order they last became non-empty. So empty tables, and the order in which tables were
 //! made, never reach a result.
 
-use super::{Table, TableId};
+use super::directory::Directory;
+use super::{Column, Listing, Table, TableId};
 use crate::{ComponentId, Mask};
 use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};
@@ -22,7 +23,9 @@ pub(crate) struct Shape {
 }
 
 pub(crate) struct Tables {
-    pub(crate) list: Vec<Table>,
+    /// A table leaves it only with the directory.
+    list: Vec<Table>,
+    directory: Directory,
     by_shape: FxHashMap<Shape, TableId>,
     /// The non-empty tables, with [`TableId::NOWHERE`] where one has left.
     order: Vec<TableId>,
@@ -34,7 +37,8 @@ pub(crate) struct Tables {
 impl Default for Tables {
     fn default() -> Self {
         let list = vec![Table::new(Vec::new(), Mask::NONE, false)];
-        Self { list, by_shape: FxHashMap::default(), order: Vec::new(), gaps: 0, clock: FillTime::default() }
+        let (directory, by_shape, order, gaps, clock) = Default::default();
+        Self { list, directory, by_shape, order, gaps, clock }
     }
 }
 
@@ -62,6 +66,30 @@ impl Tables {
         self.clock
     }
 
+    /// By id, the empty ones too.
+    #[inline]
+    pub(crate) fn all(&self) -> &[Table] {
+        &self.list
+    }
+
+    /// As [`Self::all`]. No table may be replaced or swapped.
+    pub(crate) fn all_mut(&mut self) -> &mut [Table] {
+        &mut self.list
+    }
+
+    /// The column of the type `id` in `table`.
+    #[inline(always)]
+    pub(crate) fn column(&self, table: TableId, id: ComponentId) -> Option<&Column> {
+        self.listed(Listing::Enabled(table), id).or_else(|| self.listed(Listing::Disabled(table), id))
+    }
+
+    /// As [`Self::column`], but nothing is found under the wrong listing.
+    #[inline(always)]
+    pub(crate) fn listed(&self, table: Listing, id: ComponentId) -> Option<&Column> {
+        // SAFETY: the listed tables are those of `list`, which is borrowed.
+        unsafe { self.directory.find(table, id) }
+    }
+
     /// Two different tables at once.
     #[inline(always)]
     pub(crate) fn pair(&mut self, first: TableId, second: TableId) -> [&mut Table; 2] {
@@ -77,6 +105,7 @@ impl Tables {
         let id = TableId(u32::try_from(self.list.len()).expect("a world has fewer than 2^32 tables"));
         self.by_shape.insert(table.shape(), id);
         self.list.push(table);
+        self.directory.list(id, &self.list[id.index()]);
         id
     }
 

@@ -65,11 +65,11 @@ impl Store {
         scratch.parked.iter_mut().for_each(forget_rows);
         let tables = self.tables.order().iter().map(|&id| &self.tables[id]);
         for table in tables.chain(self.types.packed_sets().map(|set| &set.table)).filter(|table| table.len() > 0) {
-            for column in table.columns.iter().filter(|column| keeps(column.ty)) {
+            for column in table.columns().iter().filter(|column| keeps(column.ty)) {
                 let parked = &mut scratch.parked;
                 let index = parked.iter().position(|set| set.column().ty == column.ty).unwrap_or_else(|| {
                     let mut set = PackedSet::new(Column::new(column.id, column.ty));
-                    set.table.columns[0].start_marking();
+                    set.table.columns_mut()[0].start_marking();
                     set.table.unobserved = false;
                     parked.push(set);
                     parked.len() - 1
@@ -93,7 +93,7 @@ impl Store {
         let is_parked = |ty| scratch.parked.iter().any(|set| set.column().ty == ty && set.table.len() > 0);
         let sets = self.types.packed_sets().map(|set| &set.table);
         for table in scratch.evicted.iter().map(|&id| &self.tables[id]).chain(sets) {
-            for column in table.columns.iter().filter(|column| !is_parked(column.ty)) {
+            for column in table.columns().iter().filter(|column| !is_parked(column.ty)) {
                 // SAFETY: the rows are live, and are from now on overwritten or forgotten.
                 unsafe { drop_rows(&mut self.journal, column, 0..table.len()) };
             }
@@ -140,7 +140,7 @@ impl Store {
         shape.types.sort_unstable();
         (shape.mask, shape.enabled) = (source.mask, source.enabled);
         let id = self.table_of(shape);
-        filled.resize(self.tables.list.len(), 0);
+        filled.resize(self.tables.all().len(), 0);
         let rows = filled[id.index()]..filled[id.index()] + entities.len();
         if !make_room(&mut self.journal, &mut self.tables[id], rows.end) {
             return false;
@@ -234,10 +234,10 @@ impl Store {
         let sets = self.types.packed_sets().map(|set| &set.table);
         for table in self.tables.order().iter().map(|&id| &self.tables[id]).chain(sets) {
             // SAFETY: every listed row is filled, and is forgotten below.
-            table.columns.iter().for_each(|column| unsafe { drop_rows(&mut self.journal, column, 0..table.len()) });
+            table.columns().iter().for_each(|column| unsafe { drop_rows(&mut self.journal, column, 0..table.len()) });
         }
         self.types.packed_sets_mut().for_each(forget_rows);
-        self.tables.list.iter_mut().for_each(|table| table.entities.clear());
+        self.tables.all_mut().iter_mut().for_each(|table| table.entities.clear());
         self.tables.delist_all();
         for &entity in &image.entities {
             self.slots.slots[entity.index()].version = entity.version;

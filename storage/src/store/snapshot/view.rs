@@ -52,7 +52,7 @@ impl<'s> TableRef<'s> {
 
     /// The columns, in the order of their Rust names.
     pub fn columns(self) -> impl Iterator<Item = ColumnRef<'s>> {
-        self.0.columns.iter().map(|column| ColumnRef { column, len: self.0.len() })
+        self.0.columns().iter().map(|column| ColumnRef { column, len: self.0.len() })
     }
 }
 
