@@ -1,5 +1,6 @@
 //! What the example programs share.
 
+pub mod census;
 pub mod cli;
 pub mod pattern;
 pub mod perf;

@@ -38,6 +38,7 @@ mod collector;
 mod commands;
 mod error;
 mod events;
+mod failure;
 mod host;
 mod identity;
 #[cfg(feature = "monitor")]
@@ -53,30 +54,31 @@ mod system;
 mod type_name;
 mod world;
 
-pub use borrow::{ReadOnlyParam, RowParam, SystemParam};
+pub use borrow::{ReadOnlyParam, RowParam, SystemParam, Tiling};
 pub use collector::{ChangedOn, Collected, Collection, Collector, CollectorOptions, Timing};
 pub use commands::{CommandBuffer, Commands, DeferredEntity, Handles, Inbox, Rejected, Target};
-pub use error::{Error, Failure};
+pub use error::Error;
 pub use events::{ComponentChange, ComponentEvent, Events, Removed, Subscription};
+pub use failure::Failure;
 pub use heddle_storage::{
     Added, Bundle, Changed, Component, ComponentHook, ComponentType, Entity, Filter, HookContext, InstructionSet, Mask,
     Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData, Slices, Storage, With,
     Without,
 };
-pub use host::{Manager, Runtime, Stage};
+pub use host::{Runtime, Stage};
 #[cfg(feature = "monitor")]
 pub use monitor::Monitor;
 pub use observe::{CountingAllocator, PathStep, Profile, ProfileRow, SerialPart, TickReport, Wait};
 pub use parallel::{Dispatch, Grouped, Parallel, SortBuffer};
 pub use query::{Emitter, InTurn, Query, Scatter};
-pub use schedule::{Group, Plan, Schedule, SystemId, Tiling};
+pub use schedule::{Plan, Schedule};
 pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHash, StateHasher, check_determinism};
 #[cfg(feature = "serde")]
 pub use state::{Format, Merged, Save};
 pub use system::{
-    Anchor, Condition, Context, Each, Entities, IntoSystem, Local, ManagerMut, ManagerRef, NonSend, Provided, Res,
-    ResMut, Rng, RowFn, SetupHook, System, SystemConfig, SystemHook, SystemOutput, SystemResult, Time, UniformRange,
-    each,
+    Anchor, Condition, Context, Each, Entities, Group, IntoSystem, Local, Manager, ManagerMut, ManagerRef, NonSend,
+    Provided, Res, ResMut, Rng, RowFn, SetupHook, System, SystemConfig, SystemHook, SystemId, SystemOutput,
+    SystemResult, Time, UniformRange, each,
 };
 pub use world::{AnyComponentRef, ComponentRef, EntityMut, Origin, SealedEntity, World, WorldId};
 

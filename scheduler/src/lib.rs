@@ -7,5 +7,8 @@ mod execute;
 mod graph;
 mod sync;
 
-pub use execute::{Affinity, Dispatch, Exchange, Executor, Flow, Helper, History, Loop, Seat, Site, Split, Stopwatch};
+pub use execute::{
+    Affinity, CLAIMS_PER_SHARE, Dispatch, Exchange, Executor, Flow, GRAIN, Helper, History, Loop, Seat, Site, Split,
+    Stopwatch, WARM_SAVING,
+};
 pub use graph::{Access, Claim, Cycle, Graph, JobId, Mode, Ordering, Scope, Wait};

@@ -28,7 +28,7 @@ pub use query::{
 #[cfg(feature = "serde")]
 pub use serde_impls::with_remapping;
 pub use singleton::{SingletonId, Singletons};
-pub use store::{Change, Interest, Note, Refusal, Store, Topic, snapshot};
+pub use store::{Change, Interest, Note, Refusal, Sorted, Store, Topic, snapshot};
 pub use table::{TableId, Tick};
 
 mod sealed {

@@ -3,10 +3,10 @@
 use super::needs::Needs;
 use super::query_params::QueryState;
 use super::run::{Run, Setup};
+use super::unit::{PerSlot, Slot};
 use super::{RowParam, SystemParam};
 use crate::commands::Arena;
-use crate::error::BoxError;
-use crate::schedule::{PerSlot, Slot};
+use crate::failure::BoxError;
 use crate::{Context, Error, Filter, QueryFilter, RowFn, SystemResult};
 use heddle_storage::{Declaration, Store, TableId};
 use std::any::Any;
@@ -15,7 +15,7 @@ use std::ops::Range;
 
 /// The calls of a system that are given its parameters.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum SetupPoint {
+pub(crate) enum CallPoint {
     Awake,
     AddWorld,
     Update,
@@ -28,14 +28,14 @@ pub(crate) type Outcome = Result<bool, BoxError>;
 pub(crate) trait Calls: Send + 'static {
     type Params: SystemParam;
 
-    fn call(&mut self, point: SetupPoint, params: <Self::Params as SystemParam>::Item<'_>) -> Outcome;
+    fn call(&mut self, point: CallPoint, params: <Self::Params as SystemParam>::Item<'_>) -> Outcome;
 
     /// The user's struct, if the system is one.
-    fn instance(&mut self) -> Option<&mut dyn Hooked> {
+    fn instance_mut(&mut self) -> Option<&mut dyn Hooked> {
         None
     }
 
-    fn instance_ref(&self) -> Option<&dyn Hooked> {
+    fn instance(&self) -> Option<&dyn Hooked> {
         None
     }
 }
@@ -49,7 +49,7 @@ pub(crate) enum HookPoint {
 
 /// A struct system.
 pub(crate) trait Hooked: Any {
-    fn has_setup(&self, point: SetupPoint) -> bool;
+    fn has_setup(&self, point: CallPoint) -> bool;
     fn has_hook(&self, point: HookPoint) -> bool;
     fn hook(&mut self, point: HookPoint, context: &mut Context<'_>) -> SystemResult;
     fn destroy(&mut self);
@@ -71,10 +71,9 @@ pub(crate) trait CallBody: Binds {
     ///
     /// # Safety
     /// As [`Binds::matched`].
-    unsafe fn call(&mut self, point: SetupPoint, slot: Slot, run: Run<'_>, arena: &mut Arena)
-    -> Result<Outcome, Error>;
-    fn instance(&mut self) -> Option<&mut dyn Hooked>;
-    fn instance_ref(&self) -> Option<&dyn Hooked>;
+    unsafe fn call(&mut self, point: CallPoint, slot: Slot, run: Run<'_>, arena: &mut Arena) -> Result<Outcome, Error>;
+    fn instance_mut(&mut self) -> Option<&mut dyn Hooked>;
+    fn instance(&self) -> Option<&dyn Hooked>;
 }
 
 pub(crate) trait RowBody: Binds + Sync {
@@ -128,14 +127,14 @@ impl Body {
 
     pub(crate) fn instance(&self) -> Option<&dyn Hooked> {
         match self {
-            Self::Call(body) => body.instance_ref(),
+            Self::Call(body) => body.instance(),
             Self::Rows(_) => None,
         }
     }
 
     pub(crate) fn instance_mut(&mut self) -> Option<&mut dyn Hooked> {
         match self {
-            Self::Call(body) => body.instance(),
+            Self::Call(body) => body.instance_mut(),
             Self::Rows(_) => None,
         }
     }
@@ -166,24 +165,18 @@ impl<C: Calls> Binds for Called<C> {
 }
 
 impl<C: Calls> CallBody for Called<C> {
-    unsafe fn call(
-        &mut self,
-        point: SetupPoint,
-        slot: Slot,
-        run: Run<'_>,
-        arena: &mut Arena,
-    ) -> Result<Outcome, Error> {
+    unsafe fn call(&mut self, point: CallPoint, slot: Slot, run: Run<'_>, arena: &mut Arena) -> Result<Outcome, Error> {
         // SAFETY: the caller's guarantee; the code takes any lifetime, so no borrow outlives the call.
         let params = unsafe { C::Params::fetch(&mut self.states[slot], run, &mut Some(arena)) }?;
         Ok(self.code.call(point, params))
     }
 
-    fn instance(&mut self) -> Option<&mut dyn Hooked> {
-        self.code.instance()
+    fn instance_mut(&mut self) -> Option<&mut dyn Hooked> {
+        self.code.instance_mut()
     }
 
-    fn instance_ref(&self) -> Option<&dyn Hooked> {
-        self.code.instance_ref()
+    fn instance(&self) -> Option<&dyn Hooked> {
+        self.code.instance()
     }
 }
 

@@ -1,14 +1,10 @@
 //! Lends each range of a split loop its own rows.
 
-use crate::parallel::{Plan, Sharing};
-use crate::world::Levels;
-use crate::{Entity, PresenceFilter, Query, QueryData, QueryFilter};
-use heddle_scheduler::Site;
+use crate::parallel::Sharing;
+use crate::{QueryData, QueryFilter};
 use heddle_storage::{TableId, View};
-use parking_lot::Mutex;
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A mutable slice whose elements are lent to different threads.
 pub(super) struct Dealt<'a, T> {
@@ -104,6 +100,10 @@ impl<'w, D: QueryData, F: QueryFilter> Rows<'w, D, F> {
         self.positions.start
     }
 
+    pub(super) fn positions(&self) -> Range<usize> {
+        self.positions.clone()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.positions.is_empty() || self.walker.tables.is_empty()
     }
@@ -139,94 +139,4 @@ pub(crate) fn split_rows<'w, D: QueryData, F: QueryFilter>(
         rows.positions = range.start * block..range.end * block;
         visit(rows);
     });
-}
-
-/// The targets of a scatter are dealt into this many buckets, each folded by one thread.
-pub(crate) const BUCKETS: usize = 64;
-
-/// Neighbouring slots share a bucket, since their rows tend to share cache lines.
-#[inline]
-pub(crate) fn bucket_of(target: Entity) -> usize {
-    target.slot() as usize / 64 % BUCKETS
-}
-
-/// Folds each value into its target, and tells how many targets did not match.
-#[inline]
-pub(crate) fn absorb<D: QueryData, F: QueryFilter, V>(
-    mut view: View<'_, D, F>,
-    pairs: impl Iterator<Item = (Entity, V)>,
-    fold: &impl Fn(D::Item<'_>, V),
-) -> usize {
-    pairs.map(|(target, value)| usize::from(view.reborrow().get(target).map(|item| fold(item, value)).is_err())).sum()
-}
-
-/// As [`absorb`] for the lists of each bucket, in order. The loop has one item for each value.
-pub(crate) fn absorb_buckets<D: QueryData, F: QueryFilter, V: Send>(
-    sharing: Sharing<'_>,
-    view: View<'_, D, F>,
-    buckets: [Vec<&mut Vec<(Entity, V)>>; BUCKETS],
-    fold: impl Fn(D::Item<'_>, V) + Sync,
-) -> usize {
-    // A bucket goes to the range that holds the position of its first value.
-    let mut values = 0;
-    let buckets = buckets.map(|lists| {
-        let first = values;
-        values += lists.iter().map(|pairs| pairs.len()).sum::<usize>();
-        (first, Mutex::new(lists))
-    });
-    let strays = AtomicUsize::new(0);
-    let absorb_range = |(): &mut (), range: Range<usize>| {
-        for (bucket, (_, lists)) in buckets.iter().enumerate().filter(|(_, (first, _))| range.contains(first)) {
-            let lists = std::mem::take(&mut *lists.lock());
-            let pairs = lists.into_iter().flat_map(|pairs| pairs.drain(..));
-            let pairs = pairs.inspect(|&(target, _)| assert_eq!(bucket_of(target), bucket));
-            // SAFETY: this alias is used only for the targets of one bucket, which no other range has.
-            strays.fetch_add(absorb(unsafe { view.alias() }, pairs, &fold), Relaxed);
-        }
-    };
-    sharing.run(|| (), absorb_range);
-    strays.into_inner()
-}
-
-/// Visits the matching entities level by level, each with its parent's item.
-pub(crate) fn propagate<D: QueryData, F: PresenceFilter>(
-    Query { view, hierarchy, parallel }: Query<'_, D, F>,
-    site: Site,
-    visit: impl for<'a> Fn(Option<<D::ReadOnly as QueryData>::Item<'a>>, D::Item<'a>) + Sync,
-) {
-    let Levels { mut order, mut ends } = hierarchy.spare.lock().pop().unwrap_or_default();
-    let is_root = |entity| !hierarchy.parent(entity).is_some_and(|parent| view.contains(parent));
-    view.entities().for_each(|entity| order.extend(is_root(entity).then_some(entity)));
-    let mut start = 0;
-    while start < order.len() {
-        let end = order.len();
-        for index in start..end {
-            order.extend(hierarchy.children(order[index]).filter(|&child| view.contains(child)));
-        }
-        ends.push(end);
-        start = end;
-    }
-
-    let mut start = 0;
-    for &end in &ends {
-        let visit_all = |entities: &[Entity]| {
-            for &entity in entities {
-                let parent = hierarchy.parent(entity).filter(|_| start > 0);
-                // SAFETY: a level lists each entity once and goes out in disjoint ranges, so only this call writes
-                // `entity`. Parents are on the level before, which is done and is now only read.
-                let (above, own) = unsafe { (view.alias(), view.alias()) };
-                let parent = parent.map(|parent| above.read_only().get(parent).expect("it matched"));
-                visit(parent, own.get(entity).expect("it matched"));
-            }
-        };
-        let level = &order[start..end];
-        match Plan::new(parallel, site, level.len()) {
-            Plan::Inline(_timing) => visit_all(level),
-            Plan::Shared(sharing) => sharing.run(|| (), |(), range| visit_all(&level[range])),
-        }
-        start = end;
-    }
-    order.clear();
-    ends.clear();
-    hierarchy.spare.lock().push(Levels { order, ends });
 }

@@ -3,9 +3,9 @@
 use super::body::{Body, RowBody};
 use super::needs::Needs;
 use super::run::{Run, Stage};
+use super::unit::{Binding, Part, Unit};
 use crate::commands::{Arena, RangeArena};
-use crate::error::{Cause, discard};
-use crate::schedule::{Binding, Part, Unit};
+use crate::failure::{Cause, discard};
 use heddle_scheduler::Exchange;
 use heddle_storage::TableId;
 use parking_lot::Mutex;

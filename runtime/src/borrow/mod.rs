@@ -9,20 +9,31 @@
 //! 3. The ranges of a split loop are disjoint.
 
 mod body;
+mod buckets;
+mod collect;
+mod gate;
 mod loops;
 mod member;
 mod needs;
 mod params;
+mod propagate;
 mod query_params;
 mod row_params;
 mod run;
 mod segment;
 mod tile;
+mod unit;
 
-pub(crate) use body::{Body, Calls, HookPoint, Hooked, Outcome, SetupPoint};
-pub(crate) use loops::{BUCKETS, Rows, absorb, absorb_buckets, bucket_of, propagate, split_rows, split_slice};
+pub(crate) use body::{Body, CallPoint, Calls, HookPoint, Hooked, Outcome};
+pub(crate) use buckets::{BUCKETS, absorb, absorb_buckets, bucket_of};
+pub(crate) use collect::collect_in_place;
+pub(crate) use gate::{Gate, Gates};
+pub(crate) use loops::{Rows, split_rows, split_slice};
 pub(crate) use needs::{Key, Needs, Reach};
 pub use params::{ReadOnlyParam, SystemParam};
+pub(crate) use propagate::propagate;
 pub use row_params::RowParam;
 pub(crate) use run::{Pass, Setup};
 pub(crate) use segment::{Entry, Segment, run_alone};
+pub use tile::Tiling;
+pub(crate) use unit::{Binding, Part, Slot, Unit, UnitId};

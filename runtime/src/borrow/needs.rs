@@ -1,6 +1,6 @@
 //! What a system's parameters declare, and whether they can be lent together.
 
-use crate::schedule::Gate;
+use super::gate::Gate;
 use crate::type_name::short;
 use crate::{CollectorOptions, ComponentType, Error, Filter};
 use heddle_scheduler::{Access, Affinity, Mode, Scope};

@@ -1,6 +1,6 @@
 //! What parameters are made from: once for each world, and then for each run.
 
-use crate::schedule::{Binding, Slot};
+use super::unit::{Binding, Slot};
 use crate::{CollectorOptions, Parallel, Time, World};
 use heddle_storage::{Singletons, Tick, Window};
 use std::marker::PhantomData;

@@ -1,13 +1,14 @@
 //! A stretch of the serial order with no barrier in it, run as a graph of jobs.
 
-use super::body::{Body, SetupPoint};
+use super::body::{Body, CallPoint};
+use super::gate::{Gate, Gates};
 use super::loops::Dealt;
 use super::needs::{Key, Reach};
 use super::run::{Pass, Stage};
 use super::tile::Tile;
-use crate::error::{Cause, Failures};
+use super::unit::{Part, Unit, UnitId};
+use crate::failure::{Cause, Failures};
 use crate::observe::Activity;
-use crate::schedule::{Gate, Gates, Part, Unit, UnitId};
 use crate::{Tiling, World};
 use heddle_scheduler::{Access, Flow, Graph, JobId, Mode};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -93,7 +94,7 @@ impl Segment {
                     None => {
                         let unit = dealt.one(entry.unit.0).as_mut().expect("a planned unit exists");
                         let holds = match unit.part {
-                            Part::Runs => is_open && call(unit, SetupPoint::Update, &stage, *first, entry.opens),
+                            Part::Runs => is_open && call(unit, CallPoint::Update, &stage, *first, entry.opens),
                             part => part == Part::Waived,
                         };
                         entry.opens.into_iter().for_each(|gate| gates.set(gate, holds));
@@ -115,7 +116,7 @@ impl Segment {
 /// bound to.
 pub(crate) fn run_alone(
     unit: &mut Unit,
-    point: SetupPoint,
+    point: CallPoint,
     world: Option<&mut World>,
     pass: Pass<'_>,
     failures: &mut Failures,
@@ -130,7 +131,7 @@ pub(crate) fn run_alone(
 /// # Safety
 /// Nothing that conflicts with the unit runs meanwhile, and the pass's slot is bound to the stage's world.
 #[inline]
-unsafe fn call(unit: &mut Unit, point: SetupPoint, stage: &Stage<'_>, offset: usize, opens: Option<Gate>) -> bool {
+unsafe fn call(unit: &mut Unit, point: CallPoint, stage: &Stage<'_>, offset: usize, opens: Option<Gate>) -> bool {
     let pass = &stage.pass;
     if unit.needs.reach > Reach::Nothing && !stage.has_world() {
         return false;
@@ -143,7 +144,7 @@ unsafe fn call(unit: &mut Unit, point: SetupPoint, stage: &Stage<'_>, offset: us
         unreachable!("rows run in tiles")
     };
     let run = stage.run(binding, offset);
-    if let (Some(observer), None, SetupPoint::Update) = (pass.observer, opens, point) {
+    if let (Some(observer), None, CallPoint::Update) = (pass.observer, opens, point) {
         // SAFETY: the caller's guarantee.
         unsafe { body.matched(slot, run) }.inspect(|&entities| observer.matched(unit.node, entities));
     }
@@ -160,7 +161,7 @@ unsafe fn call(unit: &mut Unit, point: SetupPoint, stage: &Stage<'_>, offset: us
             observer.scope(opens.map_or(Activity::Update(unit.node), |gate| Activity::Condition(unit.node, gate)), call)
         }
     };
-    if was_called && point == SetupPoint::Update {
+    if was_called && point == CallPoint::Update {
         binding.ran(pass.tick, run.window.now);
     }
     unit.verdict = outcome.unwrap_or_else(|cause| {

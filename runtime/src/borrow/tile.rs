@@ -10,16 +10,26 @@ use super::member::{Member, SharedMember};
 use super::needs::Key;
 use super::run::Stage;
 use super::segment::Entry;
+use super::unit::{Part, PerSlot, Unit};
 use crate::commands::Arena;
 use crate::observe::Activity;
 use crate::parallel::{Plan, Sharing};
-use crate::schedule::{Part, PerSlot, Unit};
 use heddle_scheduler::{Access, History};
 use heddle_storage::{Store, TableCache, TableId};
 use std::ops::Range;
 
 /// Few enough rows to stay in the first-level cache between systems.
 const TILE_ROWS: usize = 128;
+
+/// Whether neighbouring row systems run together on rows that are in cache. No result depends on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Tiling {
+    /// They do, except while the schedule is profiled or traced.
+    #[default]
+    On,
+    /// Each row system crosses its rows alone.
+    Off,
+}
 
 /// A set of a tile's systems, by their place in it.
 #[derive(Clone, Copy)]

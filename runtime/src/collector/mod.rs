@@ -64,6 +64,8 @@ pub(crate) enum Contents {
 
 pub(crate) struct Tracker {
     pub(crate) alive: Weak<()>,
+    /// Higher than that of every older collector. Places in the list are reused, so they do not tell.
+    pub(crate) serial: u64,
     pub(crate) options: CollectorOptions,
     pub(crate) contents: Contents,
     /// The types that can change whether an entity matches.
@@ -140,7 +142,8 @@ impl World {
 
         let _alive = Arc::new(());
         let contents = hold(self.collect_matches(&options));
-        let tracker = Tracker { alive: Arc::downgrade(&_alive), options, contents, named, watched, _interests };
+        let serial = self.collectors.0.iter().flatten().map(|older| older.serial + 1).max().unwrap_or(0);
+        let tracker = Tracker { alive: Arc::downgrade(&_alive), serial, options, contents, named, watched, _interests };
         self.collectors.sweep();
         let trackers = &mut self.collectors.0;
         let index = trackers.iter().position(Option::is_none).unwrap_or(trackers.len());
@@ -196,7 +199,7 @@ impl Collector {
 }
 
 impl<F> Collected<'_, F> {
-    /// As [`Collector::flush`].
+    /// As [`Collector::flush`]. What this run of the system writes afterwards through its own queries is not reported.
     pub fn flush(&mut self) -> &Collection {
         self.collection.flush(self.store, self.watched, self.now);
         &self.collection

@@ -3,7 +3,7 @@
 use super::arena::Arena;
 use super::command::Command;
 use super::{Handles, Spawned};
-use crate::error::{Cause, Payload, discard};
+use crate::failure::{Cause, Payload, discard};
 use crate::{Error, World};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -2,7 +2,7 @@
 
 use super::handlers::Handlers;
 use super::{Bus, ComponentEvent};
-use crate::error::{FirstPanic, Payload};
+use crate::failure::{FirstPanic, Payload};
 use crate::{Error, World};
 use heddle_storage::ComponentId;
 use std::any::{Any, type_name};

@@ -3,11 +3,13 @@
 //! Events are delivered on the owning thread, one at a time. Those that handlers raise wait in a queue, so no
 //! handler is ever re-entered.
 
+mod any_log;
 mod deliver;
 mod handlers;
 mod log;
 mod readers;
 
+pub(crate) use any_log::AnyLog;
 pub use handlers::Subscription;
 pub(crate) use log::{Log, Position};
 pub use readers::{Events, Removed};
@@ -53,7 +55,7 @@ pub(crate) struct Channel<E> {
 }
 
 /// A [`Channel`] of any type.
-pub(crate) trait AnyChannel: Any + crate::state::AnyLog + Send + Sync {
+pub(crate) trait AnyChannel: Any + AnyLog + Send + Sync {
     fn trim(&mut self, limit: usize);
     fn sweep(&mut self);
     fn shrink(&mut self);

@@ -1,9 +1,9 @@
 //! A runtime's life: startup, ticks and shutdown.
 
 use super::Runtime;
-use super::manager::ManagerHook;
 use crate::schedule::{Phase, Selection};
-use crate::{Context, Error, Mask, Time};
+use crate::{Context, Error, Manager, Mask, SystemResult, Time};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Life {
@@ -28,6 +28,16 @@ pub enum Stage {
     TickEnd,
     /// First in shutdown.
     Shutdown,
+}
+
+pub(super) type ManagerHook = fn(&mut dyn Manager, &mut Context<'_>) -> SystemResult;
+
+/// Runs `hook` on the manager `M`, which leaves the host meanwhile so that the context can lend the others.
+pub(super) fn call_manager<M: Manager>(hook: ManagerHook, context: &mut Context<'_>) -> SystemResult {
+    let Some(mut manager) = context.host.remove::<M>() else { return Ok(()) };
+    let result = catch_unwind(AssertUnwindSafe(|| hook(&mut manager, context)));
+    context.host.set(manager);
+    result.unwrap_or_else(|payload| resume_unwind(payload))
 }
 
 /// When a hook or system fails, the call goes on to its end and then returns [`Error::Systems`]. Any other error

@@ -1,17 +1,14 @@
 //! Hosts a whole application: several worlds under one tree, managers, and a life from startup to shutdown.
 
 mod lifecycle;
-mod manager;
 mod rewind;
 
 pub use lifecycle::Stage;
-pub use manager::Manager;
 
 use crate::schedule::Phase;
 use crate::type_name::short;
-use crate::{Context, Error, IntoSystem, Schedule, SystemId, SystemResult, World, WorldId};
-use lifecycle::Life;
-use manager::ManagerHook;
+use crate::{Context, Error, IntoSystem, Manager, Schedule, SystemId, SystemResult, World, WorldId};
+use lifecycle::{Life, ManagerHook, call_manager};
 use std::any::{Any, type_name};
 
 type StageHook = Box<dyn FnMut(&mut Context<'_>) -> SystemResult + Send>;
@@ -39,8 +36,8 @@ type StageHook = Box<dyn FnMut(&mut Context<'_>) -> SystemResult + Send>;
 /// # Ok::<(), heddle_ecs::Error>(())
 /// ```
 pub struct Runtime {
-    pub(crate) schedule: Schedule,
-    pub(crate) worlds: Vec<World>,
+    schedule: Schedule,
+    worlds: Vec<World>,
     managers: Vec<(String, fn(ManagerHook, &mut Context<'_>) -> SystemResult)>,
     hooks: Vec<(Stage, StageHook)>,
     life: Life,
@@ -76,7 +73,7 @@ impl Runtime {
             return Err(Error::AlreadyProvided { provided: type_name::<M>() });
         }
         self.schedule.host.set(manager);
-        self.managers.push((short(type_name::<M>()), manager::call::<M>));
+        self.managers.push((short(type_name::<M>()), call_manager::<M>));
         Ok(())
     }
 
@@ -119,19 +116,23 @@ impl Runtime {
         if self.schedule.is_ticking() {
             self.schedule.expect(Phase::Between, "remove a world")?;
         }
-        let index = self.worlds.iter().position(|world| world.id() == id).ok_or(Error::UnknownWorld)?;
+        let index = self.index_of(id)?;
         self.schedule.detach(Some(id));
         Ok(self.worlds.remove(index))
     }
 
+    fn index_of(&self, id: WorldId) -> Result<usize, Error> {
+        self.worlds.iter().position(|world| world.id() == id).ok_or(Error::UnknownWorld)
+    }
+
     /// The hosted world `id`.
     pub fn world(&self, id: WorldId) -> Result<&World, Error> {
-        self.worlds.iter().find(|world| world.id() == id).ok_or(Error::UnknownWorld)
+        self.index_of(id).map(|index| &self.worlds[index])
     }
 
     /// The hosted world `id`, to change.
     pub fn world_mut(&mut self, id: WorldId) -> Result<&mut World, Error> {
-        self.worlds.iter_mut().find(|world| world.id() == id).ok_or(Error::UnknownWorld)
+        self.index_of(id).map(|index| &mut self.worlds[index])
     }
 
     /// Every hosted world, in the order they were added.
@@ -150,12 +151,13 @@ impl Runtime {
     }
 
     /// Lets `edit` change the tree or its settings. Once the runtime has started, systems that it adds between ticks
-    /// awaken as soon as it returns.
+    /// awaken as soon as it returns. If `edit` fails, the next call reports the failures of their hooks.
     pub fn edit_schedule<T>(&mut self, edit: impl FnOnce(&mut Schedule) -> Result<T, Error>) -> Result<T, Error> {
         self.expect_open("edit the schedule")?;
         let result = edit(&mut self.schedule);
-        let settled = self.settle();
-        result.and_then(|value| settled.map(|()| value))
+        self.awaken();
+        let value = result?;
+        self.schedule.failures.report().map(|()| value)
     }
 
     /// As [`Schedule::add`]. Once the runtime has started, a system that needs what nobody provided is refused.
@@ -169,12 +171,16 @@ impl Runtime {
         })
     }
 
-    /// Awakens what is new, unless it must wait for startup or for the next tick.
     fn settle(&mut self) -> Result<(), Error> {
+        self.awaken();
+        self.schedule.failures.report()
+    }
+
+    /// Awakens what is new, unless it must wait for startup or for the next tick.
+    fn awaken(&mut self) {
         if self.life == Life::Started && !self.schedule.is_ticking() {
             self.schedule.awaken(&mut self.worlds);
         }
-        self.schedule.failures.report()
     }
 }
 

@@ -40,7 +40,7 @@ impl Runtime {
 
     fn started(&mut self, id: WorldId, action: &'static str) -> Result<(&mut Schedule, &mut World), Error> {
         self.expect(Life::Started, action)?;
-        let world = self.worlds.iter_mut().find(|world| world.id() == id).ok_or(Error::UnknownWorld)?;
-        Ok((&mut self.schedule, world))
+        let index = self.index_of(id)?;
+        Ok((&mut self.schedule, &mut self.worlds[index]))
     }
 }

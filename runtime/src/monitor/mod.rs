@@ -4,21 +4,16 @@
 //! simulating and writing from a finished [`Frame`], so no client can hold a tick up.
 
 mod guard;
-mod link;
 mod server;
 mod view;
 
-pub(crate) use link::{Frame, Link};
-
 use crate::Schedule;
+use crate::observe::link::{Frame, Link};
 use guard::Secret;
 use server::Server;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 use std::{fmt, io};
-
-/// The page's means are over this many ticks: few enough to simulate twice a second.
-pub(crate) const REPORTED_TICKS: usize = 32;
 
 impl Schedule {
     /// Serves a live view of this schedule on `port` of 127.0.0.1; 0 picks a free port. Open the monitor's

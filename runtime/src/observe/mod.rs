@@ -6,6 +6,8 @@
 #[allow(unsafe_code)]
 mod allocator;
 mod dot;
+#[cfg(feature = "monitor")]
+pub(crate) mod link;
 mod probe;
 mod profile;
 mod profiler;
@@ -23,8 +25,10 @@ pub use tasks::Wait;
 #[cfg(feature = "monitor")]
 pub(crate) use {probe::Sample, report::CORES, tasks::TaskId, text::printable};
 
+use crate::SystemId;
+use crate::borrow::Gate;
 use crate::borrow::HookPoint;
-use crate::schedule::{Gate, Program, SystemId, Tree};
+use crate::schedule::{Program, Tree};
 use allocator::Rewind;
 use probe::Job;
 use profiler::{Event, Profiler, Recording};
@@ -59,7 +63,7 @@ pub(crate) struct Observer {
     /// Of the current tick, if it is traced.
     spans: Option<Spans>,
     #[cfg(feature = "monitor")]
-    pub(crate) monitors: Vec<std::sync::Arc<crate::monitor::Link>>,
+    pub(crate) monitors: Vec<std::sync::Arc<link::Link>>,
 }
 
 impl Observer {
@@ -90,7 +94,7 @@ impl Observer {
             self.monitors.retain(|link| link.is_open());
         }
         self.spans = Spans::are_wanted().then(|| Spans::begin(tree, number));
-        self.recording = self.is_profiled().then(|| self.profiler.begin(tree, number));
+        self.recording = self.is_profiled().then(|| Recording::new(tree, number));
     }
 
     /// Called instead of [`Self::end_tick`] if the tick cannot begin after all.
@@ -138,8 +142,8 @@ impl Observer {
             let samples = self.profiler.end(recording, tree, program, worlds);
             #[cfg(feature = "monitor")]
             if !self.monitors.is_empty() {
-                let report = self.profiler.report(crate::monitor::REPORTED_TICKS);
-                let frame = crate::monitor::Frame::new(self.profiler.profile(tree), report, samples, threads);
+                let report = self.profiler.report(link::REPORTED_TICKS);
+                let frame = link::Frame::new(self.profiler.profile(tree), report, samples, threads);
                 self.monitors.iter().for_each(|link| link.publish(frame.clone()));
             }
         }

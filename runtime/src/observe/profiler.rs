@@ -5,7 +5,8 @@ use super::profile::{Figures, Profile};
 use super::report::{JobCost, TickCost, TickReport};
 use super::tasks::TaskGraph;
 use super::{Activity, allocator};
-use crate::schedule::{Kind, Program, SystemId, Tree};
+use crate::SystemId;
+use crate::schedule::{Kind, Program, Tree};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -65,13 +66,15 @@ struct Share {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Round(usize);
 
-impl Profiler {
-    pub(super) fn begin(&self, tree: &Tree, number: u64) -> Recording {
+impl Recording {
+    pub(super) fn new(tree: &Tree, number: u64) -> Self {
         // Growing the list in mid-tick would hold other threads up.
         let events = Mutex::new(Vec::with_capacity(2 * tree.units.len() + 8));
-        Recording { number, revision: tree.revision, events, origin: Instant::now() }
+        Self { number, revision: tree.revision, events, origin: Instant::now() }
     }
+}
 
+impl Profiler {
     /// Counts a tick in, and returns its samples.
     pub(super) fn end(&mut self, recording: Recording, tree: &Tree, program: &Program, worlds: usize) -> Vec<Sample> {
         let (wall, mut events) = (recording.origin.elapsed(), recording.events.into_inner());

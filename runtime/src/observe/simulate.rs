@@ -4,16 +4,10 @@
 //! the oldest open loop. A job keeps its core until it ends, and goes on from a loop once every range is done. Costs
 //! stay as measured, a loop's items cost alike, and handing work over is free.
 
+use heddle_scheduler::{CLAIMS_PER_SHARE, GRAIN, WARM_SAVING};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::time::Duration;
-
-/// The least work that the executor makes a range of.
-const GRAIN: Duration = Duration::from_micros(5);
-/// The least saving that the executor shares a loop for.
-const LEAST_SAVING: Duration = Duration::from_micros(15);
-/// A range is this fraction of one core's share of what is left.
-const RANGES_PER_SHARE: usize = 4;
 
 /// A part of a job.
 #[derive(Clone, Copy)]
@@ -128,7 +122,7 @@ impl Machine<'_> {
             return self.claim(id, Core::Own);
         }
         match self.jobs[id].phases.split_off_first() {
-            Some(&Phase::Loop { work, items }) if work - part(work, 1, self.cores.min(items)) >= LEAST_SAVING => {
+            Some(&Phase::Loop { work, items }) if work - part(work, 1, self.cores.min(items)) >= WARM_SAVING => {
                 (job.work, job.items, job.claimed) = (work, items, 0);
                 self.open.push_back(id);
                 self.claim(id, Core::Own);
@@ -148,7 +142,7 @@ impl Machine<'_> {
     fn claim(&mut self, id: usize, core: Core) {
         let Progress { work, items, claimed, .. } = self.progress[id];
         let (left, grain) = (items - claimed, (items as f64 * GRAIN.div_duration_f64(work)).ceil() as usize);
-        let end = claimed + (left / self.cores / RANGES_PER_SHARE).max(grain).min(left);
+        let end = claimed + (left / self.cores / CLAIMS_PER_SHARE).max(grain).min(left);
         self.progress[id].claimed = end;
         if end == items {
             self.open.retain(|&other| other != id);

@@ -4,8 +4,9 @@
 //! Subscribers also reach for the thread's default when a span is left or closed, so it stays set until then.
 
 use super::Activity;
+use crate::SystemId;
 use crate::borrow::HookPoint;
-use crate::schedule::{SystemId, Tree};
+use crate::schedule::Tree;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, OnceLock};
 use tracing::dispatcher::{self, DefaultGuard};

@@ -2,7 +2,7 @@
 //!
 //! Loops are cut by position among the rows of the tables that the query spans, whether those rows match or not.
 
-use crate::borrow::{Rows, propagate, split_rows};
+use crate::borrow::{Rows, collect_in_place, propagate, split_rows};
 use crate::commands::{Arena, RangeArena};
 use crate::parallel::Plan;
 use crate::{Commands, PresenceFilter, Query, QueryData, QueryFilter};
@@ -77,12 +77,17 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         }
     }
 
-    /// Replaces the contents of `out` with what `pick` returns for each item, in iteration order.
+    /// Replaces the contents of `out` with what `pick` returns for each item, in iteration order. Reuse `out`: with room
+    /// for a value from every row, the threads write straight into it.
     #[track_caller]
     pub fn par_collect<'a, T: Send, V: Fn(D::Item<'a>) -> Option<T> + Sync>(&'a mut self, out: &mut Vec<T>, pick: V) {
         out.clear();
-        match Plan::new(self.parallel, Site::of::<V>(), self.spanned_rows()) {
+        let spanned = self.spanned_rows();
+        match Plan::new(self.parallel, Site::of::<V>(), spanned) {
             Plan::Inline(_timing) => self.view.reborrow().for_each(|item| out.extend(pick(item))),
+            Plan::Shared(sharing) if out.capacity() >= spanned => {
+                collect_in_place(sharing, self.view.reborrow(), out, pick)
+            }
             Plan::Shared(sharing) => {
                 let parts = Parts::new();
                 split_rows(sharing, self.view.reborrow(), 1, |rows| {

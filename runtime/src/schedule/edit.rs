@@ -162,7 +162,7 @@ impl Schedule {
     }
 
     fn instance<S: System>(&self, id: SystemId) -> Option<&S> {
-        (self.tree[id].system()?.of(&self.tree.units).body.instance()? as &dyn Any).downcast_ref()
+        (self.tree.instance(id)? as &dyn Any).downcast_ref()
     }
 
     /// The first system of type `S`, in tree order.
@@ -172,7 +172,7 @@ impl Schedule {
 
     /// The first system of type `S`, in tree order, to change.
     pub fn system_mut<S: System>(&mut self) -> Option<&mut S> {
-        let unit = self.tree[self.id_by_type::<S>()?].system()?;
-        (unit.of_mut(&mut self.tree.units).body.instance_mut()? as &mut dyn Any).downcast_mut()
+        let id = self.id_by_type::<S>()?;
+        (self.tree.instance_mut(id)? as &mut dyn Any).downcast_mut()
     }
 }

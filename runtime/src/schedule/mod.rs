@@ -1,31 +1,27 @@
 //! A tree of systems, and the ticks that run it.
 
 mod edit;
-mod group;
+mod fixed_step;
 mod order;
 mod plan;
 mod program;
-mod rewind;
 mod steps;
 mod tick;
 mod tree;
-mod unit;
 mod worlds;
 
 pub(crate) use edit::Edit;
-pub use group::Group;
 pub use plan::Plan;
-pub use program::Tiling;
-pub(crate) use program::{Gate, Gates, Program, Step};
+pub(crate) use program::{Program, Step};
 pub(crate) use tick::{Phase, Selection};
-pub use tree::SystemId;
+#[cfg(feature = "serde")]
+pub(crate) use tree::MAX_DEPTH;
 pub(crate) use tree::{Kind, Presence, Tree};
-pub(crate) use unit::{Binding, Part, PerSlot, Slot, Unit, UnitId};
 
-use crate::error::Failures;
+use crate::failure::Failures;
 use crate::observe::Observer;
 use crate::world::Clock;
-use crate::{Dispatch, Error, Mask, Parallel, Time};
+use crate::{Dispatch, Error, Mask, Parallel, SystemId, Tiling, Time};
 use heddle_storage::Singletons;
 use tick::Latched;
 use worlds::Attachment;

@@ -1,8 +1,8 @@
 //! The serial order of a group: tree order, adjusted by `before` and `after`.
 
-use super::tree::{SystemId, Tree};
-use crate::Error;
+use super::tree::Tree;
 use crate::system::Label;
+use crate::{Error, SystemId};
 use heddle_scheduler::{Cycle, Ordering};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -33,6 +33,18 @@ impl Tree {
                 systems: cycle.into_iter().map(|index| self[members[index]].name.clone()).collect(),
             }),
         }
+    }
+
+    /// The enabled systems below `group`, in serial order.
+    pub(crate) fn serial_systems(&self, group: SystemId) -> Result<Vec<SystemId>, Error> {
+        let mut systems = Vec::new();
+        for id in self.serial_order(group)?.into_iter().filter(|&id| self[id].enabled) {
+            match self[id].system() {
+                Some(_) => systems.push(id),
+                None => systems.extend(self.serial_systems(id)?),
+            }
+        }
+        Ok(systems)
     }
 
     /// Refuses a cycle that the new subtree `id` brings.

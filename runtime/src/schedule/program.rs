@@ -1,44 +1,8 @@
 //! Flattens a tree into steps. Between two steps every thread stops; within a segment, nothing does.
 
-use super::tree::{Kind, SystemId, Tree};
-use super::unit::UnitId;
-use crate::Error;
-use crate::borrow::{Entry, HookPoint, Reach, Segment};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-/// Whether neighbouring row systems run together on rows that are in cache. No result depends on it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Tiling {
-    /// They do, except while the schedule is profiled or traced.
-    #[default]
-    On,
-    /// Each row system crosses its rows alone.
-    Off,
-}
-
-/// Holds whether a run condition, and every one around it, was true.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Gate(usize);
-
-/// The gates on one world. Relaxed order is enough: the graph puts each reader after the writer.
-#[derive(Default)]
-pub(crate) struct Gates(Vec<AtomicBool>);
-
-impl Gates {
-    pub(super) fn fit(&mut self, gates: usize) {
-        self.0.resize_with(gates, AtomicBool::default);
-    }
-
-    #[inline]
-    pub(crate) fn is_open(&self, gate: Option<Gate>) -> bool {
-        gate.is_none_or(|gate| self.0[gate.0].load(Relaxed))
-    }
-
-    #[inline]
-    pub(crate) fn set(&self, gate: Gate, open: bool) {
-        self.0[gate.0].store(open, Relaxed);
-    }
-}
+use super::tree::{Kind, Tree};
+use crate::borrow::{Entry, Gate, HookPoint, Reach, Segment, UnitId};
+use crate::{Error, SystemId, Tiling};
 
 pub(crate) enum Step {
     /// Systems and conditions that may overlap.
@@ -103,7 +67,7 @@ impl Builder<'_> {
     fn hooks(&mut self, members: &[SystemId], point: HookPoint, behind: Option<Gate>) {
         for &node in members {
             let has_hook = match (&self.tree[node].kind, point) {
-                (Kind::System(unit), _) => unit.of(&self.tree.units).body.instance().is_some_and(|s| s.has_hook(point)),
+                (Kind::System(_), _) => self.tree.instance(node).is_some_and(|system| system.has_hook(point)),
                 (Kind::Group(group), HookPoint::Begin) => group.on_begin.is_some(),
                 (Kind::Group(group), HookPoint::End) => group.on_end.is_some(),
             };

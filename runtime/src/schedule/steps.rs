@@ -1,11 +1,11 @@
 //! Runs a program's steps. Each step is done on every world before the next begins.
 
-use super::group::TickStart;
-use super::program::{Gate, Step};
+use super::fixed_step::TickStart;
+use super::program::Step;
 use super::tick::pass;
 use super::tree::{GroupNode, Kind};
-use super::{Part, Schedule, Selection, Slot, SystemId, UnitId};
-use crate::borrow::{HookPoint, SetupPoint, run_alone};
+use super::{Schedule, Selection, SystemId};
+use crate::borrow::{CallPoint, Gate, HookPoint, Part, Slot, UnitId, run_alone};
 use crate::observe::{Activity, Observer};
 use crate::{Context, World};
 
@@ -34,7 +34,7 @@ impl Schedule {
                         pass!(this, slot, this.time_on(world.as_deref()), this.is_observed.then_some(&this.observer));
                     let unit = entry.unit.of_mut(&mut this.tree.units);
                     if unit.part == Part::Runs && this.attachments[slot.0].gates.is_open(entry.behind) {
-                        run_alone(unit, SetupPoint::Update, world, pass, &mut this.failures);
+                        run_alone(unit, CallPoint::Update, world, pass, &mut this.failures);
                     }
                 }),
                 Step::Replay { group, recorders } => self.on_each(worlds, |this, world, slot| {

@@ -1,7 +1,8 @@
 //! A tick's three parts: begin, any number of runs, and end.
 
 use super::tree::Presence;
-use super::{Part, Program, Schedule, SystemId, Tiling};
+use super::{Program, Schedule, SystemId, Tiling};
+use crate::borrow::Part;
 use crate::{Error, Mask, Time, World};
 use std::slice::from_mut;
 
@@ -81,7 +82,7 @@ impl Schedule {
     }
 
     /// Begins a tick: applies edits and the inbox, and awakens new systems. Follow it with any number of
-    /// [`run`](Self::run)s and one [`end_tick`](Self::end_tick).
+    /// [`run`](Self::run)s and one [`end_tick`](Self::end_tick), all on the same world.
     ///
     /// After [`Error::Systems`] the tick has begun all the same; after any other error it has not.
     pub fn begin_tick(&mut self, world: &mut World, delta: f32) -> Result<(), Error> {

@@ -1,22 +1,15 @@
 //! The systems and groups of a schedule, as the user arranged them.
 
-use super::group::{FixedStep, GroupHook, TickStart};
-use super::unit::{Slot, Unit, UnitId};
-use crate::error::discard;
-use crate::identity::Identity;
-use crate::system::{Label, Source};
-use crate::{Error, Mask, SystemConfig};
+use super::fixed_step::{FixedStep, TickStart};
+use crate::borrow::{Hooked, Slot, Unit, UnitId};
+use crate::failure::discard;
+use crate::system::{Code, GroupHook, Label, Source};
+use crate::{Error, Mask, SystemConfig, SystemId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::{Index, IndexMut};
 
 /// How deep groups may nest.
-const MAX_DEPTH: usize = 256;
-
-/// Names a system or group of one schedule.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct SystemId(Identity);
-
-crate::opaque_debug!(SystemId);
+pub(crate) const MAX_DEPTH: usize = 256;
 
 /// Where a node stands in its life.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +19,7 @@ pub(crate) enum Presence {
     /// In the tree, and yet to awaken.
     Asleep,
     Awake,
-    /// It needs something that nobody provided, so it never awakens or runs.
+    /// It never runs: it needs something that nobody provided, or it was destroyed.
     Dormant,
 }
 
@@ -102,7 +95,7 @@ pub(crate) struct Tree {
 impl Tree {
     pub(super) fn new() -> Self {
         let (nodes, units, free_units, streams, named_by_before, named_by_after) = Default::default();
-        let root = SystemId(Identity::fresh());
+        let root = SystemId::fresh();
         let mut tree = Self {
             root,
             nodes,
@@ -144,6 +137,26 @@ impl Tree {
         std::iter::from_fn(move || stack.pop().inspect(|&id| stack.extend(self[id].members().iter().rev())))
     }
 
+    /// Calls `visit` with `id` and all below it, in tree order and with their depths. It allocates nothing.
+    pub(crate) fn visit<E>(
+        &self,
+        id: SystemId,
+        depth: usize,
+        visit: &mut impl FnMut(SystemId, usize) -> Result<(), E>,
+    ) -> Result<(), E> {
+        visit(id, depth)?;
+        self[id].members().iter().try_for_each(|&member| self.visit(member, depth + 1, visit))
+    }
+
+    /// The user's struct, if `id` is such a system.
+    pub(crate) fn instance(&self, id: SystemId) -> Option<&dyn Hooked> {
+        self[id].system()?.of(&self.units).body.instance()
+    }
+
+    pub(crate) fn instance_mut(&mut self, id: SystemId) -> Option<&mut dyn Hooked> {
+        self[id].system()?.of_mut(&mut self.units).body.instance_mut()
+    }
+
     /// `id`, then its parent, and so on up to the root.
     pub(crate) fn lineage(&self, id: SystemId) -> impl Iterator<Item = SystemId> {
         std::iter::successors(Some(id), |&id| self[id].parent)
@@ -164,7 +177,7 @@ impl Tree {
         presence: Presence,
     ) -> Result<SystemId, Error> {
         self.check_index(group, index, None)?;
-        let (id, depth) = (SystemId(Identity::fresh()), self.lineage(group).count());
+        let (id, depth) = (SystemId::fresh(), self.lineage(group).count());
         let built = self.build(id, Some(group), config, presence, depth);
         self.group_mut(group)?.members.insert(index, id);
         self.revision += 1;
@@ -184,8 +197,12 @@ impl Tree {
         let mut result = Ok(());
         let mut refuse = |error| result = std::mem::replace(&mut result, Ok(())).and(error);
         let invalid = |reason| Err(Error::InvalidSystem { system: name.clone(), reason });
-        let conditions = conditions.into_iter().map(|condition| {
-            let unit = Unit::new(id, format!("{name} (if {})", condition.name), condition.body, Vec::new());
+        let mut namesakes = FxHashMap::default();
+        let conditions = conditions.into_iter().map(|Code { name: condition, body, .. }| {
+            // Closures of one function have one name, and a name is also a stream of random numbers.
+            let count = namesakes.entry(condition.clone()).and_modify(|count| *count += 1).or_insert(1);
+            let number = if *count > 1 { format!(" {count}") } else { String::new() };
+            let unit = Unit::new(id, format!("{name} (if {condition}{number})"), body, Vec::new());
             self.add_unit(unit, &mut refuse)
         });
         let conditions = conditions.collect();
@@ -205,7 +222,7 @@ impl Tree {
                     group.members.clear();
                 }
                 let members = group.members.into_iter().map(|member| {
-                    let member_id = SystemId(Identity::fresh());
+                    let member_id = SystemId::fresh();
                     refuse(self.build(member_id, Some(id), member, presence, depth + 1));
                     member_id
                 });

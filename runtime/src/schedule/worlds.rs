@@ -1,10 +1,8 @@
 //! The worlds that a schedule has met, and the setting up of its systems for each.
 
-use super::program::Gates;
 use super::tree::Presence;
-use super::unit::Slot;
 use super::{Schedule, SystemId};
-use crate::borrow::{Reach, SetupPoint, run_alone};
+use crate::borrow::{CallPoint, Gates, Reach, Slot, UnitId, run_alone};
 use crate::commands::Spawned;
 use crate::{Error, World, WorldId};
 use std::sync::{Arc, Weak};
@@ -58,6 +56,17 @@ impl Schedule {
         Slot(slot)
     }
 
+    /// The slot of `world`, if the schedule has met it.
+    pub(crate) fn slot_of(&self, world: &World) -> Option<Slot> {
+        let is_world = |known: &Attachment| known.world.as_ref().is_some_and(|(id, _)| *id == world.id());
+        self.attachments.iter().position(is_world).map(Slot)
+    }
+
+    /// Ends the life of the deferred handles that systems were given on the world of `slot`.
+    pub(crate) fn expire_deferred(&mut self, slot: Slot) {
+        self.attachments[slot.0].spawned.clear();
+    }
+
     /// Frees what is kept for the world `leaving`, and for worlds that were dropped.
     #[inline]
     pub(crate) fn detach(&mut self, leaving: Option<WorldId>) {
@@ -108,13 +117,13 @@ impl Schedule {
 
     pub(crate) fn awaken_node(&mut self, id: SystemId, worlds: &mut [World]) {
         if self.tree[id].presence == Presence::Asleep {
-            let is_worldless = |unit: super::UnitId| unit.of(&self.tree.units).needs.reach == Reach::Nothing;
+            let is_worldless = |unit: UnitId| unit.of(&self.tree.units).needs.reach == Reach::Nothing;
             if let Err(error) = self.check_provided(id) {
                 self.tree[id].presence = Presence::Dormant;
                 self.failures.guard(&self.tree[id].name, || Err(error.into()));
             } else if !worlds.is_empty() || self.tree[id].system().is_none_or(is_worldless) {
                 self.tree[id].presence = Presence::Awake;
-                self.set_up(id, SetupPoint::Awake, worlds.first_mut());
+                self.set_up(id, CallPoint::Awake, worlds.first_mut());
             }
             self.tree.touch_switches();
         }
@@ -123,15 +132,15 @@ impl Schedule {
             let node = &mut self.tree[id];
             if node.presence == Presence::Awake && !node.greeted.contains(&slot) {
                 node.greeted.push(slot);
-                self.set_up(id, SetupPoint::AddWorld, Some(world));
+                self.set_up(id, CallPoint::AddWorld, Some(world));
             }
         }
     }
 
     /// Runs a system's hook for `point`, if it has one, and applies its commands.
-    fn set_up(&mut self, id: SystemId, point: SetupPoint, mut world: Option<&mut World>) {
+    fn set_up(&mut self, id: SystemId, point: CallPoint, mut world: Option<&mut World>) {
         let Some(unit) = self.tree[id].system() else { return };
-        if unit.of(&self.tree.units).body.instance().is_some_and(|system| system.has_setup(point)) {
+        if self.tree.instance(id).is_some_and(|system| system.has_setup(point)) {
             self.step += 1;
             let slot = self.attach(world.as_deref_mut());
             let pass = super::tick::pass!(self, slot, self.time_on(world.as_deref()), None);

@@ -10,7 +10,7 @@ use crate::Entity;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
-use std::ops::Range;
+use std::ops::{Range, RangeBounds};
 use std::path::PathBuf;
 
 /// What a shard's file holds besides its world, as a singleton.
@@ -65,9 +65,11 @@ impl Checkpoints {
         ))
     }
 
-    /// Deletes the files of `shards` from before `tick`.
-    pub(super) fn prune(&self, shards: &Range<usize>, tick: u64) -> Result<(), Problem> {
-        for &(tick, shard) in self.files()?.range(..(tick, 0)).filter(|(_, shard)| shards.contains(shard)) {
+    /// Deletes the files of `shards` for `ticks`.
+    pub(super) fn prune(&self, shards: &Range<usize>, ticks: impl RangeBounds<u64>) -> Result<(), Problem> {
+        for &(tick, shard) in
+            self.files()?.iter().filter(|(tick, shard)| ticks.contains(tick) && shards.contains(shard))
+        {
             let path = self.path(tick, ShardId::new(shard));
             match std::fs::remove_file(&path) {
                 Err(cause) if cause.kind() != ErrorKind::NotFound => {
@@ -86,7 +88,7 @@ impl Checkpoints {
         Ok(names.map_err(|cause| self.problem(cause))?.iter().filter_map(|name| parse(name.to_str()?)).collect())
     }
 
-    fn problem(&self, cause: impl Into<crate::error::BoxError>) -> Problem {
+    fn problem(&self, cause: impl Into<crate::failure::BoxError>) -> Problem {
         Problem::Checkpoint(self.folder.clone(), cause.into())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::reduction::Reduction;
 use super::{Shard, ShardId};
-use crate::error::BoxError;
+use crate::failure::BoxError;
 use crate::{Commands, Entity, Error, Target, World};
 use std::any::Any;
 

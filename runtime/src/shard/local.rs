@@ -5,7 +5,7 @@ use super::error::{Problem, difference};
 use super::mail::{Letter, deliver};
 use super::settings::Types;
 use super::{Shard, ShardId, outbox};
-use crate::error::BoxError;
+use crate::failure::BoxError;
 use crate::{Format, Parallel, Save, Schedule, StateHasher, World};
 use std::path::Path;
 use std::sync::Arc;

@@ -3,8 +3,9 @@
 //! A letter is bytes even between shards of one process, so where a shard runs cannot change what it gets.
 
 use super::{Ghost, GlobalId, Shard, ShardId};
-use crate::error::BoxError;
-use crate::{Entity, Merged, World};
+use crate::failure::BoxError;
+use crate::{Entity, Merged, Registry, World};
+use heddle_storage::Store;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -38,14 +39,22 @@ impl Batch {
         Self { saved: saved.into(), ids }
     }
 
-    /// Each entity that was spawned from this batch, with its id.
-    fn identify(&self, merged: &Merged) -> Result<Vec<(Entity, GlobalId)>, BoxError> {
-        let mut spawned: Vec<_> = merged.iter().collect();
-        if spawned.len() != self.ids.len() {
-            return Err(format!("{} entities came with {} ids", spawned.len(), self.ids.len()).into());
+    /// Spawns the entities, and calls `admit` on each before any handler can see it.
+    fn spawn(
+        &self,
+        world: &mut World,
+        registry: &Registry,
+        admit: impl Fn(&mut Store, Entity, GlobalId),
+    ) -> Result<Merged, BoxError> {
+        let merged = world.merge_with(registry, &self.saved, |store, merged| {
+            let mut spawned: Vec<_> = merged.iter().collect();
+            spawned.sort_unstable();
+            spawned.iter().zip(&self.ids).for_each(|(&(_, entity), &id)| admit(store, entity, id));
+        })?;
+        if merged.iter().len() != self.ids.len() {
+            return Err(format!("{} entities came with {} ids", merged.iter().len(), self.ids.len()).into());
         }
-        spawned.sort_unstable();
-        Ok(spawned.iter().zip(&self.ids).map(|(&(_, entity), &id)| (entity, id)).collect())
+        Ok(merged)
     }
 }
 
@@ -59,24 +68,22 @@ pub(super) fn deliver(world: &mut World, letters: &[Letter]) -> Result<(), BoxEr
         reduction.ok_or_else(|| format!("no total is named `{name}`"))?.add_encoded(&mut shard.totals, value)?;
     }
     for batch in letters.iter().filter_map(|letter| letter.settlers.as_ref()) {
-        let merged = world.merge(&types.registry, &batch.saved)?;
+        let merged = batch.spawn(world, &types.registry, |store, entity, id| {
+            store
+                .singletons
+                .get_mut::<Shard>()
+                .into_iter()
+                .for_each(|shard| shard.directory.settlers.insert(entity, id));
+        })?;
         if let Some((_, name)) = merged.unnamed().next() {
             return Err(format!("an entity named `{name}` arrived, and another here has that name").into());
         }
-        let arrived = batch.identify(&merged)?;
-        let settlers = &mut world.singleton_mut::<Shard>()?.directory.settlers;
-        arrived.into_iter().for_each(|(entity, id)| settlers.insert(entity, id));
     }
     for batch in letters.iter().filter_map(|letter| letter.ghosts.as_ref()) {
-        let arrived = batch.identify(&world.merge(&types.registry, &batch.saved)?)?;
-        let ghosts = &mut world.singleton_mut::<Shard>()?.directory.ghosts;
-        arrived.iter().for_each(|&(entity, id)| ghosts.insert(entity, id));
-        for (entity, _) in arrived {
-            // A handler may have despawned it.
-            if world.is_alive(entity) {
-                world.insert(entity, Ghost)?;
-            }
-        }
+        batch.spawn(world, &types.registry, |store, entity, id| {
+            store.singletons.get_mut::<Shard>().into_iter().for_each(|shard| shard.directory.ghosts.insert(entity, id));
+            store.insert(entity, Ghost).expect("no handler has run since it was spawned");
+        })?;
     }
     for event in letters.iter().flat_map(|letter| &letter.events) {
         types.registry.send_encoded(world, event)?;

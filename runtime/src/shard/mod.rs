@@ -45,13 +45,11 @@ mod net;
 mod outbox;
 mod reduction;
 mod settings;
-mod shape;
 mod simulation;
 mod view;
 
 pub use error::{ShardError, ShardErrorKind};
 pub use identity::{Ghost, GlobalId, ShardId};
 pub use settings::Sharding;
-pub(crate) use shape::shape_of;
 pub use simulation::Simulation;
 pub use view::Shard;

@@ -3,7 +3,7 @@
 use super::mail::{Batch, Letter};
 use super::reduction::Values;
 use super::{Shard, ShardId};
-use crate::error::BoxError;
+use crate::failure::BoxError;
 use crate::{Entity, Format, World};
 use serde_bytes::ByteBuf;
 use std::collections::BTreeMap;
@@ -23,6 +23,7 @@ pub(super) struct Outbox {
 impl Outbox {
     pub(super) fn is_empty(&self) -> bool {
         self.moves.len() + self.mirrors.len() + self.events.len() + self.contributions.len() == 0
+            && self.failure.is_none()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Totals over all shards: folded in command order on each, and then in shard order.
 
-use super::shape_of;
-use crate::error::BoxError;
+use crate::failure::BoxError;
+use crate::state::shape_of;
 use crate::state::{from_bytes, to_bytes};
 use rustc_hash::FxHashMap;
 use serde::Serialize;

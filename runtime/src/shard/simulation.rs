@@ -5,7 +5,7 @@ use super::checkpoint::Checkpoints;
 use super::error::Problem;
 use super::exchange::{Peers, Placement, Step};
 use super::local::LocalShard;
-use crate::error::BoxError;
+use crate::failure::BoxError;
 use crate::state::{from_bytes, to_bytes};
 use crate::{StateHasher, World};
 use serde::Serialize;
@@ -55,6 +55,8 @@ impl Simulation {
                 for shard in &mut run.shards {
                     shard.load(&checkpoints.path(tick, shard.id), tick, &run.facts)?;
                 }
+                // After another crash, the old run's files could complete a tick that this one began to save.
+                checkpoints.prune(&run.placement.shards_of(run.process), tick + 1..)?;
             }
             run.exchange_letters(Step::Start)?;
             run.each_shard(LocalShard::deliver)
@@ -142,7 +144,7 @@ impl Simulation {
         }
         // Past this round, every shard has its file.
         self.peers.exchange::<()>(Step::Checkpoint, vec![Vec::new(); self.placement.processes])?;
-        checkpoints.prune(&self.placement.shards_of(self.process), std::mem::replace(&mut self.saved, tick))
+        checkpoints.prune(&self.placement.shards_of(self.process), ..std::mem::replace(&mut self.saved, tick))
     }
 
     /// A value from each shard of the run. Local ones are encoded too, so that every process sees the same.

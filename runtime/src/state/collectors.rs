@@ -28,9 +28,15 @@ pub(super) struct CollectorRecord {
     pub(super) flushed_at: Tick,
 }
 
+/// The living collectors with their places, oldest first. It allocates nothing.
 fn trackers(world: &World) -> impl Iterator<Item = (usize, &Tracker)> {
-    let present = world.collectors.0.iter().enumerate().filter_map(|(index, tracker)| Some((index, tracker.as_ref()?)));
-    present.filter(|(_, tracker)| tracker.alive.strong_count() > 0)
+    let oldest_from = |serial: u64| {
+        let present =
+            world.collectors.0.iter().enumerate().filter_map(|(index, tracker)| Some((index, tracker.as_ref()?)));
+        let later = present.filter(|(_, tracker)| tracker.alive.strong_count() > 0 && tracker.serial >= serial);
+        later.min_by_key(|(_, tracker)| tracker.serial)
+    };
+    std::iter::successors(oldest_from(0), move |(_, tracker)| oldest_from(tracker.serial + 1))
 }
 
 impl CollectorRecord {
@@ -80,15 +86,22 @@ impl Collectors {
     /// A collector with no record, or whose record disagrees with its filter, starts anew.
     pub(super) fn restore(&self, world: &mut World, seating: Option<Seating<'_>>, is_same_world: bool) {
         world.collectors.sweep();
-        let mut users = self.0.iter().filter(|record| record.is_users && !is_same_world);
+        let users = self.0.iter().filter(|record| record.is_users && !is_same_world);
         for index in 0..world.collectors.0.len() {
             let Some(mut tracker) = world.collectors.0[index].take() else { continue };
             let is_seated = |record: &&CollectorRecord| {
                 let held = || seating?.binding(record.seat?)?.collectors.get(record.seat?.index);
                 held().is_some_and(|collector| collector.index == index)
             };
+            let is_older_user =
+                |other: &&Tracker| other.serial < tracker.serial && matches!(other.contents, Contents::Bare(_));
+            let rank = world.collectors.0.iter().flatten().filter(is_older_user).count();
             let record = self.0.iter().find(|record| record.identity.ptr_eq(&tracker.alive)).or_else(|| {
-                if matches!(tracker.contents, Contents::Bare(_)) { users.next() } else { self.0.iter().find(is_seated) }
+                if matches!(tracker.contents, Contents::Bare(_)) {
+                    users.clone().nth(rank)
+                } else {
+                    self.0.iter().find(is_seated)
+                }
             });
             record.inspect(|record| record.restore(tracker.contents.get_mut()));
             if record.is_none() || !agrees(world, &mut tracker) {

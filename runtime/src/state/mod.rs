@@ -22,12 +22,11 @@ pub use check::check_determinism;
 pub use diff::Difference;
 pub use error::StateError;
 pub use hasher::{StateHash, StateHasher};
-pub(crate) use logs::AnyLog;
 pub use registry::{Registered, Registry};
 #[cfg(feature = "serde")]
 pub use save::{Format, Merged, Save};
 #[cfg(feature = "shard")]
-pub(crate) use save::{from_bytes, to_bytes};
+pub(crate) use save::{from_bytes, shape_of, to_bytes};
 pub use snapshot::Snapshot;
 
 /// A list whose entries keep their memory when it is refilled.

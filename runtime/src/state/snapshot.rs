@@ -6,7 +6,7 @@ use super::registry::{Kind, Purpose};
 use super::relations::Relations;
 use super::systems::{Matched, Seating, SystemRecord, Systems, has_setup_hook};
 use super::{Registry, StateError};
-use crate::error::FirstPanic;
+use crate::failure::FirstPanic;
 use crate::schedule::Phase;
 use crate::world::Clock;
 use crate::{Schedule, World, WorldId};

@@ -5,9 +5,9 @@
 
 use super::registry::{Kind, Purpose};
 use super::{Recycled, Registry, StateError, refill};
-use crate::borrow::SetupPoint;
-use crate::error::FirstPanic;
-use crate::schedule::{Binding, Kind as NodeKind, Presence, Slot, Tree, UnitId};
+use crate::borrow::{Binding, CallPoint, Slot, UnitId};
+use crate::failure::FirstPanic;
+use crate::schedule::{Kind as NodeKind, Presence, Tree};
 use crate::{Mask, Schedule, SystemId, World};
 use heddle_storage::Tick;
 use heddle_storage::snapshot::{AnySlice, Values};
@@ -68,7 +68,7 @@ fn units(tree: &Tree, id: SystemId) -> impl Iterator<Item = UnitId> {
 }
 
 fn instance(tree: &Tree, id: SystemId) -> Option<&dyn Any> {
-    Some(tree[id].system()?.of(&tree.units).body.instance()?)
+    Some(tree.instance(id)?)
 }
 
 fn fixed_clock(tree: &Tree, id: SystemId) -> Option<(f64, u64)> {
@@ -174,8 +174,7 @@ impl Matched<'_> {
             {
                 (fixed.remainder, fixed.steps_taken) = record.fixed.unwrap_or_default();
             }
-            let system = tree[id].system().and_then(|unit| unit.of_mut(&mut tree.units).body.instance_mut());
-            if let (Some(fields), Some(system)) = (&record.fields, system) {
+            if let (Some(fields), Some(system)) = (&record.fields, tree.instance_mut(id)) {
                 panic.guard(|| fields.clone_first_onto(system));
             }
         }
@@ -239,8 +238,7 @@ fn rewind(tree: &mut Tree, id: SystemId, slot: Slot, record: &SystemRecord) {
 
 /// Whether the system has a hook that runs as it meets a world.
 pub(super) fn has_setup_hook(tree: &Tree, id: SystemId) -> bool {
-    let system = tree[id].system().and_then(|unit| unit.of(&tree.units).body.instance());
-    system.is_some_and(|system| system.has_setup(SetupPoint::Awake) || system.has_setup(SetupPoint::AddWorld))
+    tree.instance(id).is_some_and(|system| system.has_setup(CallPoint::Awake) || system.has_setup(CallPoint::AddWorld))
 }
 
 impl<'a> Seating<'a> {

@@ -1,7 +1,7 @@
 //! Functions and closures as systems and as run conditions.
 
 use super::{Code, IntoSystem, SystemConfig};
-use crate::borrow::{Body, Calls, Outcome, SetupPoint};
+use crate::borrow::{Body, CallPoint, Calls, Outcome};
 use crate::{ReadOnlyParam, SystemParam};
 use std::marker::PhantomData;
 
@@ -98,7 +98,7 @@ impl<Func: ParamFn<M>, M: 'static, Judge: Fn(Func::Output) -> Outcome + Send + '
     type Params = Func::Params;
 
     #[inline]
-    fn call(&mut self, _: SetupPoint, params: <Self::Params as SystemParam>::Item<'_>) -> Outcome {
+    fn call(&mut self, _: CallPoint, params: <Self::Params as SystemParam>::Item<'_>) -> Outcome {
         self.1(self.0.call(params))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Code, Context, IntoSystem, SystemConfig, SystemResult};
 use crate::SystemParam;
-use crate::borrow::{Body, Calls, HookPoint, Hooked, Outcome, SetupPoint};
+use crate::borrow::{Body, CallPoint, Calls, HookPoint, Hooked, Outcome};
 
 /// A hook that runs while nothing else does.
 pub type SystemHook<S> = fn(&mut S, &mut Context<'_>) -> SystemResult;
@@ -65,7 +65,7 @@ pub trait System: Send + Sized + 'static {
 }
 
 impl<S: System> Hooked for S {
-    fn has_setup(&self, point: SetupPoint) -> bool {
+    fn has_setup(&self, point: CallPoint) -> bool {
         setup_hook::<S>(point).is_some()
     }
 
@@ -82,11 +82,11 @@ impl<S: System> Hooked for S {
     }
 }
 
-fn setup_hook<S: System>(point: SetupPoint) -> Option<SetupHook<S>> {
+fn setup_hook<S: System>(point: CallPoint) -> Option<SetupHook<S>> {
     match point {
-        SetupPoint::Awake => S::ON_AWAKE,
-        SetupPoint::AddWorld => S::ON_ADD_WORLD,
-        SetupPoint::Update => None,
+        CallPoint::Awake => S::ON_AWAKE,
+        CallPoint::AddWorld => S::ON_ADD_WORLD,
+        CallPoint::Update => None,
     }
 }
 
@@ -106,7 +106,7 @@ where
     type Params = S::Params<'static>;
 
     #[inline]
-    fn call(&mut self, point: SetupPoint, params: <Self::Params as SystemParam>::Item<'_>) -> Outcome {
+    fn call(&mut self, point: CallPoint, params: <Self::Params as SystemParam>::Item<'_>) -> Outcome {
         match setup_hook::<S>(point) {
             Some(hook) => hook(&mut self.0, params)?,
             None => self.0.update(params)?,
@@ -114,11 +114,11 @@ where
         Ok(true)
     }
 
-    fn instance(&mut self) -> Option<&mut dyn Hooked> {
+    fn instance_mut(&mut self) -> Option<&mut dyn Hooked> {
         Some(&mut self.0)
     }
 
-    fn instance_ref(&self) -> Option<&dyn Hooked> {
+    fn instance(&self) -> Option<&dyn Hooked> {
         Some(&self.0)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::entities::about;
 use crate::{Bundle, Component, ComponentType, Entity, Error, Packed, PackedMut, World};
-use heddle_storage::Refusal;
+use heddle_storage::{Refusal, Sorted};
 use std::any::type_name;
 use std::cmp::Ordering;
 
@@ -18,6 +18,13 @@ pub enum Origin {
 #[inline]
 fn about_component<T>(entity: Entity) -> impl FnOnce(Refusal) -> Error {
     move |refusal| Error::refused(refusal, entity, type_name::<T>())
+}
+
+/// Asks for each key once. It is faster than `sort_by_cached_key`, which compares indices too and then follows cycles.
+fn sort_by_key<T, K: Ord>(values: &mut Vec<Sorted<'_, T>>, key: &mut impl FnMut(&T) -> K) {
+    let mut keyed: Vec<_> = values.drain(..).map(|value| (key(&value), value)).collect();
+    keyed.sort_by(|a, b| a.0.cmp(&b.0));
+    values.extend(keyed.into_iter().map(|(_, value)| value));
 }
 
 impl World {
@@ -90,7 +97,7 @@ impl World {
 
     /// Sorts the [packed view](Self::packed) of `T`, stably. Queries keep their order, and nothing counts as changed.
     pub fn sort_packed_by_key<T: Component, K: Ord>(&mut self, mut key: impl FnMut(&T) -> K) {
-        self.store.sort_packed::<T>(|values| values.sort_by_cached_key(|value| key(value)));
+        self.store.sort_packed::<T>(|values| sort_by_key(values, &mut key));
     }
 
     /// As [`sort_packed_by_key`](Self::sort_packed_by_key), with a comparison such as [`f32::total_cmp`].
@@ -102,7 +109,7 @@ impl World {
     ///
     /// Handles, other components and change marks follow their rows. If `T` is packed, rows that lack it go last.
     pub fn sort_rows_by_key<T: Component, K: Ord>(&mut self, mut key: impl FnMut(&T) -> K) {
-        self.store.sort_rows::<T>(|values| values.sort_by_cached_key(|value| key(value)));
+        self.store.sort_rows::<T>(|values| sort_by_key(values, &mut key));
     }
 
     /// As [`sort_rows_by_key`](Self::sort_rows_by_key), with a comparison such as [`f32::total_cmp`].

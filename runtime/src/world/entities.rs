@@ -1,6 +1,6 @@
 //! Spawning and despawning, masks and enabled flags.
 
-use crate::error::FirstPanic;
+use crate::failure::FirstPanic;
 use crate::{Bundle, Entity, Error, Mask, World};
 use heddle_storage::{Refusal, Store};
 

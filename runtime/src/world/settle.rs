@@ -1,6 +1,6 @@
 //! Passes what an operation did on to collectors, readers and handlers.
 
-use crate::error::discard;
+use crate::failure::discard;
 use crate::{Error, World};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 

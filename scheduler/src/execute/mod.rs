@@ -10,12 +10,12 @@ mod lend;
 mod ready;
 mod split;
 
-pub use cost::{History, Site, Stopwatch};
+pub use cost::{History, Site, Stopwatch, WARM_SAVING};
 pub use exchange::{Exchange, Seat};
 pub use flow::Flow;
 pub use lend::Helper;
 pub use ready::Affinity;
-pub use split::{Loop, Split};
+pub use split::{CLAIMS_PER_SHARE, GRAIN, Loop, Split};
 
 use crate::sync::Mutex;
 use cost::Costs;

@@ -11,9 +11,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// The least work that is worth a claim.
-const GRAIN: Duration = Duration::from_micros(5);
+pub const GRAIN: Duration = Duration::from_micros(5);
 /// A claim takes this fraction of one thread's share of what is left.
-const CLAIMS_PER_SHARE: usize = 4;
+pub const CLAIMS_PER_SHARE: usize = 4;
 
 /// How a loop is to run.
 pub enum Loop<'a> {

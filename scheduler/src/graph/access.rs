@@ -26,7 +26,7 @@ impl<K> Default for Scope<K> {
 
 impl<K: Eq> Scope<K> {
     /// Whether an item could be in both scopes.
-    pub fn overlaps(&self, other: &Self) -> bool {
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
         let excludes = |a: &Self, b: &Self| a.with.iter().any(|key| b.without.contains(key));
         // A scope that excludes itself is empty. The graph relies on any other scope overlapping itself.
         !(excludes(self, other) || excludes(other, self) || excludes(self, self) || excludes(other, other))

@@ -41,7 +41,7 @@ impl TableCache {
 impl Store {
     /// The non-empty tables in iteration order, with some empty ones between.
     #[inline]
-    pub fn table_order(&self) -> &[TableId] {
+    pub(super) fn table_order(&self) -> &[TableId] {
         self.tables.order()
     }
 

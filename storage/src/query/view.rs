@@ -45,7 +45,7 @@ impl<D: QueryData, F: QueryFilter> Selection<D, F> {
 
     /// A type that `D` lends twice, at least once mutably.
     #[inline(always)]
-    pub fn aliased_type() -> Option<&'static str> {
+    fn aliased_type() -> Option<&'static str> {
         let mut aliased = None;
         D::loans(&mut |written, name, mutable| {
             let mut uses = 0;

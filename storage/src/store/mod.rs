@@ -15,6 +15,7 @@ mod types;
 
 pub use interest::{Interest, Topic};
 pub use journal::{Change, Note};
+pub use sort::Sorted;
 
 use crate::slots::{Location, Slots};
 use crate::table::{Column, Sharing, Tables};

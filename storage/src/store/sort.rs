@@ -7,7 +7,8 @@ use crate::slots::Location;
 use crate::table::Table;
 use std::ops::Deref;
 
-/// A value on its way to a new row. It cannot be made or copied, so a list of them can only be rearranged.
+/// A value on its way to a new row. It cannot be made or copied, so a list of them that keeps its length
+/// has only been rearranged.
 pub struct Sorted<'a, T> {
     value: &'a T,
     row: u32,
@@ -23,7 +24,7 @@ impl<T> Deref for Sorted<'_, T> {
 
 impl Store {
     /// Has `sort` order the rows of each table by their `T`. If `T` is packed, rows that lack it go last.
-    pub fn sort_rows<T: Component>(&mut self, mut sort: impl FnMut(&mut [Sorted<'_, T>])) {
+    pub fn sort_rows<T: Component>(&mut self, mut sort: impl FnMut(&mut Vec<Sorted<'_, T>>)) {
         let id = self.types.id_of::<T>();
         for index in 0..self.tables.order().len() {
             let table = self.tables.order()[index];
@@ -40,7 +41,7 @@ impl Store {
     }
 
     /// Has `sort` order the dense slice of a packed type.
-    pub fn sort_packed<T: Component>(&mut self, sort: impl FnOnce(&mut [Sorted<'_, T>])) {
+    pub fn sort_packed<T: Component>(&mut self, sort: impl FnOnce(&mut Vec<Sorted<'_, T>>)) {
         const { assert!(T::STORAGE.is_packed(), "only a type with `Storage::Packed` has a packed view") };
         let id = self.types.id_of::<T>();
         let Some(set) = self.types.packed(id) else { return };
@@ -51,7 +52,7 @@ impl Store {
         }
     }
 
-    fn sorted_rows<T: Component>(&self, table: &Table, sort: impl FnOnce(&mut [Sorted<'_, T>])) -> Permutation {
+    fn sorted_rows<T: Component>(&self, table: &Table, sort: impl FnOnce(&mut Vec<Sorted<'_, T>>)) -> Permutation {
         let (mut holders, mut others) = (Vec::with_capacity(table.len()), Vec::new());
         let id = self.types.id_of::<T>();
         let (column, set) = (table.column(id), self.types.packed(id));
@@ -68,7 +69,7 @@ impl Store {
     }
 }
 
-/// The rows of a table, each once, in a new order.
+/// Rows of a table, none twice, in a new order.
 struct Permutation(Vec<u32>);
 
 /// Tells whether any row moved.

@@ -111,7 +111,23 @@ impl Column {
         }
     }
 
-    /// Copies the marks of that move, if both columns keep them.
+    /// Moves the value and marks of the row `order[n]` of `from` to row `n`.
+    ///
+    /// # Safety
+    /// As [`Self::take_value`] for each move.
+    pub(crate) unsafe fn gather(&self, from: &Self, order: &[u32]) {
+        let (size, source, target) = (self.size, from.data(), self.data());
+        let moves = || order.iter().map(|&from_row| from_row as usize).enumerate();
+        // SAFETY: the caller's guarantee.
+        moves().for_each(|(row, from_row)| unsafe {
+            copy_value(source.add(from_row * size), target.add(row * size), size)
+        });
+        if self.marks.is_some() {
+            moves().for_each(|(row, from_row)| self.take_marks(row, from, from_row));
+        }
+    }
+
+    /// Copies the marks of a moved value, if both columns keep them.
     pub(crate) fn take_marks(&self, row: usize, from: &Self, from_row: usize) {
         if let (Some(marks), Some(from)) = (&self.marks, &from.marks) {
             marks.copy(row, from, from_row);

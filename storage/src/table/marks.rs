@@ -151,3 +151,32 @@ fn raise(summary: &AtomicU64, tick: Tick) {
         summary.fetch_max(tick.0, Relaxed);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The sizes and bounds lie on and beside the ends of every level's lines.
+    #[test]
+    fn a_search_finds_what_a_scan_does() {
+        let edges: Vec<usize> =
+            (0..=LEVELS).map(|level| 1 << (level * LEVEL_BITS)).flat_map(|n| [n - 1, n, n + 1]).collect();
+        for (round, &rows) in edges.iter().enumerate() {
+            let (mut stamps, mut plain) = (Stamps::default(), vec![0; rows]);
+            stamps.resize(rows);
+            for (tick, &row) in (1..).zip(edges.iter().skip(round % 3).step_by(2).filter(|&&row| row < rows)) {
+                stamps.set(row, Tick(tick), Sharing::SameTick);
+                plain[row] = tick;
+            }
+            stamps.set_range(rows / 3..rows / 2, Tick(20));
+            plain[rows / 3..rows / 2].fill(20);
+            let bounds = || edges.iter().map(|&edge| edge.min(rows));
+            for (start, end, since) in
+                bounds().flat_map(|a| bounds().flat_map(move |b| [0, 4, 20].map(|since| (a.min(b), b, since))))
+            {
+                let expected = (start..end).find(|&row| plain[row] > since).unwrap_or(end);
+                assert_eq!(stamps.seek(start..end, Tick(since)), expected, "{start}..{end} of {rows} since {since}");
+            }
+        }
+    }
+}

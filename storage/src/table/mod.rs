@@ -208,11 +208,8 @@ impl Table {
         let mut entities = Vec::with_capacity(self.capacity);
         entities.extend(order.iter().map(|&from| self.entities[from as usize]));
         for (new, old) in columns.iter().zip(&self.columns) {
-            for (row, &from) in order.iter().enumerate() {
-                // SAFETY: the columns have one type and capacity, and each live row is moved once.
-                unsafe { new.take_value(row, old, from as usize) };
-                new.take_marks(row, old, from as usize);
-            }
+            // SAFETY: the columns have one type and capacity, and each live row is moved once.
+            unsafe { new.gather(old, order) };
         }
         self.columns.swap_with_slice(&mut columns);
         self.entities = entities;

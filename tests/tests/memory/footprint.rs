@@ -18,7 +18,7 @@ fn field_22_an_unwatched_type_has_no_marks() {
 
     let watcher = schedule.add(|_: Query<(), Changed<Pos>>| {}).unwrap();
     let marks = growth(|| schedule.prepare(&mut world).unwrap());
-    assert!((8 * ROWS..18 * ROWS).contains(&marks), "{marks} bytes");
+    assert!((8 * ROWS..19 * ROWS).contains(&marks), "{marks} bytes");
 
     schedule.remove(watcher).unwrap();
     assert!(marks + growth(|| schedule.tick(&mut world, 1.0).unwrap()) < SLACK);

@@ -66,6 +66,8 @@ fn loops() -> Group {
     let gather = |mut rows: Query<&mut Count>, trip: Fuse| {
         let hold = |_: &mut Count| (trip.call(), Held(trip.clone())).1;
         rows.par_collect(&mut Vec::new(), |count| Some(hold(count)));
+        let mut roomy = Vec::with_capacity(rows.count());
+        rows.par_collect(&mut roomy, |count| Some(hold(count)).filter(|_| count.0 % 3 != 0));
         rows.par_reduce(hold, |first, _| first);
         rows.par_propagate(|_, _| trip.call());
     };

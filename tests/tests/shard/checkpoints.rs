@@ -52,6 +52,7 @@ fn a_checkpoint_that_one_shard_missed_is_passed_over() {
     };
     fs::remove_file(file(&folder, 15, SHARDS - 1)).unwrap();
     resume().into_iter().for_each(|hash| assert_eq!(hash.unwrap(), unbroken(20)));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), SHARDS, "no later crash can complete tick 15 with old files");
     fs::remove_file(file(&folder, 10, 0)).unwrap();
     resume().iter().for_each(|result| assert_fails(result, ShardErrorKind::Checkpoint, "no tick has a file for each"));
 }

@@ -253,3 +253,22 @@ fn a_name_that_is_taken_on_arrival_is_an_error() {
     let result = tick_with(&mut run, HOME, |commands| commands.migrate(entity, AWAY));
     assert_fails(&result, ShardErrorKind::Shard, "shard 1: an entity named `ark` arrived");
 }
+
+#[test]
+fn handlers_see_arrivals_with_their_identity() {
+    let mut run = idle(2);
+    let [settler, mirrored] = [1, 2].map(|cargo| world(&mut run, HOME).spawn(Cargo(cargo)));
+    let ids = [settler, mirrored].map(|entity| id_of(world(&mut run, HOME), entity));
+    let away = world(&mut run, AWAY);
+    away.set_singleton(Vec::<(GlobalId, bool)>::new());
+    let _subscription = away.subscribe_component::<Cargo>(|world, event| {
+        let seen = (id_of(world, event.entity), world.has::<Ghost>(event.entity));
+        world.singleton_mut::<Vec<_>>().unwrap().push(seen);
+    });
+    tick_with(&mut run, HOME, |commands| {
+        commands.migrate(settler, AWAY);
+        commands.mirror(mirrored, AWAY);
+    })
+    .unwrap();
+    assert_eq!(world(&mut run, AWAY).singleton::<Vec<(GlobalId, bool)>>().unwrap(), &[(ids[0], false), (ids[1], true)]);
+}

@@ -105,3 +105,19 @@ fn version_1_fixtures_load_and_go_on() {
     let merged = world.merge(&registry(), include_bytes!("../../fixtures/entities-v1.json")).unwrap();
     assert_eq!(merged.iter().len(), Sim::after(90).world.len());
 }
+
+/// The saved world's third collector took the place of its first, which was dropped.
+#[test]
+fn collectors_are_paired_in_the_order_they_were_made() {
+    let (mut world, mut loaded, registry) = (World::new(), World::new(), registry());
+    let collector = |world: &mut World| world.collector(Filter::new().all_of::<Hp>());
+    let (dropped, older) = (collector(&mut world), collector(&mut world));
+    drop(dropped);
+    let (_newer, entity) = (collector(&mut world), world.spawn(Hp(1)));
+    older.flush(&mut world).unwrap();
+
+    let [older, newer] = [(); 2].map(|()| collector(&mut loaded));
+    loaded.load(&registry, &world.save(&registry, Format::Binary).unwrap()).unwrap();
+    assert_eq!(older.flush(&mut loaded).unwrap().entered(), []);
+    assert_eq!(newer.flush(&mut loaded).unwrap().entered(), [entity]);
+}

@@ -343,3 +343,16 @@ fn a_failing_hook_is_reported_and_startup_goes_on() -> Outcome {
     assert!(log.take().ends_with("B.awake B.world"));
     runtime.tick(1.0)
 }
+
+#[test]
+fn a_failed_edit_loses_no_failure_of_a_hook() -> Outcome {
+    let mut runtime = with_one_world()?;
+    runtime.start_up()?;
+    let edit = |schedule: &mut Schedule| {
+        schedule.add(|_: Provided<Settings>| {})?;
+        schedule.remove(schedule.root())
+    };
+    assert!(message(runtime.edit_schedule(edit)).contains("is the root"));
+    assert!(message(runtime.tick(1.0)).contains("needs `Settings`"));
+    Ok(())
+}

@@ -40,6 +40,19 @@ fn s17_a_parallel_loop_records_in_row_order() -> Outcome {
     })
 }
 
+#[test]
+fn a_vector_with_room_for_every_row_is_filled_in_row_order() -> Outcome {
+    at_each_thread_count(|schedule| {
+        let ((world, _), mut picked) = (numbered(10_001), Vec::with_capacity(10_001));
+        for step in [1, 2, 3000, 20_000] {
+            let pick = |source: &Source| (source.0 % step == step / 2).then(|| source.0.to_string());
+            world.query::<&Source>().on(schedule.parallel()).par_collect(&mut picked, pick);
+            assert_eq!(picked, Vec::from_iter(world.query::<&Source>().iter().filter_map(pick)));
+        }
+        Ok(())
+    })
+}
+
 /// Every third of 100,000 rows is collected and sent as an event from parallel loops; both come out in row order.
 #[test]
 fn field_02_values_and_events_come_in_row_order() -> Outcome {

@@ -206,3 +206,18 @@ fn an_empty_range_panics() {
 fn an_endless_range_panics() {
     Rng::from_seed(0).range(f32::MIN..f32::MAX);
 }
+
+#[test]
+fn two_conditions_with_one_name_draw_different_numbers() {
+    let draws = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
+    let condition = |draws: std::sync::Arc<std::sync::Mutex<Vec<u64>>>| {
+        move |mut rng: Rng| {
+            draws.lock().unwrap().push(rng.next_u64());
+            true
+        }
+    };
+    let mut schedule = Schedule::new();
+    schedule.add((|| {}).run_if(condition(draws.clone())).run_if(condition(draws.clone()))).unwrap();
+    schedule.tick(&mut World::new(), 1.0).unwrap();
+    assert!(matches!(draws.lock().unwrap()[..], [first, second] if first != second));
+}

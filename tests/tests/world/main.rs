@@ -17,5 +17,6 @@ mod random;
 mod readers;
 mod references;
 mod replay;
+mod turnover;
 mod upkeep;
 mod views;

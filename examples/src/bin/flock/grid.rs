@@ -59,7 +59,7 @@ impl<S: Species> Grid<S> {
 /// Puts birds that are close in the sky close in memory, strip by strip, so that a row finds most of its neighbours
 /// in the cache. Flocks hold together, so this lasts for many ticks.
 pub fn sort_rows(world: &mut World) {
-    world.sort_rows_by_key(|pos: &Pos| ((pos.0.y / STRIP_HEIGHT) as u16, pos.0.x as u16));
+    world.sort_rows_by_key(|pos: &Pos| u32::from((pos.0.y / STRIP_HEIGHT) as u16) << 16 | u32::from(pos.0.x as u16));
 }
 
 pub fn fill_grid<S: Species>(

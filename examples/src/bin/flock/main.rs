@@ -108,8 +108,8 @@ fn run(flags: Flags) -> Outcome {
 
 /// Serves the monitor until the result is dropped, and prints its address.
 #[cfg(feature = "monitor")]
-fn serve_monitor(schedule: &mut heddle_ecs::Schedule, port: u16) -> Result<heddle_ecs::Monitor, String> {
-    let monitor = schedule.serve_monitor(port).map_err(|error| format!("cannot serve on port {port}: {error}"))?;
+fn serve_monitor(schedule: &mut heddle_ecs::Schedule, port: u16) -> Outcome<heddle_ecs::Monitor> {
+    let monitor = schedule.serve_monitor(port)?;
     report("monitor", monitor.url());
     Ok(monitor)
 }

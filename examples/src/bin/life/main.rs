@@ -1,11 +1,9 @@
 //! Conway's Life on an unbounded plane: one entity for each live cell, born and removed through commands.
 
-mod census;
 mod rules;
 
-use census::Census;
 use heddle_ecs::prelude::*;
-use heddle_ecs::state_hash;
+use heddle_examples::census::{Census, Live};
 use heddle_examples::cli::{self, Outcome, Threads};
 use heddle_examples::pattern::LifeFlags;
 use std::process::ExitCode;
@@ -19,16 +17,6 @@ struct Flags {
     #[command(flatten)]
     threads: Threads,
 }
-
-/// A live cell, and where it is.
-#[derive(Clone)]
-struct Live {
-    x: i64,
-    y: i64,
-}
-
-impl Component for Live {}
-state_hash!(Live { x, y });
 
 fn main() -> ExitCode {
     cli::main(run)

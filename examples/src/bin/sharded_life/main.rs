@@ -1,30 +1,16 @@
 //! Conway's Life on many shards, in one process or several, with checkpoints.
 
-#[path = "../life/census.rs"]
-mod census;
 mod flags;
 mod rules;
 mod start;
 
-use census::Census;
 use flags::Flags;
 use heddle_ecs::prelude::*;
 use heddle_ecs::shard::Ghost;
-use heddle_ecs::state_hash;
+use heddle_examples::census::{Census, Live};
 use heddle_examples::cli::{self, Outcome};
-use serde::{Deserialize, Serialize};
 use start::Start;
 use std::process::ExitCode;
-
-/// A live cell, and where it is.
-#[derive(Clone, Serialize, Deserialize)]
-struct Live {
-    x: i64,
-    y: i64,
-}
-
-impl Component for Live {}
-state_hash!(Live { x, y });
 
 fn main() -> ExitCode {
     cli::main(run)

@@ -3,10 +3,9 @@
 //! The plane is cut into bands of rows, which are dealt out to the shards in turn. A shard decides the fate of its
 //! own rows, and sees the row beyond each edge as ghosts.
 
-use crate::Live;
-use crate::census::Census;
 use heddle_ecs::prelude::*;
 use heddle_ecs::shard::{Ghost, Shard, ShardId};
+use heddle_examples::census::{Census, Live, take_census};
 
 /// Thinner bands balance better, and mirror more of their cells.
 const BAND_HEIGHT: i64 = 64;
@@ -29,24 +28,14 @@ pub fn install(world: &mut World, schedule: &mut Schedule) -> SystemResult {
     Ok(buffer.flush(world)?)
 }
 
-fn take_census(cells: Query<&Live>, mut census: ResMut<Census>) {
-    census.clear();
-    cells.iter().for_each(|cell| census.add(cell));
-}
-
-/// Ghosts are parents like any other cell. Of a new cell's three parents, the first records the birth.
+/// Ghosts are parents like any other cell.
 fn evolve(entity: Entity, cell: &Live, census: Res<Census>, shard: Res<Shard>, mut commands: Commands) {
     let near = census.around(cell);
     let is_ours = |row| owner(row, shard.count()) == shard.id();
-    if !matches!(near.neighbours(0, 0), 2 | 3) && is_ours(cell.y) {
+    if !near.survives() && is_ours(cell.y) {
         commands.despawn(entity);
     }
-    for (dx, dy) in [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)] {
-        let is_born = near.neighbours(dx, dy) == 3 && !near.is_alive(dx, dy);
-        if is_born && near.is_first_neighbour_of(dx, dy) && is_ours(cell.y + dy) {
-            commands.spawn(Live { x: cell.x + dx, y: cell.y + dy });
-        }
-    }
+    commands.spawn_batch(near.births(cell).filter(|born| is_ours(born.y)));
 }
 
 fn share_border(entity: Entity, cell: &Live, shard: Res<Shard>, mut commands: Commands) {

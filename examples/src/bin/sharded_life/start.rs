@@ -1,9 +1,9 @@
 //! Generation 0. Each shard makes only its own rows of it.
 
-use crate::Live;
 use crate::flags::Flags;
 use heddle_ecs::StateHasher;
 use heddle_ecs::prelude::*;
+use heddle_examples::census::Live;
 use heddle_examples::cli::Outcome;
 use heddle_examples::pattern::Pattern;
 use std::fmt;

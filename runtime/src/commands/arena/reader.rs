@@ -2,7 +2,7 @@
 
 use crate::commands::command::Command;
 use crate::commands::replay::Replay;
-use crate::error::discard;
+use crate::failure::discard;
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;

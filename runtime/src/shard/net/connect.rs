@@ -118,7 +118,7 @@ impl Meeting<'_> {
             for mut caller in std::mem::take(&mut callers) {
                 match caller.listen() {
                     Ok(None) => callers.push_back(caller),
-                    Ok(Some(theirs)) => misfit = self.reply(caller.socket, &theirs, &absent).or(misfit),
+                    Ok(Some(theirs)) => misfit = self.reply(caller.socket, &theirs).or(misfit),
                     Err(_) => {}
                 }
             }
@@ -128,11 +128,11 @@ impl Meeting<'_> {
         }
     }
 
-    /// Admits a caller that claims the place of an `absent` process; of any other, returns what is wrong with it.
-    fn reply(&mut self, socket: TcpStream, theirs: &Greeting, absent: &[usize]) -> Option<Problem> {
+    /// Admits a caller that claims the place of an absent process; of any other, returns what is wrong with it.
+    fn reply(&mut self, socket: TcpStream, theirs: &Greeting) -> Option<Problem> {
         let ours = Greeting::new(self.hosts, theirs.from, self.terms);
         let fits = (theirs.processes, theirs.to) == (ours.processes, ours.from);
-        if fits && !absent.contains(&theirs.from) {
+        if fits && !self.hosts.others().any(|process| process == theirs.from && self.sockets[process].is_none()) {
             return Some(Problem::Settings(format!("two processes claim to be process {}", theirs.from)));
         }
         self.greet(&socket, &ours).ok()?;

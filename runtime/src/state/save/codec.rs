@@ -174,7 +174,7 @@ impl<T: Any + Clone + Send + Sync> Registered<'_, T> {
             write: write::<T>,
             read,
             #[cfg(feature = "shard")]
-            shape: crate::shard::shape_of::<T>,
+            shape: super::shape_of::<T>,
         });
         self
     }

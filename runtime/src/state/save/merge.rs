@@ -2,9 +2,9 @@
 
 use super::read::{self, Reader};
 use super::{damaged, envelope};
-use crate::error::FirstPanic;
+use crate::failure::FirstPanic;
 use crate::{Entity, Error, Registry, StateError, World};
-use heddle_storage::with_remapping;
+use heddle_storage::{Store, with_remapping};
 use std::collections::HashMap;
 
 /// Which entities a [merge](World::merge) spawned for those of the save.
@@ -40,6 +40,16 @@ impl World {
     /// becomes [`Entity::NULL`]. Create hooks run and events are raised, as for any spawn, once all the entities are
     /// there. Other entities and singletons, the clock and the seed stay as they are.
     pub fn merge(&mut self, registry: &Registry, save: &[u8]) -> Result<Merged, StateError> {
+        self.merge_with(registry, save, |_, _| {})
+    }
+
+    /// As [`Self::merge`], but `prepare` may add to the store before handlers and collectors hear of the entities.
+    pub(crate) fn merge_with(
+        &mut self,
+        registry: &Registry,
+        save: &[u8],
+        prepare: impl FnOnce(&mut Store, &Merged),
+    ) -> Result<Merged, StateError> {
         self.check_open()?;
         let (document, payloads) = envelope::open(save)?;
         let saved: Vec<_> = document.tables.iter().flat_map(|table| &table.entities).copied().collect();
@@ -65,9 +75,11 @@ impl World {
             }
         }
         relations.links.iter().for_each(|(parent, child)| self.hierarchy.attach(spawned[child], spawned[parent]));
+        let merged = Merged { saved, spawned, unnamed };
+        prepare(&mut self.store, &merged);
         let mut settled = Ok(());
         panic.guard(|| settled = self.settle());
         panic.resume();
-        Ok(settled.map(|()| Merged { saved, spawned, unnamed })?)
+        Ok(settled.map(|()| merged)?)
     }
 }

@@ -9,6 +9,8 @@ mod envelope;
 mod file;
 mod merge;
 mod read;
+#[cfg(feature = "shard")]
+mod shape;
 mod tree;
 #[cfg(feature = "shard")]
 mod wire;
@@ -19,6 +21,8 @@ pub(super) use codec::Saving;
 pub(crate) use codec::{from_bytes, to_bytes};
 pub use file::Save;
 pub use merge::Merged;
+#[cfg(feature = "shard")]
+pub(crate) use shape::shape_of;
 
 use super::{Registry, StateError};
 use crate::schedule::Phase;

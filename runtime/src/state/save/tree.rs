@@ -5,7 +5,7 @@ use super::document::{self, FixedStep, SYSTEMS, Single, VERSION, is_default};
 use super::envelope::{Payloads, parse_json};
 use super::read::Reader;
 use super::{Format, Save, damaged};
-use crate::error::FirstPanic;
+use crate::failure::FirstPanic;
 use crate::schedule::Phase;
 use crate::state::registry::Purpose;
 use crate::state::systems::Systems;
@@ -14,9 +14,6 @@ use heddle_storage::Tick;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use std::iter::Peekable;
-
-/// One more than groups can nest.
-const MAX_DEPTH: usize = 257;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -64,7 +61,8 @@ fn flatten(root: &RawValue) -> Result<Vec<document::System>, StateError> {
         let Named { name } = from_json(json.get()).map_err(|reason| damaged(format!("in a system: {reason}")))?;
         let node: Node<&RawValue> = from_json(json.get()).map_err(|reason| StateError::BadValue { name, reason })?;
         let Node { name, enabled, mask, fixed_step, fields, members } = node;
-        if depth > MAX_DEPTH {
+        // A system may lie one below the deepest group.
+        if depth > crate::schedule::MAX_DEPTH + 1 {
             return Err(StateError::UnknownSystem { system: name });
         }
         stack.extend(members.into_iter().rev().map(|member| (member, depth + 1)));

@@ -48,7 +48,7 @@ fn bound_singleton_in_a_loop(mut query: Query<&Pos>, rc: NonSend<Rc<u8>>) {
 }
 
 fn outer_commands_in_a_loop(mut query: Query<Entity>, mut commands: Commands) {
-    query.par_for_each(|entity| commands.despawn(entity)); //~ E0277 | Sync
+    query.par_for_each(|entity| commands.despawn(entity)); //~ E0596 | `commands`
 }
 
 fn collected(mut query: Query<&Pos>) {

@@ -1,6 +1,6 @@
 //! All that a schedule and its monitor share: the latest frame, and the switches that wait for a tick.
 
-use crate::observe::Sample;
+use super::Sample;
 use crate::schedule::Tree;
 use crate::{Profile, SystemId, TickReport};
 use arc_swap::ArcSwap;
@@ -11,14 +11,17 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::thread::{self, ThreadId};
 use std::time::Instant;
 
+/// The page's means are over this many ticks: few enough to simulate twice a second.
+pub(crate) const REPORTED_TICKS: usize = 32;
+
 /// A schedule as one tick left it.
 pub(crate) struct Frame {
-    pub(super) profile: Profile,
-    pub(super) report: Option<TickReport>,
-    pub(super) samples: Vec<Sample>,
-    pub(super) threads: usize,
-    pub(super) owner: ThreadId,
-    pub(super) made: Instant,
+    pub(crate) profile: Profile,
+    pub(crate) report: Option<TickReport>,
+    pub(crate) samples: Vec<Sample>,
+    pub(crate) threads: usize,
+    pub(crate) owner: ThreadId,
+    pub(crate) made: Instant,
 }
 
 impl Frame {
@@ -37,7 +40,7 @@ pub(crate) struct Link {
 }
 
 impl Link {
-    pub(super) fn new(frame: Arc<Frame>) -> Self {
+    pub(crate) fn new(frame: Arc<Frame>) -> Self {
         Self { frame: frame.into(), switches: DashMap::new(), has_switches: false.into(), is_open: true.into() }
     }
 
@@ -45,16 +48,16 @@ impl Link {
         self.frame.store(frame);
     }
 
-    pub(super) fn frame(&self) -> Arc<Frame> {
+    pub(crate) fn frame(&self) -> Arc<Frame> {
         self.frame.load_full()
     }
 
-    pub(super) fn switch(&self, id: SystemId, enabled: bool) {
+    pub(crate) fn switch(&self, id: SystemId, enabled: bool) {
         self.switches.insert(id, enabled);
         self.has_switches.store(true, Release);
     }
 
-    pub(super) fn pending_switch(&self, id: SystemId) -> Option<bool> {
+    pub(crate) fn pending_switch(&self, id: SystemId) -> Option<bool> {
         self.switches.get(&id).map(|enabled| *enabled)
     }
 
@@ -75,7 +78,7 @@ impl Link {
         self.is_open.load(Relaxed)
     }
 
-    pub(super) fn close(&self) {
+    pub(crate) fn close(&self) {
         self.is_open.store(false, Relaxed);
     }
 }

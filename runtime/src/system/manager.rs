@@ -1,9 +1,7 @@
 //! Long-lived services that a runtime owns.
 
 use crate::{Context, SystemResult};
-use heddle_storage::Singletons;
 use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 /// A service that belongs to a [`Runtime`](crate::Runtime) rather than to one world, such as audio or a connection.
 ///
@@ -30,14 +28,4 @@ pub trait Manager: Any + Send + Sync {
     fn destroyed(&mut self, context: &mut Context<'_>) -> SystemResult {
         Ok(())
     }
-}
-
-pub(super) type ManagerHook = fn(&mut dyn Manager, &mut Context<'_>) -> SystemResult;
-
-/// Runs `hook` on the manager `M`, which leaves the host meanwhile so that the context can lend the others.
-pub(super) fn call<M: Manager>(hook: ManagerHook, context: &mut Context<'_>) -> SystemResult {
-    let Some(mut manager) = Singletons::remove::<M>(context.host) else { return Ok(()) };
-    let result = catch_unwind(AssertUnwindSafe(|| hook(&mut manager, context)));
-    context.host.set(manager);
-    result.unwrap_or_else(|payload| resume_unwind(payload))
 }

@@ -1,6 +1,6 @@
 //! Groups of systems, before they are added to a schedule.
 
-use crate::system::Source;
+use super::Source;
 use crate::{Context, IntoSystem, SystemConfig, SystemResult};
 
 pub(crate) type GroupHook = Box<dyn FnMut(&mut Context<'_>) -> SystemResult + Send>;
@@ -26,11 +26,11 @@ const DEFAULT_MAX_STEPS: u32 = 8;
 #[must_use = "add it to a schedule"]
 pub struct Group {
     name: String,
-    pub(super) members: Vec<SystemConfig>,
-    pub(super) on_begin: Option<GroupHook>,
-    pub(super) on_end: Option<GroupHook>,
-    pub(super) step: Option<f32>,
-    pub(super) max_steps: u32,
+    pub(crate) members: Vec<SystemConfig>,
+    pub(crate) on_begin: Option<GroupHook>,
+    pub(crate) on_end: Option<GroupHook>,
+    pub(crate) step: Option<f32>,
+    pub(crate) max_steps: u32,
 }
 
 impl Group {
@@ -91,37 +91,4 @@ impl std::fmt::Debug for Group {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Group").field("name", &self.name).field("members", &self.members).finish_non_exhaustive()
     }
-}
-
-/// The clock of a fixed-step group.
-#[derive(Clone, Copy)]
-pub(crate) struct FixedStep {
-    pub(crate) step: f32,
-    pub(super) max_steps: u32,
-    /// Seconds that have passed and are not yet stepped.
-    pub(crate) remainder: f64,
-    pub(crate) steps_taken: u64,
-}
-
-impl FixedStep {
-    /// Lets `delta` seconds pass, and tells how many steps to take.
-    pub(super) fn advance(&mut self, delta: f32) -> u32 {
-        let (time, step) = (self.remainder + f64::from(delta), f64::from(self.step));
-        // `%` is exact, so the remainder has the same bits everywhere.
-        self.remainder = time % step;
-        (((time - self.remainder) / step).round() as u32).min(self.max_steps)
-    }
-
-    pub(super) fn leftover(&self) -> f32 {
-        ((self.remainder / f64::from(self.step)) as f32).min(1.0f32.next_down())
-    }
-}
-
-/// A fixed-step clock as a tick first reached it. Time passes once a tick, so each later run starts from here again.
-#[derive(Clone, Copy)]
-pub(super) struct TickStart {
-    pub(super) tick: u64,
-    /// The first step of the latest run that reached it.
-    pub(super) run: u64,
-    pub(super) clock: FixedStep,
 }

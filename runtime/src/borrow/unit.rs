@@ -1,17 +1,16 @@
 //! One system or run condition in a schedule, with what it keeps for each world.
 
-use super::SystemId;
-use crate::borrow::{Body, Needs, Reach, Setup};
+use super::{Body, Needs, Reach, Setup};
 use crate::commands::Arena;
-use crate::error::{Cause, Failures};
 use crate::events::Position;
-use crate::{Collector, CollectorOptions, World};
+use crate::failure::{Cause, Failures};
+use crate::{Collector, CollectorOptions, SystemId, World};
 use heddle_storage::{Interest, Tick};
 use std::ops::{Index, IndexMut};
 
 /// Stands for one of the worlds that a schedule has met.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Slot(pub(super) usize);
+pub(crate) struct Slot(pub(crate) usize);
 
 impl Slot {
     /// The slot of systems that use no world.
@@ -59,7 +58,7 @@ impl<T> PerSlot<T> {
     }
 
     pub(crate) fn remove(&mut self, slot: Slot) {
-        crate::error::discard(self.0.get_mut(slot.0).and_then(Option::take));
+        crate::failure::discard(self.0.get_mut(slot.0).and_then(Option::take));
     }
 }
 
@@ -155,7 +154,7 @@ pub(crate) struct Unit {
 }
 
 impl Unit {
-    pub(super) fn new(node: SystemId, name: String, mut body: Body, collectors: Vec<CollectorOptions>) -> Self {
+    pub(crate) fn new(node: SystemId, name: String, mut body: Body, collectors: Vec<CollectorOptions>) -> Self {
         let mut needs = Box::new(Needs::with_collectors(collectors));
         body.binds().declare(&mut needs);
         let bindings = PerSlot::default();
@@ -169,7 +168,7 @@ impl Unit {
     }
 
     /// Sets its parameters up for `world`, whose slot is `slot`, unless that is done.
-    pub(super) fn bind(&mut self, slot: Slot, world: Option<&mut World>) {
+    pub(crate) fn bind(&mut self, slot: Slot, world: Option<&mut World>) {
         let slot = self.slot(slot);
         if self.bindings.get(slot).is_none() && (world.is_some() || self.needs.reach == Reach::Nothing) {
             let mut binding =

@@ -1,0 +1,15 @@
+//! How a schedule's systems and groups are referred to.
+
+use crate::identity::Identity;
+
+/// Names a system or group of one schedule.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SystemId(Identity);
+
+impl SystemId {
+    pub(crate) fn fresh() -> Self {
+        Self(Identity::fresh())
+    }
+}
+
+crate::opaque_debug!(SystemId);
