@@ -130,7 +130,7 @@ pub enum Error {
 
     /// A provided value or manager was asked for, and the runtime has none.
     #[error(
-        "`{system}` needs `{}`, which nobody provided; call `Runtime::provide` or `add_manager` before startup",
+        "`{system}` needs `{}`, which nobody provided; before startup, call `Runtime::provide` for a `Provided` value, or `add_manager` for a manager",
         short(needed)
     )]
     #[non_exhaustive]

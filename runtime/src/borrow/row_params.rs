@@ -23,7 +23,7 @@ pub trait Sealed {}
 /// reads, [`Provided`], [`ManagerRef`], and [`Commands`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something a row system can take",
-    note = "a row system takes `&T`, `&mut T`, `Option<&T>`, `Entity`, `Res`, `Time`, `Rng`, `Commands`, `Entities` and read-only queries"
+    note = "a row system takes `&T`, `&mut T`, `Option<&T>`, `Entity`, `Res`, `Time`, `Rng`, `Commands`, `Entities`, `Provided`, `ManagerRef`, `Packed` and read-only queries"
 )]
 pub trait RowParam: Sealed {
     /// This parameter, borrowing for `'a`.

@@ -23,6 +23,7 @@ const TILE_ROWS: usize = 128;
 
 /// Whether neighbouring row systems run together on rows that are in cache. No result depends on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Tiling {
     /// They do, except while the schedule is profiled or traced.
     #[default]

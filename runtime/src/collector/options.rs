@@ -75,12 +75,12 @@ impl CollectorOptions {
     }
 
     /// When an entity that starts to match becomes a member.
-    pub fn add_timing(self, add: Timing) -> Self {
+    pub fn enter_timing(self, add: Timing) -> Self {
         Self { add, ..self }
     }
 
     /// When a member that stops matching ceases to be one.
-    pub fn remove_timing(self, remove: Timing) -> Self {
+    pub fn leave_timing(self, remove: Timing) -> Self {
         Self { remove, ..self }
     }
 

@@ -123,15 +123,19 @@ fn spawn_in_bulk<B: Bundle>(mut run: Run<'_, Spawn<B>>, replay: &mut Replay<'_>)
     Spawn::replay_run(run.split_first(), replay);
     let count = run.len();
     // Whatever refused the first spawn refuses the rest, and each is reported as usual.
-    if replay.spawned.entities[replay.next_spawn - 1] == Entity::NULL || !replay.world.store.has_room(count) {
+    let was_refused = replay.spawned.entities[replay.next_spawn - 1] == Entity::NULL;
+    if was_refused || replay.is_stopped() || !replay.world.store.has_room(count) {
         return (0..count).for_each(|_| Spawn::replay_run(run.split_first(), replay));
     }
-    let (handles, next) = (&mut replay.spawned.entities, &mut replay.next_spawn);
-    let result = replay.world.spawn_each(run.map(|spawn| spawn.0), |entities| {
-        handles[*next..][..entities.len()].copy_from_slice(entities);
-        *next += entities.len();
+    let (first, mut spawned) = (replay.next_spawn, 0);
+    replay.attempt(|replay| {
+        let handles = &mut replay.spawned.entities[first..];
+        replay.world.spawn_each(run.map(|spawn| spawn.0), |entities| {
+            handles[spawned..][..entities.len()].copy_from_slice(entities);
+            spawned += entities.len();
+        })
     });
-    result.expect("the first spawn was accepted, there is room, and no handler runs");
+    replay.next_spawn += count;
     replay.index += count;
 }
 

@@ -40,8 +40,7 @@ struct State {
 /// A buffer that an [`Inbox`] did not take, and why.
 pub struct Rejected {
     error: Error,
-    /// The mutex only makes this error `Sync`.
-    buffer: Box<Mutex<CommandBuffer>>,
+    buffer: Box<CommandBuffer>,
 }
 
 impl World {
@@ -66,6 +65,13 @@ impl Inbox {
         self.accept(Some(tick), key, buffer)
     }
 
+    /// Drops every waiting buffer, as after a restore that abandons the ticks they were meant for.
+    pub fn clear(&self) {
+        // Their values' destructors are user code, so they run outside the lock.
+        let waiting = std::mem::take(&mut self.0.lock().waiting);
+        drop(waiting);
+    }
+
     fn accept(&self, tick: Option<u64>, key: u64, buffer: CommandBuffer) -> Result<(), Rejected> {
         let mut state = self.0.lock();
         let error = match state.next_tick.map(|next| (tick.unwrap_or(next), next)) {
@@ -77,7 +83,7 @@ impl Inbox {
                 return Ok(());
             }
         };
-        Err(Rejected { error, buffer: Box::new(Mutex::new(buffer)) })
+        Err(Rejected { error, buffer: Box::new(buffer) })
     }
 
     /// Takes no more buffers for ticks before `next`. A restore may move that back.
@@ -95,11 +101,8 @@ impl Inbox {
     }
 
     pub(crate) fn close(&self) {
-        let mut state = self.0.lock();
-        state.next_tick = None;
-        let waiting = std::mem::take(&mut state.waiting);
-        drop(state);
-        waiting.into_values().for_each(|mut buffer| buffer.clear());
+        self.0.lock().next_tick = None;
+        self.clear();
     }
 }
 
@@ -111,7 +114,7 @@ impl Rejected {
 
     /// The buffer, with its commands.
     pub fn into_buffer(self) -> CommandBuffer {
-        self.buffer.into_inner()
+        *self.buffer
     }
 }
 

@@ -71,15 +71,21 @@ impl<'a> Replay<'a> {
         while !self.is_stopped()
             && let Some(command) = commands.next()
         {
-            let apply = || {
-                if let Err(error) = command.apply(self) {
-                    self.fail(Fault::Error(error));
-                }
-            };
-            if let Err(payload) = catch_unwind(AssertUnwindSafe(apply)) {
-                self.fail(Fault::Panic(payload));
-            }
+            self.attempt(|replay| command.apply(replay));
             self.index += 1;
+        }
+    }
+
+    /// Does `work`, and counts its error or panic against the next command.
+    #[inline(always)]
+    pub(super) fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Error>) {
+        let work = || {
+            if let Err(error) = work(self) {
+                self.fail(Fault::Error(error));
+            }
+        };
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(work)) {
+            self.fail(Fault::Panic(payload));
         }
     }
 

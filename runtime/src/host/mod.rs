@@ -87,13 +87,16 @@ impl Runtime {
         self.schedule.host.get_mut()
     }
 
-    /// Runs `hook` at `stage`, after the hooks that it already has.
+    /// Runs `hook` at `stage`, after the hooks that it already has. A stage that has passed for good is refused.
     pub fn on(
         &mut self,
         stage: Stage,
         hook: impl FnMut(&mut Context<'_>) -> SystemResult + Send + 'static,
     ) -> Result<(), Error> {
-        self.expect_open("add a hook")?;
+        match stage {
+            Stage::Build | Stage::Start => self.expect(Life::New, "add a hook for startup")?,
+            _ => self.expect_open("add a hook")?,
+        }
         self.hooks.push((stage, Box::new(hook)));
         Ok(())
     }
@@ -151,7 +154,8 @@ impl Runtime {
     }
 
     /// Lets `edit` change the tree or its settings. Once the runtime has started, systems that it adds between ticks
-    /// awaken as soon as it returns. If `edit` fails, the next call reports the failures of their hooks.
+    /// awaken as soon as it returns. If `edit` fails, what it has done stays, and the next call reports any failures
+    /// of those systems.
     pub fn edit_schedule<T>(&mut self, edit: impl FnOnce(&mut Schedule) -> Result<T, Error>) -> Result<T, Error> {
         self.expect_open("edit the schedule")?;
         let result = edit(&mut self.schedule);

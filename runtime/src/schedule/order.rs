@@ -57,15 +57,12 @@ impl Tree {
         groups.chain(node.parent.filter(|_| follows && leads)).try_for_each(|group| self.serial_order(group).map(drop))
     }
 
-    /// Each name that a `before` or `after` gives and nothing answers to, after the name of the node that gives it.
-    pub(super) fn idle_constraints(&self) -> impl Iterator<Item = (&str, &str)> {
+    /// Each label that a `before` or `after` gives and nothing answers to, after the name of the node that gives it.
+    pub(super) fn idle_constraints(&self) -> impl Iterator<Item = (&str, &Label)> {
         let held: FxHashSet<_> = self.nodes.values().flat_map(|node| &node.labels).collect();
         let nodes = self.walk(self.root).map(|id| &self[id]);
-        let named = nodes.flat_map(|node| node.before.iter().chain(&node.after).map(move |label| (node, label)));
-        named.filter_map(move |(node, label)| match label {
-            Label::Text(text) if !held.contains(label) => Some((node.name.as_str(), text.as_str())),
-            _ => None,
-        })
+        let named = nodes.flat_map(|node| node.before.iter().chain(&node.after).map(|label| (&*node.name, label)));
+        named.filter(move |(_, label)| !held.contains(label))
     }
 
     /// Refuses a constraint that only another group's members answer to. The label may yet be added to the right

@@ -3,6 +3,7 @@
 use super::program::{Program, Step};
 use super::tree::Tree;
 use crate::borrow::{Entry, HookPoint};
+use crate::system::Label;
 use crate::{Error, Schedule, Tiling};
 use std::fmt;
 
@@ -35,7 +36,11 @@ impl Schedule {
         let mut plan = Plan { lines: Vec::new(), systems: Vec::new() };
         plan.describe(&self.tree, &Program::new(&self.tree, Tiling::Off)?.steps, "");
         for (system, label) in self.tree.idle_constraints() {
-            plan.lines.push(format!("note: {system} is ordered against {label:?}, but nothing has that label or name"));
+            let what = match label {
+                Label::Text(text) => format!("{text:?}, but nothing has that label or name"),
+                Label::Code(_) | Label::Id(_) => "a system that is not in the schedule".to_owned(),
+            };
+            plan.lines.push(format!("note: {system} is ordered against {what}"));
         }
         Ok(plan)
     }

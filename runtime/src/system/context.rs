@@ -52,6 +52,12 @@ impl Context<'_> {
     pub fn manager_mut<M: Manager>(&mut self) -> Result<&mut M, Error> {
         self.host.get_mut().ok_or_else(|| Error::not_provided::<M>(self.name))
     }
+
+    /// [`manager_mut`](Self::manager_mut) and [`world_mut`](Self::world_mut) at once.
+    pub fn manager_and_world_mut<M: Manager>(&mut self) -> Result<(&mut M, &mut World), Error> {
+        let manager = self.host.get_mut().ok_or_else(|| Error::not_provided::<M>(self.name))?;
+        Ok((manager, self.worlds.first_mut().ok_or(Error::UnknownWorld)?))
+    }
 }
 
 crate::opaque_debug!(Context<'_>);

@@ -227,7 +227,7 @@ impl QueryData for Entity {
     fn ids(_: &Store) {}
 
     #[inline(always)]
-    fn cursor<'w>((): (), store: &'w Store, table: Listing) -> Option<&'w [Entity]> {
+    fn cursor((): (), store: &Store, table: Listing) -> Option<&[Entity]> {
         Some(&store.tables[table.id()].entities)
     }
 

@@ -32,7 +32,8 @@ impl Store {
             self.make_way(entity, from, id);
         }
         let at = if to == from.table { from } else { Location { table: to, row: self.tables[to].len() as u32 } };
-        // SAFETY: `to` has room, and the columns that it adds are the bundle's, which are written at once.
+        // SAFETY: `to` has room and all of the entity's types. The columns that it adds are the bundle's, which are
+        // written at once. Moving a row moves no column.
         unsafe {
             let columns = self.columns_of::<B>(to, id);
             if to != from.table {
@@ -175,8 +176,8 @@ impl Store {
     /// Moves `entity` to the end of another table, with the values that both have a column for.
     ///
     /// # Safety
-    /// `from` is the entity's location, and `to` has room for a row and differs by `step`. Before anything unwinds or looks, the caller
-    /// writes the columns that only `to` has. Values that only `from` has are forgotten.
+    /// `from` is the entity's location, and `to` is another table, which has room for a row and differs by `step`.
+    /// Before anything unwinds or looks, the caller writes the columns that only `to` has. A lost value is forgotten.
     #[inline(always)]
     pub(super) unsafe fn move_row(&mut self, entity: Entity, from: Location, to: TableId, step: Step) {
         let [source, target] = self.tables.pair(from.table, to);

@@ -7,8 +7,8 @@ use crate::slots::Location;
 use crate::table::Table;
 use std::ops::Deref;
 
-/// A value on its way to a new row. It cannot be made or copied, so a list of them that keeps its length
-/// has only been rearranged.
+/// A value on its way to a new row. It cannot be made or copied, and its lifetime keeps it from another list, so a
+/// list that keeps its length has only been rearranged.
 pub struct Sorted<'a, T> {
     value: &'a T,
     row: u32,

@@ -71,7 +71,8 @@ impl Store {
 
             let first = self.tables[table_id].len();
             let room = self.tables[table_id].spare().min(self.slots.room());
-            let count = self.fill(table_id, id, &mut bundles, room);
+            // SAFETY: they are the bundle's id and table.
+            let count = unsafe { self.fill(table_id, id, &mut bundles, room) };
             self.slots.allocate_rows(table_id, &mut self.tables[table_id].entities, count);
             if !self.tables[table_id].unobserved {
                 for row in first..first + count {
@@ -87,15 +88,18 @@ impl Store {
     }
 
     /// Writes up to `limit` of `bundles` into the spare rows of their table, and tells how many there were.
+    ///
+    /// # Safety
+    /// `id` is `B`'s, and `table` is where it spawns.
     #[inline]
-    fn fill<B: Bundle>(
+    unsafe fn fill<B: Bundle>(
         &mut self,
         table: TableId,
         id: BundleId,
         bundles: &mut impl Iterator<Item = B>,
         limit: usize,
     ) -> usize {
-        // SAFETY: it is the bundle's table.
+        // SAFETY: the caller's guarantee.
         let Some(columns) = (unsafe { self.columns_of::<B>(table, id) }) else { return 0 };
         let (first, limit) = (self.tables[table].len(), limit.min(self.tables[table].spare()));
         let mut count = 0;

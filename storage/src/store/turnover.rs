@@ -44,7 +44,7 @@ impl<B: Bundle> Turnover<'_, B> {
         Some(entity)
     }
 
-    /// As [`Store::despawn`], if `entity` is in this table and no packed set, and is not the table's last entity.
+    /// As [`Store::despawn`], if `entity` is in this table and no packed set, and is not the table's only entity.
     #[inline(always)]
     pub fn despawn(&mut self, entity: Entity) -> bool {
         let last = self.entities.len() - 1;

@@ -13,7 +13,7 @@ pub(crate) struct Column {
     /// Aligned for the type, and allocated for `capacity` values unless that is no bytes.
     data: NonNull<u8>,
     size: usize,
-    /// Present while something watches the type, with one entry for each row of capacity.
+    /// Present while something watches the type, with an entry for each row of capacity.
     pub(crate) marks: Option<Box<Marks>>,
     capacity: usize,
     pub(crate) id: ComponentId,
@@ -151,7 +151,6 @@ fn dangling(ty: ComponentType) -> NonNull<u8> {
 /// As [`ptr::copy_nonoverlapping`].
 #[inline(always)]
 unsafe fn copy_value(from: *const u8, to: *mut u8, size: usize) {
-    // SAFETY: each use below has `width <= size`, so both moves stay within the `size` bytes that the caller vouches for.
     // SAFETY: the caller's guarantee, and no width exceeds `size`.
     unsafe {
         if size.wrapping_sub(4) <= 4 {

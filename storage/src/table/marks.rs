@@ -37,7 +37,7 @@ pub(crate) struct Stamps([Level; LEVELS]);
 #[derive(Default)]
 struct Level(Vec<Line>);
 
-/// A search reads only the lines that a write has touched.
+/// The stamps under one summary. They share a cache line, which a write has fetched by the time a search reads it.
 #[derive(Default)]
 #[repr(C, align(64))]
 struct Line([AtomicU64; LINE]);

@@ -1,7 +1,7 @@
 //! Rows of components, one column a type.
 //!
-//! Invariant: the list of entities and every column have room for `capacity` rows, and its first `len` values are live. A table moves bytes
-//! and never runs user code; the store destroys values before it has their rows removed.
+//! Invariant: the list of entities and every column have room for `capacity` rows, and a column's first `len` values
+//! are live. A table moves bytes and never runs user code; the store destroys values before it has their rows removed.
 
 mod column;
 mod directory;
@@ -49,6 +49,7 @@ pub struct Table {
     /// In type-name order. The directory points into it, so it is never resized or replaced.
     columns: Vec<Column>,
     capacity: usize,
+    /// It never changes: the directory lists the table under it.
     pub(crate) enabled: bool,
     /// No column keeps marks, and nothing here is written to the journal.
     pub(crate) unobserved: bool,

@@ -23,7 +23,7 @@ pub(crate) struct Shape {
 }
 
 pub(crate) struct Tables {
-    /// A table leaves it only with the directory.
+    /// The directory points into these tables, so whoever borrows one mutably must never replace or swap it.
     list: Vec<Table>,
     directory: Directory,
     by_shape: FxHashMap<Shape, TableId>,
@@ -72,7 +72,7 @@ impl Tables {
         &self.list
     }
 
-    /// As [`Self::all`]. No table may be replaced or swapped.
+    /// As [`Self::all`].
     pub(crate) fn all_mut(&mut self) -> &mut [Table] {
         &mut self.list
     }

@@ -198,11 +198,11 @@ fn a_runtime_rewinds_each_of_its_worlds() {
     runtime.add(|mut commands: Commands, mut rng: Rng| _ = commands.spawn(Hp(rng.range(0..99)))).unwrap();
     runtime.start_up().unwrap();
     let mut snapshots = [Snapshot::new(), Snapshot::new()];
-    (0..2).for_each(|n| runtime.snapshot_into(ids[n], &registry, &mut snapshots[n]).unwrap());
+    (0..2).for_each(|n| runtime.snapshot_world_into(ids[n], &registry, &mut snapshots[n]).unwrap());
     let results = [(); 2].map(|()| {
         runtime.tick(1.0).unwrap();
         let result = Vec::from_iter(runtime.worlds().map(describe));
-        (0..2).for_each(|n| runtime.restore(ids[n], &registry, &snapshots[n]).unwrap());
+        (0..2).for_each(|n| runtime.restore_world(ids[n], &registry, &snapshots[n]).unwrap());
         result
     });
     assert_eq!(results[0], results[1]);

@@ -356,3 +356,32 @@ fn a_failed_edit_loses_no_failure_of_a_hook() -> Outcome {
     assert!(message(runtime.tick(1.0)).contains("needs `Settings`"));
     Ok(())
 }
+
+#[test]
+fn a_hook_that_could_never_run_is_refused() -> Outcome {
+    let mut runtime = with_one_world()?;
+    runtime.start_up()?;
+    assert_ill_timed(runtime.on(Stage::Build, |_| Ok(())), "already started");
+    assert_ill_timed(runtime.on(Stage::Start, |_| Ok(())), "already started");
+    runtime.on(Stage::Shutdown, |_| Ok(()))
+}
+
+#[test]
+fn a_hook_can_hold_a_manager_and_a_world_at_once() -> Outcome {
+    struct Census(usize);
+    impl Manager for Census {}
+
+    let mut runtime = with_one_world()?;
+    runtime.add_manager(Census(0))?;
+    runtime.on(Stage::TickEnd, |context| {
+        let (census, world) = context.manager_and_world_mut::<Census>()?;
+        let before = world.len();
+        world.spawn_batch([(); 3]);
+        census.0 += world.len() - before;
+        Ok(())
+    })?;
+    runtime.start_up()?;
+    runtime.tick(1.0)?;
+    assert_eq!(runtime.manager::<Census>().unwrap().0, 3);
+    Ok(())
+}

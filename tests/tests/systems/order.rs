@@ -233,10 +233,11 @@ fn double(mut all: Query<&mut Pos>) {
 fn the_plan_points_out_a_label_that_nothing_has() -> Outcome {
     let mut schedule = Schedule::new();
     schedule.add(each(push).label("physics"))?;
-    schedule.add(double.after("physics").before("phisics"))?;
+    schedule.add(double.after("physics").before("phisics").after(|| {}))?;
     let plan = schedule.plan()?.to_string();
     let notes: Vec<_> = plan.lines().filter(|line| line.starts_with("note")).collect();
-    assert_eq!(notes, ["note: double is ordered against \"phisics\", but nothing has that label or name"]);
+    let expected = ["\"phisics\", but nothing has that label or name", "a system that is not in the schedule"];
+    assert_eq!(notes, expected.map(|what| format!("note: double is ordered against {what}")));
     Ok(())
 }
 

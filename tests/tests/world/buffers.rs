@@ -38,7 +38,7 @@ fn command_by_command<const P: bool>() {
         log.listen::<Traced<P>>(&mut world);
         log.listen::<Pos>(&mut world);
         let e = world.spawn(());
-        let both = CollectorOptions::new(Filter::new().all_of::<(Traced<P>, Pos)>()).add_timing(Timing::Immediate);
+        let both = CollectorOptions::new(Filter::new().all_of::<(Traced<P>, Pos)>()).enter_timing(Timing::Immediate);
         let mut watch = Watch::new(&route, &mut world, both);
         let (first, second) = (log.traced::<P>(1), log.traced::<P>(2));
 
@@ -277,4 +277,18 @@ fn field_17_a_buffer_from_a_thread_links_its_entities() {
         // Three ticks have spawned one entity each by then.
         schedules().for_each(|schedule| assert_eq!(run(schedule, filled_at), [(4, 3), (5, 3)]));
     }
+}
+
+#[test]
+fn a_cleared_inbox_applies_nothing_and_frees_its_keys() {
+    let (mut world, mut schedule) = (World::new(), Schedule::new());
+    let inbox = world.inbox();
+    for value in [1, 2] {
+        inbox.clear();
+        let mut buffer = CommandBuffer::new();
+        buffer.spawn(Pos(value));
+        inbox.submit(0, buffer).unwrap();
+    }
+    tick(&mut schedule, &mut world);
+    assert_eq!(Vec::from_iter(world.query::<&Pos>().iter().map(|pos| pos.0)), [2]);
 }

@@ -92,3 +92,19 @@ fn only_lent_items_count_as_changed() {
     tick(&mut schedule, &mut world);
     assert_eq!(runs.take(), [&all[..], &all[..3]]);
 }
+
+/// Like `Changed`, a system's collector does not report back what that system wrote once it had looked.
+#[test]
+fn a_systems_writes_after_its_flush_are_not_reported_to_it() {
+    let (mut world, mut schedule) = (World::new(), Schedule::new());
+    let [early, late] = [0, 0].map(|value| world.spawn(Pos(value)));
+    world.set_singleton(Vec::<Entity>::new());
+    let system = move |mut seen: Collected<With<Pos>>, mut all: Query<&mut Pos>, mut heard: ResMut<Vec<Entity>>| {
+        all.get_mut(early).unwrap().0 += 1;
+        *heard = seen.flush().changed().to_vec();
+        all.get_mut(late).unwrap().0 += 1;
+    };
+    schedule.add(system).unwrap();
+    (0..2).for_each(|_| tick(&mut schedule, &mut world));
+    assert_eq!(world.singleton::<Vec<Entity>>().unwrap(), &[early]);
+}

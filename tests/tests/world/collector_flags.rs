@@ -56,7 +56,7 @@ fn assert_membership(add: Timing, remove: Timing, expected: [(&[bool], Listed); 
     let stories: [&[Act]; 4] = [&[Start], &[Stop], &[Start, Stop], &[Stop, Start]];
     for route in routes() {
         for (acts, (membership, listed)) in stories.into_iter().zip(expected) {
-            let (e, found, lists) = act_out(&route, on_pos().add_timing(add).remove_timing(remove), acts);
+            let (e, found, lists) = act_out(&route, on_pos().enter_timing(add).leave_timing(remove), acts);
             assert_eq!(found, membership, "{acts:?}");
             assert_eq!(lists.entered, Vec::from_iter((listed == Entered).then_some(e)), "{acts:?}");
             assert_eq!(lists.left, Vec::from_iter((listed == Left).then_some(e)), "{acts:?}");
@@ -89,7 +89,7 @@ fn k3_lazy_remove() {
 #[test]
 fn k4_lazy_add_and_remove() {
     assert_membership(Lazy, Lazy, [(&[OUT], Entered), (&[IN], Left), (&[OUT, OUT], Nowhere), (&[IN, IN], Entered)]);
-    assert_eq!(on_pos(), on_pos().add_timing(Lazy).remove_timing(Lazy));
+    assert_eq!(on_pos(), on_pos().enter_timing(Lazy).leave_timing(Lazy));
 }
 
 const STORIES: [&[Act]; 6] = [&[Start], &[Write], &[Stop], &[Write, Stop], &[Start, Write], &[Stop, Start]];
@@ -98,7 +98,7 @@ const STORIES: [&[Act]; 6] = [&[Start], &[Write], &[Stop], &[Write, Stop], &[Sta
 fn assert_changed(options: CollectorOptions, expected: &[&[Act]]) {
     for route in routes() {
         for (timing, acts) in [Lazy, Immediate].into_iter().flat_map(|timing| STORIES.map(|acts| (timing, acts))) {
-            let (e, _, lists) = act_out(&route, options.clone().add_timing(timing).remove_timing(timing), acts);
+            let (e, _, lists) = act_out(&route, options.clone().enter_timing(timing).leave_timing(timing), acts);
             assert_eq!(lists.changed, Vec::from_iter(expected.contains(&acts).then_some(e)), "{timing:?} {acts:?}");
         }
     }

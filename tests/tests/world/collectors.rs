@@ -9,7 +9,7 @@ fn on_pos() -> Filter {
 }
 
 fn immediate(filter: Filter) -> CollectorOptions {
-    CollectorOptions::new(filter).add_timing(Timing::Immediate).remove_timing(Timing::Immediate)
+    CollectorOptions::new(filter).enter_timing(Timing::Immediate).leave_timing(Timing::Immediate)
 }
 
 /// A write shows as changed from the next flush until the one after.
@@ -55,7 +55,7 @@ fn k12_existing_matches_enter() {
         for (add, remove) in timings.into_iter().flat_map(|add| timings.map(|remove| (add, remove))) {
             let mut world = World::new();
             let [e, brief] = [0, 1].map(|n| world.spawn(Pos(n)));
-            let options = CollectorOptions::new(on_pos()).add_timing(add).remove_timing(remove);
+            let options = CollectorOptions::new(on_pos()).enter_timing(add).leave_timing(remove);
             let mut watch = Watch::new(&route, &mut world, options);
             let at_once = add == Timing::Immediate;
             assert_eq!(watch.peek(&mut world), Lists::quiet(&if at_once { vec![e, brief] } else { vec![] }));
@@ -163,7 +163,7 @@ fn k15_despawn_ends_membership() {
         for remove in [Timing::Immediate, Timing::Lazy] {
             let mut world = World::new();
             let e = world.spawn(Pos(0));
-            let mut watch = Watch::settled(&route, &mut world, CollectorOptions::new(on_pos()).remove_timing(remove));
+            let mut watch = Watch::settled(&route, &mut world, CollectorOptions::new(on_pos()).leave_timing(remove));
             play!(route, &mut world, despawn(e));
             let tenant = route.spawn(&mut world, Pos(1));
             assert_eq!(tenant.slot(), e.slot());

@@ -57,7 +57,7 @@ fn handler_sees_the_result<const P: bool>() {
     for route in routes() {
         let (mut world, hooks, seen) = (World::new(), Log::new(), Log::new());
         let options = CollectorOptions::new(Filter::new().all_of::<Traced<P>>());
-        let collector = world.collector(options.add_timing(Timing::Immediate).remove_timing(Timing::Immediate));
+        let collector = world.collector(options.enter_timing(Timing::Immediate).leave_timing(Timing::Immediate));
         let (log, hooks_so_far) = (seen.clone(), hooks.clone());
         let _inspecting = world.subscribe_component::<Traced<P>>(move |world, event| {
             let value = world.get::<Traced<P>>(event.entity).ok().map(|it| it.0);

@@ -103,3 +103,12 @@ fn watchers_see_alternating_spawns_and_despawns() {
     let seen = watcher.flush(&mut world).unwrap();
     assert_eq!((seen.left(), seen.entered().len()), (&old[..4], 4));
 }
+
+#[test]
+fn a_command_may_hold_a_cell() {
+    let (mut world, mut buffer, cell) = (World::new(), CommandBuffer::new(), std::cell::Cell::new(7u8));
+    buffer.spawn(Byte(1));
+    buffer.run(move |world| _ = world.spawn(Byte(cell.replace(0))));
+    buffer.flush(&mut world).unwrap();
+    assert!(world.query::<&Byte>().iter().eq(&[Byte(1), Byte(7)]));
+}

@@ -7,7 +7,8 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-/// A type of command. No two types share an address. One type may have several, which only cuts its runs shorter.
+/// A type of command. Its `id` keeps two types from sharing an address. One type may have several, which only cuts
+/// its runs shorter.
 pub(super) struct Kind {
     id: fn() -> TypeId,
     consume: unsafe fn(&mut Reader<'_>, &'static Kind, Option<&mut Replay<'_>>),
@@ -25,7 +26,8 @@ impl Kind {
 /// # Safety
 /// That run is of `kind`, which is `C`'s.
 unsafe fn consume<C: Command>(reader: &mut Reader<'_>, kind: &'static Kind, replay: Option<&mut Replay<'_>>) {
-    // SAFETY: the run's values start at `next`, and the reader moves past them.
+    // SAFETY: the run's values start at `next`, and the reader moves past them. The run ends with this call, so
+    // before the bytes do.
     let run = Run(unsafe { std::slice::from_raw_parts(reader.next.cast(), reader.run.count) });
     reader.pass::<C>(run.len());
     if let Some(replay) = replay {
@@ -53,7 +55,7 @@ pub(in crate::commands) struct Key<C>(&'static Kind, PhantomData<C>);
 
 /// Owns the commands that are left of a tape, and leaks them if it is dropped. The default has none.
 pub(in crate::commands) struct Reader<'a> {
-    /// The values of `run`, and then those of `later`.
+    /// The values of `run`, and then those of `later`. It comes from a `&mut`, since a command may hold a `Cell`.
     next: *const u8,
     /// What is left of the current run. It is empty only at the end, and then has no kind.
     run: Header,
@@ -69,8 +71,8 @@ impl Default for Reader<'_> {
 impl<'a> Reader<'a> {
     /// # Safety
     /// `bytes` holds the values of `runs`, none of which is empty. The reader takes those values over.
-    pub(super) unsafe fn new(bytes: &'a [MaybeUninit<u8>], runs: &'a [Header]) -> Self {
-        let mut reader = Self { next: bytes.as_ptr().cast(), run: Header::default(), later: runs };
+    pub(super) unsafe fn new(bytes: &'a mut [MaybeUninit<u8>], runs: &'a [Header]) -> Self {
+        let mut reader = Self { next: bytes.as_mut_ptr().cast(), run: Header::default(), later: runs };
         reader.pass::<()>(0);
         reader
     }
@@ -108,7 +110,8 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub(in crate::commands) fn take<C>(&mut self, key: &Key<C>) -> Option<C> {
         self.run.is_of(key.0).then(|| {
-            // SAFETY: a key's kind is `C`'s, a run with a kind is not empty, and the reader moves past the value.
+            // SAFETY: a key's kind is `C`'s, a run with a kind is not empty, and this reader moves past the value.
+            // Only `peek` has a second reader, and only for a `Copy` type.
             let command = unsafe { self.next.cast::<C>().read_unaligned() };
             self.pass::<C>(1);
             command
@@ -124,7 +127,7 @@ impl<'a> Reader<'a> {
 
 /// The commands of one run. Those that it does not yield are dropped with it, whatever panics.
 ///
-/// It is a slice so that the optimiser knows that a bulk spawn's writes leave it alone.
+/// It is a slice so that, for plain data, the optimiser knows that a bulk spawn's writes leave it alone.
 pub(in crate::commands) struct Run<'a, C>(&'a [Unaligned<C>]);
 
 #[repr(C, packed)]

@@ -7,8 +7,8 @@ use crate::commands::command::Command;
 use crate::commands::replay::Replay;
 use std::mem::MaybeUninit;
 
-/// Invariant: `bytes` holds the values of the `closed` runs and then those of the `open` one. Every command is `Send`,
-/// and none can be reached through a shared reference.
+/// Invariant: `bytes` holds the values of the `closed` runs and then those of the `open` one, and no closed run is
+/// empty. Every command is `Send`, and none can be reached through a shared reference.
 #[derive(Default)]
 pub(super) struct Tape {
     bytes: Vec<MaybeUninit<u8>>,
@@ -85,7 +85,7 @@ impl Tape {
         self.open(Header::default());
         let (mut bytes, mut runs) = (std::mem::take(&mut self.bytes), std::mem::take(&mut self.closed));
         // SAFETY: by the invariant, `bytes` holds the values of `runs`, and it is cleared before it is used again.
-        let mut reader = unsafe { Reader::new(&bytes, &runs) };
+        let mut reader = unsafe { Reader::new(&mut bytes, &runs) };
         while let Some(gaps) = reader.consume_run(replay.as_deref_mut()) {
             (0..gaps).for_each(|_| gap(replay.as_deref_mut()));
         }

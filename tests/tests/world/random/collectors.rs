@@ -71,7 +71,7 @@ impl Rules {
         let changed_on = cause(flags.on_revision, ChangedOn::REVISION)
             | cause(flags.on_matching, ChangedOn::MATCHING)
             | cause(flags.on_leaving, ChangedOn::LEAVING);
-        options.add_timing(timing(flags.lazy_add)).remove_timing(timing(flags.lazy_remove)).changed_on(changed_on)
+        options.enter_timing(timing(flags.lazy_add)).leave_timing(timing(flags.lazy_remove)).changed_on(changed_on)
     }
 }
 
