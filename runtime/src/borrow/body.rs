@@ -7,7 +7,7 @@ use super::unit::{PerSlot, Slot};
 use super::{RowParam, SystemParam};
 use crate::commands::Arena;
 use crate::failure::BoxError;
-use crate::{Context, Error, Filter, QueryFilter, RowFn, SystemResult};
+use crate::{Context, Error, Filter, QueryData, QueryFilter, RowFn, SystemResult};
 use heddle_storage::{Declaration, Store, TableId};
 use std::any::Any;
 use std::marker::PhantomData;
@@ -193,7 +193,11 @@ impl<Func: RowFn<M>, M, F: QueryFilter> Binds for RowSystem<Func, M, F> {
     fn declare(&self, needs: &mut Needs) {
         Func::Params::declare(needs);
         needs.lookups = needs.access.clone();
-        needs.own_row = needs.query_access(&Declaration::of::<Data<Func, M>, F>());
+        let declaration = Declaration::of::<Data<Func, M>, F>();
+        needs.own_row = needs.query_access(&declaration);
+        if !F::PER_ROW && !Data::<Func, M>::PACKED {
+            needs.swept = [declaration.reads, declaration.writes].concat();
+        }
         if let Some(key) = needs.own_row.conflict(&needs.lookups) {
             needs.refuse(key, "a row system cannot look up what it writes; separate the two with `With` and `Without`, or write another component");
         }

@@ -61,6 +61,8 @@ pub struct Needs {
     pub(crate) access: Access<Key>,
     /// For a row system, the part of `access` that is to its own row.
     pub(crate) own_row: Access<Key>,
+    /// The types that a row system takes from every row of its tables.
+    pub(super) swept: Vec<ComponentType>,
     /// For a row system, the rest.
     pub(crate) lookups: Access<Key>,
     /// The types whose marks its collectors read.

@@ -15,7 +15,7 @@ use crate::commands::Arena;
 use crate::observe::Activity;
 use crate::parallel::{Plan, Sharing};
 use heddle_scheduler::{Access, History};
-use heddle_storage::{Store, TableCache, TableId};
+use heddle_storage::{ComponentType, Store, TableCache, TableId};
 use std::ops::Range;
 
 /// Few enough rows to stay in the first-level cache between systems.
@@ -57,6 +57,8 @@ pub(super) struct Tile {
     len: usize,
     own_rows: Access<Key>,
     lookups: Access<Key>,
+    /// What any member takes from every row.
+    swept: Vec<ComponentType>,
     /// The tables that any member spans.
     tables: PerSlot<TableCache>,
     history: History,
@@ -69,6 +71,7 @@ impl Tile {
             len: 1,
             own_rows: unit.needs.own_row.clone(),
             lookups: unit.needs.lookups.clone(),
+            swept: unit.needs.swept.clone(),
             tables: PerSlot::default(),
             history: History::default(),
         })
@@ -86,6 +89,8 @@ impl Tile {
             self.len += 1;
             self.own_rows.merge(&needs.own_row);
             self.lookups.merge(&needs.lookups);
+            self.swept.retain(|ty| !needs.swept.contains(ty));
+            self.swept.extend(&needs.swept);
         }
         fits
     }
@@ -138,13 +143,15 @@ impl Tile {
             let prepared = (0..len).filter(|&index| member(index).is_some_and(|mut member| member.prepare()));
             let live = Members(prepared.map(|index| 1 << index).sum());
             match plan {
-                Plan::Inline(_timing) => walk(store, &mut Walker::new(tables), 0..rows, live, |index, piece| {
-                    // SAFETY: the member is prepared, and only this thread works on the tile.
-                    member(index).is_some_and(|mut member| unsafe { member.visit(piece.table, piece.rows) })
-                }),
+                Plan::Inline(_timing) => {
+                    walk(store, &self.swept, &mut Walker::new(tables), 0..rows, live, |index, piece| {
+                        // SAFETY: the member is prepared, and only this thread works on the tile.
+                        member(index).is_some_and(|mut member| unsafe { member.visit(piece.table, piece.rows) })
+                    })
+                }
                 // SAFETY: the live members are prepared, and the caller lends them.
                 Plan::Shared(sharing) => unsafe {
-                    share(sharing, store, tables, live.iter().filter_map(member).collect())
+                    share(sharing, store, &self.swept, tables, live.iter().filter_map(member).collect())
                 },
             }
             live.iter().filter_map(member).for_each(|mut member| member.finish());
@@ -174,6 +181,7 @@ struct Piece {
 #[inline]
 fn walk(
     store: &Store,
+    swept: &[ComponentType],
     walker: &mut Walker<'_>,
     mut positions: Range<usize>,
     members: Members,
@@ -181,6 +189,7 @@ fn walk(
 ) {
     while let Some((table, mut rows)) = walker.next(&mut positions, |table| Some((store.table_len(table), table))) {
         let mut here = members;
+        let prefetcher = (!here.0.is_power_of_two()).then(|| store.prefetcher(table, swept)).flatten();
         while !rows.is_empty() && here.0 != 0 {
             let end = if here.0.is_power_of_two() {
                 rows.end
@@ -188,7 +197,15 @@ fn walk(
                 rows.end.min((rows.start / TILE_ROWS + 1) * TILE_ROWS)
             };
             let piece = Piece { table, rows: rows.start..end, position: positions.start - rows.len() };
+            // Each member asks for a share of the next piece, so that memory is busy while all of them work.
+            let mut ahead = prefetcher
+                .as_ref()
+                .map(|prefetcher| (prefetcher, end, TILE_ROWS.div_ceil(here.0.count_ones() as usize)));
             for member in here.iter() {
+                if let Some((prefetcher, first, share)) = &mut ahead {
+                    prefetcher.fetch(*first..*first + *share);
+                    *first += *share;
+                }
                 if !visit(member, piece.clone()) {
                     here.0 &= !(1 << member);
                 }
@@ -202,12 +219,18 @@ fn walk(
 ///
 /// # Safety
 /// The members are prepared, and nothing else uses the rows of `tables` as they do.
-unsafe fn share(sharing: Sharing<'_>, store: &Store, tables: &[TableId], mut members: Vec<Member<'_>>) {
+unsafe fn share(
+    sharing: Sharing<'_>,
+    store: &Store,
+    swept: &[ComponentType],
+    tables: &[TableId],
+    mut members: Vec<Member<'_>>,
+) {
     let shared: Vec<SharedMember<'_>> = members.iter_mut().map(|member| member.share(sharing.threads)).collect();
     let join = || (Walker::new(tables), Vec::with_capacity(shared.len()), Arena::default());
     sharing.run(join, |(walker, arenas, unused), range| {
         arenas.extend(shared.iter().map(|member| member.take_arena(range.start)));
-        walk(store, walker, range, Members::first(shared.len()), |index, Piece { table, rows, position }| {
+        walk(store, swept, walker, range, Members::first(shared.len()), |index, Piece { table, rows, position }| {
             let arena = arenas[index].as_mut().map_or(&mut *unused, |taken| &mut taken.arena);
             // SAFETY: the member is prepared, and the ranges of a loop are disjoint.
             unsafe { shared[index].visit(table, rows, position, arena) }

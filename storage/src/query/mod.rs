@@ -11,6 +11,7 @@ mod dynamic;
 mod filter;
 mod iter;
 mod packed;
+mod prefetch;
 mod source;
 mod sweep;
 mod view;
