@@ -218,7 +218,8 @@ impl World {
     /// Gives `event` to its handlers, in the order they subscribed, and keeps it for systems that read [`Events`].
     ///
     /// With neither, it is dropped; a system starts to read at its first tick, or at
-    /// [`Schedule::prepare`](crate::Schedule::prepare). Sent from a handler, it waits until earlier events are delivered.
+    /// [`Schedule::prepare`](crate::Schedule::prepare). Sent from a handler, it waits until earlier events are
+    /// delivered.
     pub fn send<E: Any + Send + Sync>(&mut self, event: E) -> Result<(), Error> {
         let delivering = self.bus.is_delivering();
         let Some(channel) = self.bus.channel_mut::<E>() else { return Ok(()) };

@@ -3,8 +3,8 @@
 use super::{Life, Runtime};
 use crate::{Error, Registry, Schedule, Snapshot, StateError, World, WorldId};
 
-/// A snapshot or save holds one world and what the worlds share: the systems' fields, switches and clocks. So take one of
-/// each world at one tick, and put them all back together. Managers, provided values and buffers that wait in an
+/// A snapshot or save holds one world and what the worlds share: the systems' fields, switches and clocks. So take one
+/// of each world at one tick, and put them all back together. Managers, provided values and buffers that wait in an
 /// [`Inbox`](crate::Inbox) are no part of it.
 impl Runtime {
     /// As [`Schedule::snapshot`], for the hosted world `id`.

@@ -77,8 +77,9 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         }
     }
 
-    /// Replaces the contents of `out` with what `pick` returns for each item, in iteration order. Reuse `out`: with room
-    /// for a value from every row, the threads write straight into it. If `pick` panics, `out` holds some of the values.
+    /// Replaces the contents of `out` with what `pick` returns for each item, in iteration order. Reuse `out`: with
+    /// room for a value from every row, the threads write straight into it. If `pick` panics, `out` holds some of the
+    /// values.
     #[track_caller]
     pub fn par_collect<'a, T: Send, V: Fn(D::Item<'a>) -> Option<T> + Sync>(&'a mut self, out: &mut Vec<T>, pick: V) {
         out.clear();

@@ -59,7 +59,8 @@ borrow! {
     /// A system parameter that is the system's own value, kept between its runs. It starts as `T::default()`.
     ///
     /// A system that uses a world has one for each world. Snapshots do not hold it: a restore leaves it alone, or
-    /// resets it if the system had not met the world. So it suits buffers and caches; state that must rewind belongs in a singleton or a [`System`](crate::System)'s fields.
+    /// resets it if the system had not met the world. So it suits buffers and caches; state that must rewind belongs in
+    /// a singleton or a [`System`](crate::System)'s fields.
     Local(mut)
 }
 

@@ -1,4 +1,5 @@
-//! The monitor's page in Chromium, and the DOT in Graphviz. `.ci/monitor` runs these; they fail if a program is missing.
+//! The monitor's page in Chromium, and the DOT in Graphviz. `.ci/monitor` runs these; they fail if a program is
+//! missing.
 
 mod browser;
 mod game;

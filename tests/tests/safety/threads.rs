@@ -83,7 +83,8 @@ fn loops() -> Group {
         .add(each(|count: &mut Count| count.0 += 1))
 }
 
-/// Each call in each sort of parallel loop panics in turn: one system fails, no value leaks, and the next tick is whole.
+/// Each call in each sort of parallel loop panics in turn: one system fails, no value leaks, and the next tick is
+/// whole.
 #[test]
 fn any_row_of_any_loop_may_panic() {
     for threads in THREADS {

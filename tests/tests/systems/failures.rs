@@ -87,7 +87,8 @@ fn s21_a_row_system_reports_its_first_error() -> Outcome {
     })
 }
 
-/// One of eight parallel systems panics while a ninth depends on it: the tick ends, with that system's name and payload.
+/// One of eight parallel systems panics while a ninth depends on it: the tick ends, with that system's name and
+/// payload.
 #[test]
 fn field_29_a_panic_keeps_its_payload_and_frees_its_dependents() -> Outcome {
     #[derive(Debug, PartialEq)]

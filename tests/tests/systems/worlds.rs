@@ -154,7 +154,8 @@ fn m6_a_removed_world_is_intact() -> Outcome {
     })
 }
 
-/// A game system spawns in the UI world that its settings hold; that world alone gets the entity, and keeps its identity.
+/// A game system spawns in the UI world that its settings hold; that world alone gets the entity, and keeps its
+/// identity.
 #[test]
 fn m7_a_system_spawns_in_a_world_from_its_settings() -> Outcome {
     struct Settings(Arc<Mutex<World>>);
