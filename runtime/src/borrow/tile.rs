@@ -1,7 +1,7 @@
 //! Runs neighbouring row systems together, a few rows at a time, so that memory is crossed once for all of them.
 //!
 //! A row system writes only its own row. So as long as none looks up what another writes, running each of them on
-//! rows 0 to 127 before any on row 128 gives the result of running them one after another. A lone row system is a
+//! rows 0 to 255 before any on row 256 gives the result of running them one after another. A lone row system is a
 //! tile of one.
 
 use super::body::Body;
@@ -19,7 +19,7 @@ use heddle_storage::{ComponentType, Store, TableCache, TableId};
 use std::ops::Range;
 
 /// Few enough rows to stay in the first-level cache between systems.
-const TILE_ROWS: usize = 128;
+const TILE_ROWS: usize = 256;
 
 /// Whether neighbouring row systems run together on rows that are in cache. No result depends on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

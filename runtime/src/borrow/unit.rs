@@ -15,34 +15,42 @@ pub(crate) struct Slot(pub(crate) usize);
 impl Slot {
     /// The slot of systems that use no world.
     pub(crate) const NO_WORLD: Self = Self(0);
+    const FIRST_WORLD: Self = Self(1);
 }
 
 /// A value for each of some slots.
-pub(crate) struct PerSlot<T>(Vec<Option<T>>);
+pub(crate) struct PerSlot<T> {
+    /// Most schedules meet one world, and a small system's run costs little but the pointers that it follows.
+    first_world: Option<T>,
+    others: Vec<Option<T>>,
+}
 
 impl<T> Default for PerSlot<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self { first_world: None, others: Vec::new() }
     }
 }
 
 impl<T> PerSlot<T> {
     #[inline]
     fn place(&mut self, slot: Slot) -> &mut Option<T> {
-        if slot.0 >= self.0.len() {
-            self.0.resize_with(slot.0 + 1, || None);
+        if slot == Slot::FIRST_WORLD {
+            return &mut self.first_world;
         }
-        &mut self.0[slot.0]
+        if slot.0 >= self.others.len() {
+            self.others.resize_with(slot.0 + 1, || None);
+        }
+        &mut self.others[slot.0]
     }
 
     #[inline]
     pub(crate) fn get(&self, slot: Slot) -> Option<&T> {
-        self.0.get(slot.0)?.as_ref()
+        if slot == Slot::FIRST_WORLD { &self.first_world } else { self.others.get(slot.0)? }.as_ref()
     }
 
     #[inline]
     pub(crate) fn get_mut(&mut self, slot: Slot) -> Option<&mut T> {
-        self.0.get_mut(slot.0)?.as_mut()
+        if slot == Slot::FIRST_WORLD { &mut self.first_world } else { self.others.get_mut(slot.0)? }.as_mut()
     }
 
     #[inline]
@@ -58,7 +66,7 @@ impl<T> PerSlot<T> {
     }
 
     pub(crate) fn remove(&mut self, slot: Slot) {
-        crate::failure::discard(self.0.get_mut(slot.0).and_then(Option::take));
+        crate::failure::discard(self.place(slot).take());
     }
 }
 
