@@ -41,9 +41,13 @@ impl<'w, D: QueryData, F: QueryFilter> Cursor<'w, D, F> {
     }
 
     #[inline(always)]
+    fn types_accept(&self, row: usize) -> bool {
+        D::accepts(self.data, row) && (!F::PER_ROW || F::accepts(self.filter, row, self.window.since))
+    }
+
+    #[inline(always)]
     pub(super) fn accepts(&self, row: usize) -> bool {
-        D::accepts(self.data, row)
-            && (!F::PER_ROW || F::accepts(self.filter, row, self.window.since))
+        self.types_accept(row)
             && self.row_filter.is_none_or(|filter| self.store.matches(self.table.entities[row], filter))
     }
 
@@ -54,12 +58,17 @@ impl<'w, D: QueryData, F: QueryFilter> Cursor<'w, D, F> {
             return (rows.start < rows.end).then_some(rows);
         }
         loop {
-            rows.start = F::skip(self.filter, rows.clone(), self.window.since);
             let first = rows.next()?;
             if self.accepts(first) {
-                let more = if D::PACKED { 0 } else { rows.take_while(|&row| self.accepts(row)).count() };
+                let more = match self.row_filter {
+                    _ if D::PACKED => 0,
+                    // With no call in it, this loop keeps the cursor in registers.
+                    None => rows.take_while(|&row| self.types_accept(row)).count(),
+                    Some(_) => rows.take_while(|&row| self.accepts(row)).count(),
+                };
                 return Some(first..first + 1 + more);
             }
+            rows.start = F::skip(self.filter, rows.clone(), self.window.since);
         }
     }
 
@@ -99,7 +108,20 @@ impl<'w, D: QueryData, F: QueryFilter> Cursor<'w, D, F> {
     /// # Safety
     /// `rows` is within the table, and nothing else uses what those rows lend for `'w`.
     #[inline(always)]
-    pub unsafe fn for_each(&self, mut rows: Range<usize>, visit: &mut impl FnMut(D::Item<'w>)) {
+    pub unsafe fn for_each(&self, rows: Range<usize>, visit: &mut impl FnMut(D::Item<'w>)) {
+        // SAFETY: the caller's guarantee; the parts are disjoint and within `rows`.
+        unsafe {
+            match F::stamps(self.filter) {
+                Some(stamps) => stamps.narrow(rows, self.window.since, &mut |part| self.sweep(part, visit)),
+                None => self.sweep(rows, visit),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As [`Self::for_each`].
+    #[inline(always)]
+    unsafe fn sweep(&self, mut rows: Range<usize>, visit: &mut impl FnMut(D::Item<'w>)) {
         while let Some(run) = self.first_run(rows.clone()) {
             rows.start = run.end;
             // SAFETY: the caller's guarantee; each run is lent once, and a store holds only instructions that the

@@ -3,7 +3,7 @@
 use super::Declaration;
 use super::dynamic::Rule;
 use super::source::Source;
-use crate::table::Listing;
+use crate::table::{Listing, Stamps};
 use crate::{Component, ComponentId, ComponentType, Store, Tick, sealed};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -46,6 +46,13 @@ pub trait QueryFilter: sealed::Filter + 'static {
     #[inline(always)]
     fn skip(_: Self::Cursor<'_>, rows: Range<usize>, _since: Tick) -> usize {
         rows.start
+    }
+
+    /// The stamps that alone decide which rows pass, if there are such.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn stamps<'w>(_: Self::Cursor<'w>) -> Option<&'w Stamps> {
+        None
     }
 }
 
@@ -163,10 +170,12 @@ macro_rules! change_filter {
 
             #[inline(always)]
             fn skip(source: Source<'_, T>, rows: Range<usize>, since: Tick) -> usize {
-                match source.marks {
-                    Some(marks) if !Self::PACKED => marks.$stamps.seek(rows, since),
-                    _ => rows.start,
-                }
+                Self::stamps(source).map_or(rows.start, |stamps| stamps.seek(rows, since))
+            }
+
+            #[inline(always)]
+            fn stamps<'w>(source: Self::Cursor<'w>) -> Option<&'w Stamps> {
+                source.marks.filter(|_| !Self::PACKED).map(|marks| &marks.$stamps)
             }
         });
     };
@@ -234,6 +243,12 @@ macro_rules! tuple_filter {
             fn skip(($($t,)*): Self::Cursor<'_>, mut rows: Range<usize>, since: Tick) -> usize {
                 $(rows.start = $T::skip($t, rows.clone(), since);)*
                 rows.start
+            }
+
+            #[inline(always)]
+            fn stamps<'w>(($($t,)*): Self::Cursor<'w>) -> Option<&'w Stamps> {
+                let deciders = 0 $(+ usize::from($T::PER_ROW))*;
+                None$(.or($T::stamps($t)))*.filter(|_| deciders == 1)
             }
         }
 

@@ -4,6 +4,8 @@
 //! search skips what has not changed. Jobs that own different rows can share a summary, hence the atomics. Relaxed
 //! order is enough: whoever reads a row's mark is ordered after its writer by the schedule.
 
+mod search;
+
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -32,7 +34,7 @@ pub(crate) struct Marks {
 
 /// One tick a row.
 #[derive(Default)]
-pub(crate) struct Stamps([Level; LEVELS]);
+pub struct Stamps([Level; LEVELS]);
 
 #[derive(Default)]
 struct Level(Vec<Line>);
@@ -48,15 +50,6 @@ impl Level {
         const { assert!(size_of::<Line>() == LINE * size_of::<AtomicU64>()) };
         // SAFETY: a line is `LINE` stamps with no padding.
         unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() * LINE) }
-    }
-
-    /// How far from `index` the first stamp after `since` is, within its line. It has no branch to mispredict.
-    #[inline]
-    fn first_after(&self, index: usize, since: Tick) -> Option<usize> {
-        let stamps = self.0[index / LINE].0.iter().rev();
-        let later =
-            stamps.fold(0u32, |bits, stamp| bits * 2 + u32::from(stamp.load(Relaxed) > since.0)) >> (index % LINE);
-        (later != 0).then(|| later.trailing_zeros() as usize)
     }
 }
 
@@ -120,21 +113,6 @@ impl Stamps {
             summaries[first..last].iter().skip(1).for_each(|summary| summary.store(tick.0, Relaxed));
         }
     }
-
-    /// The first of `rows` marked after `since`, or `rows.end`.
-    pub(crate) fn seek(&self, rows: Range<usize>, since: Tick) -> usize {
-        // Climbs while lines are clean, and descends into the first block that is not.
-        let (mut index, mut level) = (rows.start, 0);
-        while (index as u64) << (level * LEVEL_BITS) < rows.end as u64 {
-            match self.0[level].first_after(index, since) {
-                Some(offset) if level == 0 => return rows.end.min(index + offset),
-                Some(offset) => (index, level) = ((index + offset) * LINE, level - 1),
-                None if level == LEVELS - 1 => index = (index / LINE + 1) * LINE,
-                None => (index, level) = (index / LINE + 1, level + 1),
-            }
-        }
-        rows.end
-    }
 }
 
 /// Loads first, because the CPU overlaps the cache misses of loads but waits out those of stores one by one.
@@ -149,34 +127,5 @@ fn put(stamp: &AtomicU64, tick: Tick) {
 fn raise(summary: &AtomicU64, tick: Tick) {
     if summary.load(Relaxed) < tick.0 {
         summary.fetch_max(tick.0, Relaxed);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The sizes and bounds lie on and beside the ends of every level's lines.
-    #[test]
-    fn a_search_finds_what_a_scan_does() {
-        let edges: Vec<usize> =
-            (0..=LEVELS).map(|level| 1 << (level * LEVEL_BITS)).flat_map(|n| [n - 1, n, n + 1]).collect();
-        for (round, &rows) in edges.iter().enumerate() {
-            let (mut stamps, mut plain) = (Stamps::default(), vec![0; rows]);
-            stamps.resize(rows);
-            for (tick, &row) in (1..).zip(edges.iter().skip(round % 3).step_by(2).filter(|&&row| row < rows)) {
-                stamps.set(row, Tick(tick), Sharing::SameTick);
-                plain[row] = tick;
-            }
-            stamps.set_range(rows / 3..rows / 2, Tick(20));
-            plain[rows / 3..rows / 2].fill(20);
-            let bounds = || edges.iter().map(|&edge| edge.min(rows));
-            for (start, end, since) in
-                bounds().flat_map(|a| bounds().flat_map(move |b| [0, 4, 20].map(|since| (a.min(b), b, since))))
-            {
-                let expected = (start..end).find(|&row| plain[row] > since).unwrap_or(end);
-                assert_eq!(stamps.seek(start..end, Tick(since)), expected, "{start}..{end} of {rows} since {since}");
-            }
-        }
     }
 }
