@@ -32,7 +32,8 @@ impl Stamps {
         rows.end
     }
 
-    /// Calls `visit` with disjoint parts of `rows`, in order, that hold every row marked after `since`.
+    /// Calls `visit` with disjoint parts of `rows`, in order, that hold every row marked after `since`. Rows are lent
+    /// from the parts, so soundness rests on their being disjoint and within `rows`.
     ///
     /// Seeking one row after another waits out each cache miss alone. This reads a batch of lines on one level before
     /// it follows any of them down.
@@ -149,7 +150,6 @@ mod tests {
         });
     }
 
-    /// Rows are lent from the parts, so soundness rests on their being disjoint and within bounds.
     #[test]
     fn narrowing_keeps_every_marked_row_once_and_no_clean_block() {
         on_edges(|stamps, plain, rows, since| {
