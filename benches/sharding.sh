@@ -10,7 +10,7 @@ program=${CARGO_TARGET_DIR:-target}/release/sharded_life
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-REPEATS=3
+REPEATS=9
 SOUP_TICKS=200
 EMPTY_TICKS=10000
 BLOCKS=5000
