@@ -66,7 +66,9 @@ impl<T> PerSlot<T> {
     }
 
     pub(crate) fn remove(&mut self, slot: Slot) {
-        crate::failure::discard(self.place(slot).take());
+        if self.get(slot).is_some() {
+            crate::failure::discard(self.place(slot).take());
+        }
     }
 }
 
