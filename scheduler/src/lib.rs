@@ -8,7 +8,7 @@ mod graph;
 mod sync;
 
 pub use execute::{
-    Affinity, CLAIMS_PER_SHARE, Dispatch, Exchange, Executor, Flow, GRAIN, Helper, History, Loop, Seat, Site, Split,
-    Stopwatch, WARM_SAVING,
+    Affinity, CLAIMS_PER_SHARE, CostHistory, DispatchPolicy, Exchange, Executor, Flow, FreeListId, GRAIN, Helper, Loop,
+    LoopSite, Split, Stopwatch, WARM_SAVING,
 };
-pub use graph::{Access, Claim, Cycle, Graph, JobId, Mode, Ordering, Scope, Wait};
+pub use graph::{Access, Claim, Cycle, Dependency, Graph, JobId, Mode, Ordering, Scope};

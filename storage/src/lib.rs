@@ -22,14 +22,14 @@ mod table;
 pub use component::{Bundle, Component, ComponentHook, ComponentId, ComponentType, HookContext, Storage};
 pub use entity::{Entity, Mask};
 pub use query::{
-    Added, Changed, Cursor, Declaration, Filter, InstructionSet, Or, Packed, PackedMut, PresenceFilter, QueryData,
-    QueryFilter, QueryIter, ReadOnlyData, Selection, Slices, TableCache, View, Window, With, Without,
+    Added, ChangeWindow, Changed, Cursor, Declaration, Filter, InstructionSet, Or, Packed, PackedMut, PresenceFilter,
+    QueryData, QueryFilter, QueryIter, ReadOnlyData, Selection, Slices, TableCache, View, With, Without,
 };
 #[cfg(feature = "serde")]
 pub use serde_impls::with_remapping;
 pub use singleton::{SingletonId, Singletons};
 pub use store::{Change, Interest, Note, Refusal, Sorted, Store, Topic, snapshot};
-pub use table::{TableId, Tick};
+pub use table::{Stamp, TableId};
 
 mod sealed {
     pub trait Data {}

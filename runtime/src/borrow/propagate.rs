@@ -3,12 +3,12 @@
 use crate::parallel::Plan;
 use crate::world::Levels;
 use crate::{Entity, PresenceFilter, Query, QueryData};
-use heddle_scheduler::Site;
+use heddle_scheduler::LoopSite;
 
 /// Visits the matching entities level by level, each with its parent's item.
 pub(crate) fn propagate<D: QueryData, F: PresenceFilter>(
     Query { view, hierarchy, parallel }: Query<'_, D, F>,
-    site: Site,
+    site: LoopSite,
     visit: impl for<'a> Fn(Option<<D::ReadOnly as QueryData>::Item<'a>>, D::Item<'a>) + Sync,
 ) {
     let Levels { mut order, mut ends } = hierarchy.spare.lock().pop().unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use super::unit::{Binding, Slot};
 use crate::{CollectorOptions, Parallel, Time, World};
-use heddle_storage::{Singletons, Tick, Window};
+use heddle_storage::{ChangeWindow, Singletons, Stamp};
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
@@ -41,7 +41,7 @@ pub(super) struct Stage<'a> {
     world: Option<NonNull<World>>,
     seed: u64,
     /// The tick of the first system; each later one has the next.
-    first_tick: Tick,
+    first_tick: Stamp,
     borrow: PhantomData<&'a mut World>,
 }
 
@@ -54,9 +54,9 @@ impl<'a> Stage<'a> {
     pub(super) fn new(pass: Pass<'a>, mut world: Option<&'a mut World>, systems: usize) -> Self {
         const fn is_sync<T: Sync>() {}
         is_sync::<(World, Pass<'_>)>();
-        let before = world.as_mut().map_or(Tick::default(), |world| world.store.advance_tick(systems as u64 + 1));
+        let before = world.as_mut().map_or(Stamp::default(), |world| world.store.advance_stamp(systems as u64 + 1));
         let seed = world.as_ref().map_or(0, |world| world.seed);
-        Self { pass, world: world.map(NonNull::from), seed, first_tick: Tick(before.0 + 1), borrow: PhantomData }
+        Self { pass, world: world.map(NonNull::from), seed, first_tick: Stamp(before.0 + 1), borrow: PhantomData }
     }
 
     #[inline]
@@ -75,7 +75,7 @@ impl<'a> Stage<'a> {
     /// The run of the system that is `offset` places after the stage's first.
     #[inline]
     pub(super) fn run(&self, binding: &Binding, offset: usize) -> Run<'_> {
-        let window = Window { since: binding.last_run, now: Tick(self.first_tick.0 + offset as u64) };
+        let window = ChangeWindow { since: binding.last_run, now: Stamp(self.first_tick.0 + offset as u64) };
         Run { stage: self, window, stream: binding.stream, repeat: binding.repeat_in(self.pass.tick) }
     }
 }
@@ -84,7 +84,7 @@ impl<'a> Stage<'a> {
 #[derive(Clone, Copy)]
 pub struct Run<'w> {
     pub(super) stage: &'w Stage<'w>,
-    pub(super) window: Window,
+    pub(super) window: ChangeWindow,
     stream: u64,
     repeat: u64,
 }

@@ -14,7 +14,7 @@ use super::unit::{Part, PerSlot, Unit};
 use crate::commands::Arena;
 use crate::observe::Activity;
 use crate::parallel::{Plan, Sharing};
-use heddle_scheduler::{Access, History};
+use heddle_scheduler::{Access, CostHistory};
 use heddle_storage::{ComponentType, Store, TableCache, TableId};
 use std::ops::Range;
 
@@ -61,7 +61,7 @@ pub(super) struct Tile {
     swept: Vec<ComponentType>,
     /// The tables that any member spans.
     tables: PerSlot<TableCache>,
-    history: History,
+    history: CostHistory,
 }
 
 impl Tile {
@@ -73,7 +73,7 @@ impl Tile {
             lookups: unit.needs.lookups.clone(),
             swept: unit.needs.swept.clone(),
             tables: PerSlot::default(),
-            history: History::default(),
+            history: CostHistory::default(),
         })
     }
 

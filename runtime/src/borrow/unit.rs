@@ -5,7 +5,7 @@ use crate::commands::Arena;
 use crate::events::Position;
 use crate::failure::{Cause, Failures};
 use crate::{Collector, CollectorOptions, SystemId, World};
-use heddle_storage::{Interest, Tick};
+use heddle_storage::{Interest, Stamp};
 use std::ops::{Index, IndexMut};
 
 /// Stands for one of the worlds that a schedule has met.
@@ -92,7 +92,7 @@ impl<T> IndexMut<Slot> for PerSlot<T> {
 #[derive(Default)]
 pub(crate) struct Binding {
     /// Change filters pass what was marked after this.
-    pub(crate) last_run: Tick,
+    pub(crate) last_run: Stamp,
     /// The hash of the unit's name, which keys its random numbers.
     pub(crate) stream: u64,
     /// A tick of the schedule, and how often the unit has run in it.
@@ -119,7 +119,7 @@ impl Binding {
 
     /// Counts an update in the schedule's `tick`, whose writes were marked `now`.
     #[inline]
-    pub(crate) fn ran(&mut self, tick: u64, now: Tick) {
+    pub(crate) fn ran(&mut self, tick: u64, now: Stamp) {
         (self.runs, self.last_run) = ((tick, self.repeat_in(tick) + 1), now);
     }
 }

@@ -5,7 +5,7 @@
 
 use super::options::{ChangedOn, CollectorOptions, Timing};
 use crate::Entity;
-use heddle_storage::{ComponentId, Store, Tick};
+use heddle_storage::{ComponentId, Stamp, Store};
 use rustc_hash::FxHashMap;
 use std::fmt;
 
@@ -67,7 +67,7 @@ pub(crate) enum Transition {
     Stayed,
     /// Writes marked after `at` are revisions.
     Entered {
-        at: Tick,
+        at: Stamp,
         was_member: bool,
     },
     Left,
@@ -90,7 +90,7 @@ pub struct Collection {
     pub(crate) left: Vec<Entity>,
     pub(crate) changed: Vec<Entity>,
     /// Writes marked after this are news.
-    pub(crate) flushed_at: Tick,
+    pub(crate) flushed_at: Stamp,
 }
 
 impl Collection {
@@ -132,7 +132,7 @@ impl Collection {
         entity: Entity,
         matches: bool,
         revised: bool,
-        now: Tick,
+        now: Stamp,
     ) {
         let is_member = self.contains(entity);
         let last = self.pending.get(entity).map(|pending| pending.transition);
@@ -156,7 +156,7 @@ impl Collection {
     }
 
     /// Publishes what happened up to `now`. In `watched`, `None` stands for every type.
-    pub(super) fn flush(&mut self, store: &Store, watched: &[Option<ComponentId>], now: Tick) {
+    pub(super) fn flush(&mut self, store: &Store, watched: &[Option<ComponentId>], now: Stamp) {
         self.entered.clear();
         self.left.clear();
         self.changed.clear();

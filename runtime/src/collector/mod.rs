@@ -9,7 +9,7 @@ pub(crate) use options::Watched;
 pub use options::{ChangedOn, CollectorOptions, Timing};
 
 use crate::{Error, World, WorldId};
-use heddle_storage::{ComponentId, Interest, Note, Store, Tick, Topic};
+use heddle_storage::{ComponentId, Interest, Note, Stamp, Store, Topic};
 use parking_lot::{Mutex, MutexGuard};
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -51,7 +51,7 @@ pub struct Collected<'w, F = ()> {
     collection: MutexGuard<'w, Collection>,
     watched: &'w [Option<ComponentId>],
     store: &'w Store,
-    now: Tick,
+    now: Stamp,
     filter: PhantomData<fn() -> F>,
 }
 
@@ -105,7 +105,7 @@ impl Collectors {
             return;
         }
         // Later writes get a later mark than this operation's own.
-        let now = store.advance_tick(1);
+        let now = store.advance_stamp(1);
         for Tracker { options, contents, named, watched, .. } in self.0.iter_mut().flatten() {
             for notes in notes.chunk_by(|a, b| a.entity == b.entity) {
                 let types = || notes.iter().map(|note| note.change.component());
@@ -154,7 +154,7 @@ impl World {
 
     /// The collection of a collector that starts now.
     pub(crate) fn collect_matches(&mut self, options: &CollectorOptions) -> Collection {
-        let now = self.store.advance_tick(1);
+        let now = self.store.advance_stamp(1);
         let mut collection = Collection { flushed_at: now, ..Collection::default() };
         for entity in self.query::<crate::Entity>().matching(&options.filter) {
             collection.observe(options, entity, true, false, now);
@@ -180,7 +180,7 @@ impl Collector {
     /// Brings the members up to date, and fills the three lists with what happened since the last flush.
     pub fn flush<'w>(&self, world: &'w mut World) -> Result<&'w Collection, Error> {
         self.check_world(world)?;
-        let now = world.store.advance_tick(1);
+        let now = world.store.advance_stamp(1);
         let tracker = world.collectors.0[self.index].as_mut().expect("a handle keeps its tracker");
         let collection = tracker.contents.get_mut();
         collection.flush(&world.store, &tracker.watched, now);
@@ -188,7 +188,7 @@ impl Collector {
     }
 
     /// The parameter of the system that holds this handle, for its run at `now`.
-    pub(crate) fn lend<'w, F>(&self, world: &'w World, now: Tick) -> Collected<'w, F> {
+    pub(crate) fn lend<'w, F>(&self, world: &'w World, now: Stamp) -> Collected<'w, F> {
         let Some(Tracker { contents: Contents::OfSystem(collection), watched, .. }) = &world.collectors.0[self.index]
         else {
             unreachable!("a system's handle keeps its tracker")

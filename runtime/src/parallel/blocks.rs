@@ -1,7 +1,7 @@
 //! What sorting and grouping share. Both work on blocks of one length, so no pattern of keys unbalances them.
 
 use super::{Parallel, Plan};
-use heddle_scheduler::Site;
+use heddle_scheduler::LoopSite;
 
 /// Enough for each of 64 threads to take several.
 const MAX_BLOCKS: usize = 256;
@@ -21,7 +21,7 @@ impl Parallel {
     /// Calls `visit` on each of a few `jobs`. It allocates only when it shares them.
     #[track_caller]
     pub(super) fn for_jobs<J: Send, V: Fn(J) + Sync>(&self, jobs: impl ExactSizeIterator<Item = J>, visit: V) {
-        match Plan::new(Some(self), Site::of::<V>(), jobs.len()) {
+        match Plan::new(Some(self), LoopSite::of::<V>(), jobs.len()) {
             Plan::Inline(_timing) => jobs.for_each(visit),
             Plan::Shared(sharing) => {
                 crate::borrow::split_slice(sharing, &mut Vec::from_iter(jobs.map(Some)), |_, jobs| {

@@ -10,7 +10,7 @@ pub(crate) use plan::{Plan, Sharing};
 pub use sort::SortBuffer;
 
 use crate::Error;
-use heddle_scheduler::{Executor, Site};
+use heddle_scheduler::{Executor, LoopSite};
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -82,8 +82,8 @@ impl Parallel {
     /// Chooses when this handle gives work to other threads.
     pub fn set_dispatch(&mut self, dispatch: Dispatch) {
         self.executor.set_dispatch(match dispatch {
-            Dispatch::Measured => heddle_scheduler::Dispatch::Measured,
-            Dispatch::Always => heddle_scheduler::Dispatch::Always,
+            Dispatch::Measured => heddle_scheduler::DispatchPolicy::Measured,
+            Dispatch::Always => heddle_scheduler::DispatchPolicy::Always,
         });
     }
 
@@ -91,7 +91,7 @@ impl Parallel {
     #[track_caller]
     pub fn for_each<T: Send, V: Fn(usize, &mut T) + Sync>(&self, items: &mut [T], visit: V) {
         let visit = |first: usize, items: &mut [T]| (first..).zip(items).for_each(|(index, item)| visit(index, item));
-        match Plan::new(Some(self), Site::of::<V>(), items.len()) {
+        match Plan::new(Some(self), LoopSite::of::<V>(), items.len()) {
             Plan::Inline(_timing) => visit(0, items),
             Plan::Shared(sharing) => crate::borrow::split_slice(sharing, items, visit),
         }
@@ -100,7 +100,7 @@ impl Parallel {
     /// Calls `visit` once for each index in `range`.
     #[track_caller]
     pub fn for_range<V: Fn(usize) + Sync>(&self, range: Range<usize>, visit: V) {
-        match Plan::new(Some(self), Site::of::<V>(), range.len()) {
+        match Plan::new(Some(self), LoopSite::of::<V>(), range.len()) {
             Plan::Inline(_timing) => range.for_each(visit),
             Plan::Shared(sharing) => sharing.run(|| (), |(), part| part.for_each(|index| visit(range.start + index))),
         }

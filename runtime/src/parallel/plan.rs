@@ -2,7 +2,7 @@
 
 use super::Parallel;
 use crate::observe::LoopProbe;
-use heddle_scheduler::{Loop, Site, Split, Stopwatch};
+use heddle_scheduler::{Loop, LoopSite, Split, Stopwatch};
 use std::ops::Range;
 
 /// How a loop is to run.
@@ -21,7 +21,7 @@ pub(crate) struct Sharing<'a> {
 impl<'a> Plan<'a> {
     /// Plans the loop at `site`. With no threads given, it runs inline.
     #[inline]
-    pub(crate) fn new(parallel: Option<&'a Parallel>, site: Site, items: usize) -> Self {
+    pub(crate) fn new(parallel: Option<&'a Parallel>, site: LoopSite, items: usize) -> Self {
         match parallel {
             Some(parallel) => Self::of(parallel, parallel.executor.plan_loop(site, items), items),
             None => Self::Inline((Stopwatch::default(), LoopProbe::start(items))),

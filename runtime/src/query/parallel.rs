@@ -6,7 +6,7 @@ use crate::borrow::{Rows, collect_in_place, propagate, split_rows};
 use crate::commands::{Arena, RangeArena};
 use crate::parallel::Plan;
 use crate::{Commands, PresenceFilter, Query, QueryData, QueryFilter};
-use heddle_scheduler::Site;
+use heddle_scheduler::LoopSite;
 use parking_lot::Mutex;
 
 /// A reduction folds at most this many blocks. Changing it changes float results.
@@ -50,7 +50,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// [`par_for_each_with`](Self::par_for_each_with).
     #[track_caller]
     pub fn par_for_each<'a, V: Fn(D::Item<'a>) + Sync>(&'a mut self, visit: V) {
-        match Plan::new(self.parallel, Site::of::<V>(), self.spanned_rows()) {
+        match Plan::new(self.parallel, LoopSite::of::<V>(), self.spanned_rows()) {
             Plan::Inline(_timing) => self.view.reborrow().for_each(&visit),
             Plan::Shared(sharing) => split_rows(sharing, self.view.reborrow(), 1, |rows| rows.for_each(&visit)),
         }
@@ -62,7 +62,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     where
         V: Fn(D::Item<'a>, &mut Commands<'_>) + Sync,
     {
-        match Plan::new(self.parallel, Site::of::<V>(), self.spanned_rows()) {
+        match Plan::new(self.parallel, LoopSite::of::<V>(), self.spanned_rows()) {
             Plan::Inline(_timing) => {
                 self.view.reborrow().for_each(|item| visit(item, &mut Commands { arena: commands.arena }))
             }
@@ -84,7 +84,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     pub fn par_collect<'a, T: Send, V: Fn(D::Item<'a>) -> Option<T> + Sync>(&'a mut self, out: &mut Vec<T>, pick: V) {
         out.clear();
         let spanned = self.spanned_rows();
-        match Plan::new(self.parallel, Site::of::<V>(), spanned) {
+        match Plan::new(self.parallel, LoopSite::of::<V>(), spanned) {
             Plan::Inline(_timing) => self.view.reborrow().for_each(|item| out.extend(pick(item))),
             Plan::Shared(sharing) if out.capacity() >= spanned => {
                 collect_in_place(sharing, self.view.reborrow(), out, pick)
@@ -126,7 +126,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             }
         };
         let mut total = None;
-        match Plan::new(self.parallel, Site::of::<V>(), spanned.div_ceil(block)) {
+        match Plan::new(self.parallel, LoopSite::of::<V>(), spanned.div_ceil(block)) {
             Plan::Inline(_timing) => {
                 fold_blocks(&mut Rows::all(self.view.reborrow()), &mut |sum| absorb(&mut total, sum))
             }
@@ -168,6 +168,6 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         F: PresenceFilter,
         V: for<'a> Fn(Option<<D::ReadOnly as QueryData>::Item<'a>>, D::Item<'a>) + Sync,
     {
-        propagate(self.reborrow(), Site::of::<V>(), visit);
+        propagate(self.reborrow(), LoopSite::of::<V>(), visit);
     }
 }

@@ -3,7 +3,7 @@
 use crate::borrow::{BUCKETS, Rows, absorb, absorb_buckets, bucket_of, split_rows};
 use crate::parallel::Plan;
 use crate::{Entity, Query, QueryData, QueryFilter};
-use heddle_scheduler::{Exchange, Seat, Site};
+use heddle_scheduler::{Exchange, FreeListId, LoopSite};
 
 /// Takes the pairs of one range of [`Query::par_emit`].
 pub struct Emitter<V> {
@@ -48,7 +48,7 @@ impl<V> Emitter<V> {
 /// ```
 pub struct Scatter<V> {
     /// In the order of the rows that filled them.
-    filled: Vec<(Seat, Option<Box<Emitter<V>>>)>,
+    filled: Vec<(FreeListId, Option<Box<Emitter<V>>>)>,
     exchange: Option<Exchange<Option<Box<Emitter<V>>>>>,
 }
 
@@ -108,12 +108,12 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         // Left by a loop that panicked.
         exchange.finish().for_each(drop);
         let fill = |rows: &mut Rows<'a, D, F>| {
-            let (first_row, seat) = (rows.position(), Seat::current());
+            let (first_row, seat) = (rows.position(), FreeListId::current());
             let mut emitter = exchange.take(seat).unwrap_or_else(Emitter::new);
             rows.for_each(|item| visit(item, &mut emitter));
             exchange.hand_back(first_row, seat, Some(emitter));
         };
-        match Plan::new(self.parallel, Site::of::<B>(), self.spanned_rows()) {
+        match Plan::new(self.parallel, LoopSite::of::<B>(), self.spanned_rows()) {
             Plan::Inline(_timing) => fill(&mut Rows::all(self.view.reborrow())),
             Plan::Shared(sharing) => split_rows(sharing, self.view.reborrow(), 1, fill),
         }
@@ -127,7 +127,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     #[track_caller]
     pub fn par_absorb<V: Send, B: Fn(D::Item<'_>, V) + Sync>(&mut self, scatter: &mut Scatter<V>, fold: B) -> usize {
         let scatter = Clearing(scatter);
-        match Plan::new(self.parallel, Site::of::<B>(), scatter.0.len()) {
+        match Plan::new(self.parallel, LoopSite::of::<B>(), scatter.0.len()) {
             Plan::Inline(_timing) => {
                 let lists = scatter.0.emitters().flat_map(|emitter| &mut emitter.buckets);
                 lists.map(|pairs| absorb(self.view.reborrow(), pairs.drain(..), &fold)).sum()

@@ -7,7 +7,7 @@ use super::systems::{Seat, Seating};
 use super::{Recycled, refill};
 use crate::collector::{Contents, Pending, Tracker, Transition};
 use crate::{Collection, Entity, World};
-use heddle_storage::Tick;
+use heddle_storage::Stamp;
 use std::sync::Weak;
 
 #[derive(Default)]
@@ -25,7 +25,7 @@ pub(super) struct CollectorRecord {
     pub(super) entered: Vec<Entity>,
     pub(super) left: Vec<Entity>,
     pub(super) changed: Vec<Entity>,
-    pub(super) flushed_at: Tick,
+    pub(super) flushed_at: Stamp,
 }
 
 /// The living collectors with their places, oldest first. It allocates nothing.

@@ -9,7 +9,7 @@ use crate::borrow::{Binding, CallPoint, Slot, UnitId};
 use crate::failure::FirstPanic;
 use crate::schedule::{Kind as NodeKind, Presence, Tree};
 use crate::{Mask, Schedule, SystemId, World};
-use heddle_storage::Tick;
+use heddle_storage::Stamp;
 use heddle_storage::snapshot::{AnySlice, Values};
 use rustc_hash::FxHashSet;
 use std::any::Any;
@@ -34,7 +34,7 @@ pub(super) struct SystemRecord {
     pub(super) is_awake: bool,
     pub(super) has_met_world: bool,
     /// For each of its [`units`]; `None` if that is not bound to the world.
-    pub(super) last_runs: Vec<Option<Tick>>,
+    pub(super) last_runs: Vec<Option<Stamp>>,
 }
 
 /// One reader or collector of one recorded system.

@@ -19,9 +19,9 @@ const SITES: usize = 1024;
 
 /// Names a loop in the program, so that its cost can be remembered.
 #[derive(Clone, Copy, Debug)]
-pub struct Site(u64);
+pub struct LoopSite(u64);
 
-impl Site {
+impl LoopSite {
     /// The caller's loop with the body `F`.
     #[inline]
     #[track_caller]
@@ -38,14 +38,14 @@ impl Site {
 
 /// What is known of one loop's cost.
 #[derive(Default)]
-pub struct History {
+pub struct CostHistory {
     site: AtomicU64,
     picos_per_item: AtomicU64,
     runs: AtomicU64,
 }
 
 pub(super) struct Costs {
-    sites: Box<[History]>,
+    sites: Box<[CostHistory]>,
     origin: Instant,
     /// When the latest shareable work should end, in nanoseconds from `origin`.
     busy_until: AtomicU64,
@@ -53,13 +53,13 @@ pub(super) struct Costs {
 
 impl Costs {
     pub(super) fn new() -> Self {
-        let sites = (0..SITES).map(|_| History::default()).collect();
+        let sites = (0..SITES).map(|_| CostHistory::default()).collect();
         Self { sites, origin: Instant::now(), busy_until: AtomicU64::new(0) }
     }
 
     /// The history of `site`, which has two places to choose from.
     #[inline]
-    pub(super) fn history(&self, Site(site): Site) -> &History {
+    pub(super) fn history(&self, LoopSite(site): LoopSite) -> &CostHistory {
         let places = [site, site >> 32].map(|bits| &self.sites[bits as usize % SITES]);
         let holding = |wanted: u64| places.into_iter().find(|place| place.site.load(Relaxed) == wanted);
         holding(site).unwrap_or_else(|| {
@@ -84,7 +84,7 @@ impl Costs {
     }
 }
 
-impl History {
+impl CostHistory {
     /// What `items` items should cost on one thread.
     #[inline]
     pub(super) fn estimate(&self, items: usize) -> Option<Duration> {
@@ -113,10 +113,10 @@ pub(super) fn blend(average: &AtomicU64, sample: u64) {
 
 /// Times a loop that runs on the calling thread, until dropped.
 #[derive(Default)]
-pub struct Stopwatch<'a>(Option<(&'a History, usize, Instant)>);
+pub struct Stopwatch<'a>(Option<(&'a CostHistory, usize, Instant)>);
 
 impl<'a> Stopwatch<'a> {
-    pub(super) fn start(history: &'a History, items: usize) -> Self {
+    pub(super) fn start(history: &'a CostHistory, items: usize) -> Self {
         Self(Some((history, items, Instant::now())))
     }
 }
@@ -150,7 +150,7 @@ mod tests {
 
     #[test]
     fn an_estimate_scales_with_the_items() {
-        let history = History::default();
+        let history = CostHistory::default();
         assert_eq!(history.estimate(10), None);
         history.record(4_000, MICRO);
         assert_eq!(history.estimate(12_000), Some(3 * MICRO));
@@ -159,14 +159,14 @@ mod tests {
 
     #[test]
     fn cheap_runs_are_timed_once_a_period() {
-        let history = History::default();
+        let history = CostHistory::default();
         assert_eq!(Vec::from_iter((0..70).filter(|_| history.sample_due())), [0, 31, 62]);
     }
 
     #[test]
     fn a_site_is_forgotten_only_when_both_its_places_are_taken() {
         let costs = Costs::new();
-        let site = |first: u64, second: u64| Site(second << 32 | first);
+        let site = |first: u64, second: u64| LoopSite(second << 32 | first);
         let sites = [site(5, 6), site(5, 7), site(5 + SITES as u64, 7)];
         let known = |site| costs.history(site).estimate(1);
         costs.history(sites[0]).record(1, MICRO);
@@ -178,7 +178,7 @@ mod tests {
     #[test]
     fn sites_that_share_a_first_place_spread_over_their_second() {
         let costs = Costs::new();
-        let sites = [6, 7, 8].map(|second| Site(second << 32 | 5));
+        let sites = [6, 7, 8].map(|second| LoopSite(second << 32 | 5));
         sites.iter().for_each(|&site| costs.history(site).record(1, MICRO));
         assert_eq!(sites.map(|site| costs.history(site).estimate(1)), [Some(MICRO); 3]);
     }
@@ -186,9 +186,9 @@ mod tests {
     #[test]
     fn sites_differ_by_place_and_by_body() {
         fn here<F>() -> u64 {
-            Site::of::<F>().0
+            LoopSite::of::<F>().0
         }
-        assert_ne!(Site::of::<u8>().0, Site::of::<u8>().0);
+        assert_ne!(LoopSite::of::<u8>().0, LoopSite::of::<u8>().0);
         assert_ne!(here::<u8>(), here::<u16>());
         assert_eq!(here::<u8>(), here::<u8>());
     }
@@ -216,7 +216,7 @@ mod tests {
 
     #[test]
     fn a_stopwatch_records_when_dropped() {
-        let history = History::default();
+        let history = CostHistory::default();
         let stopwatch = Stopwatch::start(&history, 3);
         assert_eq!(history.estimate(3), None);
         drop(stopwatch);

@@ -8,9 +8,9 @@ use crossbeam_utils::CachePadded;
 
 /// Names the current thread's free list. Threads that share one merely share its lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Seat(usize);
+pub struct FreeListId(usize);
 
-impl Seat {
+impl FreeListId {
     /// The seat of the calling thread.
     pub fn current() -> Self {
         #[cfg(all(feature = "parallel", not(heddle_loom)))]
@@ -24,7 +24,7 @@ impl Seat {
 /// Spare and filled buffers.
 pub struct Exchange<T> {
     spare: Box<[CachePadded<Mutex<Vec<T>>>]>,
-    filled: Mutex<Vec<(usize, Seat, T)>>,
+    filled: Mutex<Vec<(usize, FreeListId, T)>>,
 }
 
 impl<T: Default> Exchange<T> {
@@ -34,25 +34,25 @@ impl<T: Default> Exchange<T> {
     }
 
     /// An empty buffer.
-    pub fn take(&self, seat: Seat) -> T {
+    pub fn take(&self, seat: FreeListId) -> T {
         let spare = self.spare[seat.0 % self.spare.len()].lock().pop();
         spare.unwrap_or_default()
     }
 
     /// Returns the buffer of the range that starts at `first_row`.
-    pub fn hand_back(&self, first_row: usize, seat: Seat, buffer: T) {
+    pub fn hand_back(&self, first_row: usize, seat: FreeListId, buffer: T) {
         self.filled.lock().push((first_row, seat, buffer));
     }
 
     /// Ends a loop, and yields its buffers in row order.
-    pub fn finish(&mut self) -> impl ExactSizeIterator<Item = (Seat, T)> {
+    pub fn finish(&mut self) -> impl ExactSizeIterator<Item = (FreeListId, T)> {
         let filled = self.filled.get_mut();
         filled.sort_unstable_by_key(|&(first_row, ..)| first_row);
         filled.drain(..).map(|(_, seat, buffer)| (seat, buffer))
     }
 
     /// Puts an emptied buffer back on its free list.
-    pub fn recycle(&mut self, seat: Seat, buffer: T) {
+    pub fn recycle(&mut self, seat: FreeListId, buffer: T) {
         let lists = self.spare.len();
         self.spare[seat.0 % lists].get_mut().push(buffer);
     }

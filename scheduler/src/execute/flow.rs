@@ -2,7 +2,7 @@
 
 use super::cost::{SAMPLE_PERIOD, blend};
 use super::ready::{Affinity, ReadyQueue};
-use super::{Dispatch, Executor, FirstPanic, Team};
+use super::{DispatchPolicy, Executor, FirstPanic, Team};
 use crate::graph::{Graph, JobId};
 use std::sync::atomic::AtomicU64;
 use std::time::{Duration, Instant};
@@ -69,7 +69,7 @@ impl Executor {
         let serial = || (0..jobs).map(JobId).for_each(job);
         match self.team.as_deref().filter(|_| jobs > 1) {
             None => serial(),
-            Some(team) if self.dispatch == Dispatch::Always => share(team, &mut flow.queue, &job),
+            Some(team) if self.dispatch == DispatchPolicy::Always => share(team, &mut flow.queue, &job),
             Some(team) => {
                 let sample = flow.sample_due();
                 let timed = |id: JobId| {
@@ -141,7 +141,7 @@ mod tests {
         let mut flow = flow(&[('a', 30), ('b', 10), ('c', 30), ('b', 25), ('d', 31)]);
         flow.reckon(2);
         let mut executor = Executor::with_helpers(1, drop);
-        executor.set_dispatch(Dispatch::Always);
+        executor.set_dispatch(DispatchPolicy::Always);
         let order = Mutex::new(Vec::new());
         executor.run(&mut flow, |job| order.lock().unwrap().push(job.0));
         assert_eq!(order.into_inner().unwrap(), [1, 4, 0, 2, 3]);

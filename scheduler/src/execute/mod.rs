@@ -10,8 +10,8 @@ mod lend;
 mod ready;
 mod split;
 
-pub use cost::{History, Site, Stopwatch, WARM_SAVING};
-pub use exchange::{Exchange, Seat};
+pub use cost::{CostHistory, LoopSite, Stopwatch, WARM_SAVING};
+pub use exchange::{Exchange, FreeListId};
 pub use flow::Flow;
 pub use lend::Helper;
 pub use ready::Affinity;
@@ -26,7 +26,7 @@ use std::sync::Arc;
 
 /// When work goes to other threads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Dispatch {
+pub enum DispatchPolicy {
     /// When its measured cost repays the hand-over.
     #[default]
     Measured,
@@ -38,7 +38,7 @@ pub enum Dispatch {
 #[derive(Clone, Default)]
 pub struct Executor {
     team: Option<Arc<Team>>,
-    dispatch: Dispatch,
+    dispatch: DispatchPolicy,
 }
 
 struct Team {
@@ -51,7 +51,7 @@ impl Executor {
     /// another thread, and return without waiting for it. It must not panic: its caller may hold a job.
     pub fn with_helpers(helpers: usize, start: impl Fn(Helper) + Send + Sync + 'static) -> Self {
         let team = (helpers > 0).then(|| Team { crew: Crew::new(helpers, Box::new(start)), costs: Costs::new() });
-        Self { team: team.map(Arc::new), dispatch: Dispatch::default() }
+        Self { team: team.map(Arc::new), dispatch: DispatchPolicy::default() }
     }
 
     /// The caller and the workers of `pool`.
@@ -78,7 +78,7 @@ impl Executor {
     }
 
     /// Chooses when this handle gives work to other threads.
-    pub fn set_dispatch(&mut self, dispatch: Dispatch) {
+    pub fn set_dispatch(&mut self, dispatch: DispatchPolicy) {
         self.dispatch = dispatch;
     }
 }

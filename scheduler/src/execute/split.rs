@@ -3,8 +3,8 @@
 //! Threads claim ranges from one counter, so the ranges are disjoint and cover every item. Ranges shrink as the
 //! loop nears its end, which evens out the finish whatever the items cost.
 
-use super::cost::{History, Site, Stopwatch, WARM_SAVING};
-use super::{Dispatch, Executor, FirstPanic, Team};
+use super::cost::{CostHistory, LoopSite, Stopwatch, WARM_SAVING};
+use super::{DispatchPolicy, Executor, FirstPanic, Team};
 use crate::sync::AtomicUsize;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -26,7 +26,7 @@ pub enum Loop<'a> {
 /// A loop that is worth sharing.
 pub struct Split<'a> {
     team: &'a Team,
-    history: Option<&'a History>,
+    history: Option<&'a CostHistory>,
     items: usize,
     grain: usize,
 }
@@ -34,20 +34,20 @@ pub struct Split<'a> {
 impl Executor {
     /// Decides how to run the loop at `site` over `items` items.
     #[inline]
-    pub fn plan_loop(&self, site: Site, items: usize) -> Loop<'_> {
+    pub fn plan_loop(&self, site: LoopSite, items: usize) -> Loop<'_> {
         self.plan(items, |team| team.costs.history(site))
     }
 
     /// As [`Self::plan_loop`], for a loop that keeps its own history.
     #[inline]
-    pub fn plan_known_loop<'a>(&'a self, history: &'a History, items: usize) -> Loop<'a> {
+    pub fn plan_known_loop<'a>(&'a self, history: &'a CostHistory, items: usize) -> Loop<'a> {
         self.plan(items, |_| history)
     }
 
     #[inline]
-    fn plan<'a>(&'a self, items: usize, history: impl FnOnce(&'a Team) -> &'a History) -> Loop<'a> {
+    fn plan<'a>(&'a self, items: usize, history: impl FnOnce(&'a Team) -> &'a CostHistory) -> Loop<'a> {
         let Some(team) = self.team.as_deref().filter(|_| items > 1) else { return Loop::Inline(Stopwatch::default()) };
-        if self.dispatch == Dispatch::Always {
+        if self.dispatch == DispatchPolicy::Always {
             return Loop::Split(Split { team, history: None, items, grain: 1 });
         }
         let history = history(team);
@@ -120,7 +120,7 @@ mod tests {
 
     /// The grain of a loop over 1,000 items on `threads` threads, if it is split.
     fn grain(threads: usize, cost: Duration) -> Option<usize> {
-        let (executor, site) = (Executor::with_helpers(threads - 1, drop), Site::at(1));
+        let (executor, site) = (Executor::with_helpers(threads - 1, drop), LoopSite::at(1));
         let history = executor.team.as_ref().unwrap().costs.history(site);
         history.record(1000, cost);
         // Uses up the sample that a new site is due.
@@ -144,7 +144,7 @@ mod tests {
     #[test]
     fn an_inline_loop_is_timed_unless_it_is_cheap_and_was_timed_lately() {
         for (cost, sample_used, timed) in [(14, false, true), (14, true, false), (15, true, true)] {
-            let (executor, site) = (Executor::with_helpers(1, drop), Site::at(1));
+            let (executor, site) = (Executor::with_helpers(1, drop), LoopSite::at(1));
             let history = executor.team.as_ref().unwrap().costs.history(site);
             history.record(1000, Duration::from_micros(cost));
             if sample_used {
@@ -161,7 +161,7 @@ mod tests {
 
     #[test]
     fn an_unknown_loop_is_split_and_measured() {
-        let (executor, site) = (Executor::with_helpers(1, drop), Site::at(1));
+        let (executor, site) = (Executor::with_helpers(1, drop), LoopSite::at(1));
         let Loop::Split(split) = executor.plan_loop(site, 5000) else { panic!("not split") };
         assert_eq!(split.grain, 5);
         split.run(|| (), |(), _| {});

@@ -21,7 +21,7 @@ pub struct JobId(pub usize);
 
 /// Why a job cannot start yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wait<K> {
+pub struct Dependency<K> {
     /// The earlier job.
     pub on: JobId,
     /// A key that one of the two writes and the other uses.
@@ -31,7 +31,7 @@ pub struct Wait<K> {
 /// The waits of each job, without those that others imply.
 #[derive(Clone, Debug)]
 pub struct Graph<K> {
-    waits: Vec<Vec<Wait<K>>>,
+    waits: Vec<Vec<Dependency<K>>>,
 }
 
 /// The latest users of one key within one scope. Earlier users are their ancestors.
@@ -78,12 +78,12 @@ impl<K> Graph<K> {
     }
 
     /// What `job` waits for, earliest first.
-    pub fn waits(&self, job: JobId) -> &[Wait<K>] {
+    pub fn waits(&self, job: JobId) -> &[Dependency<K>] {
         &self.waits[job.0]
     }
 }
 
-fn find_waits<K: Copy + Eq>(claim: &Claim<K>, users: &[Users<K>], waits: &mut Vec<Wait<K>>) {
+fn find_waits<K: Copy + Eq>(claim: &Claim<K>, users: &[Users<K>], waits: &mut Vec<Dependency<K>>) {
     // The last writer in this very scope already waits for whatever came before it.
     let covered = users.iter().find(|users| *users.scope == claim.scope).and_then(|users| users.writer);
     for users in users.iter().filter(|users| users.scope.overlaps(&claim.scope)) {
@@ -92,7 +92,7 @@ fn find_waits<K: Copy + Eq>(claim: &Claim<K>, users: &[Users<K>], waits: &mut Ve
             Mode::Write => &users.readers[users.readers.partition_point(|&reader| Some(reader) < covered)..],
         };
         let writer = users.writer.filter(|&writer| Some(writer) >= covered);
-        waits.extend(writer.iter().chain(readers).map(|&on| Wait { on, key: claim.key }));
+        waits.extend(writer.iter().chain(readers).map(|&on| Dependency { on, key: claim.key }));
     }
 }
 

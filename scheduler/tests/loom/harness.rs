@@ -1,6 +1,6 @@
 //! Runs a model, and gives it threads and data that loom can watch.
 
-use heddle_scheduler::{Dispatch, Executor, Helper, Loop, Site, Split};
+use heddle_scheduler::{DispatchPolicy, Executor, Helper, Loop, LoopSite, Split};
 use loom::cell::UnsafeCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
@@ -38,12 +38,12 @@ pub fn executor(helpers: usize) -> Executor {
 
 pub fn executor_with(helpers: usize, start: impl Fn(Helper) + Send + Sync + 'static) -> Executor {
     let mut executor = Executor::with_helpers(helpers, start);
-    executor.set_dispatch(Dispatch::Always);
+    executor.set_dispatch(DispatchPolicy::Always);
     executor
 }
 
 pub fn split(executor: &Executor, items: usize) -> Split<'_> {
-    let Loop::Split(split) = executor.plan_loop(Site::at(0), items) else { panic!("not split") };
+    let Loop::Split(split) = executor.plan_loop(LoopSite::at(0), items) else { panic!("not split") };
     split
 }
 

@@ -2,7 +2,7 @@
 
 use crate::flows::{PAIR, Program};
 use crate::harness::{Datum, data, executor, fail, failure, model, split};
-use heddle_scheduler::{Exchange, Executor, Seat};
+use heddle_scheduler::{Exchange, Executor, FreeListId};
 
 /// Writes each row before, in and after a loop.
 fn visit_rows(executor: &Executor, rows: &[Datum]) {
@@ -56,7 +56,7 @@ fn failing_ranges_stop_no_other_and_the_earliest_is_reported() {
 fn buffers_come_back_in_row_order() {
     model(3, || {
         let (executor, mut exchange) = (executor(1), Exchange::<(Datum, Vec<usize>)>::new(2));
-        let seat = Seat::current();
+        let seat = FreeListId::current();
         exchange.recycle(seat, Default::default());
         split(&executor, 3).run(
             || (),

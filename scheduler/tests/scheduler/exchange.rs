@@ -1,12 +1,12 @@
 //! Buffers going out and coming back.
 
-use heddle_scheduler::{Exchange, Seat};
+use heddle_scheduler::{Exchange, FreeListId};
 
 #[test]
 fn buffers_come_back_in_row_order_and_only_once() {
     let mut exchange = Exchange::<String>::new(1);
     for (row, text) in [(70, "c"), (0, "a"), (900, "d"), (8, "b")] {
-        exchange.hand_back(row, Seat::current(), text.to_owned());
+        exchange.hand_back(row, FreeListId::current(), text.to_owned());
     }
     assert_eq!(String::from_iter(exchange.finish().map(|(_, text)| text)), "abcd");
     assert_eq!(exchange.finish().len(), 0);
@@ -15,8 +15,8 @@ fn buffers_come_back_in_row_order_and_only_once() {
 #[cfg(feature = "parallel")]
 #[test]
 fn a_buffer_returns_to_the_thread_that_filled_it() {
-    let mut seats = crate::threads::pool(3).broadcast(|_| Seat::current());
-    seats.push(Seat::current());
+    let mut seats = crate::threads::pool(3).broadcast(|_| FreeListId::current());
+    seats.push(FreeListId::current());
     let mut exchange = Exchange::<usize>::new(4);
     seats.iter().enumerate().for_each(|(place, &seat)| exchange.recycle(seat, place + 1));
     assert_eq!(Vec::from_iter(seats.iter().map(|&seat| exchange.take(seat))), [1, 2, 3, 4]);

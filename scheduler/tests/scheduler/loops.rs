@@ -1,11 +1,11 @@
 //! Split loops on real threads.
 
 use crate::threads::{Latch, THREADS, always, eager, executors, fail, failure, flow, for_ranges, watched};
-use heddle_scheduler::{Exchange, Executor, Loop, Mode, Seat, Site, Split};
+use heddle_scheduler::{Exchange, Executor, FreeListId, Loop, LoopSite, Mode, Split};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 fn split(executor: &Executor, items: usize) -> Split<'_> {
-    let Loop::Split(split) = executor.plan_loop(Site::at(0), items) else { panic!("not split") };
+    let Loop::Split(split) = executor.plan_loop(LoopSite::at(0), items) else { panic!("not split") };
     split
 }
 
@@ -16,7 +16,7 @@ fn ranges_cover_each_item_once_and_replay_in_row_order() {
             let mut exchange = Exchange::<Vec<usize>>::new(executor.threads());
             for items in [0, 1, 2, 3, 64, 1025, 5003].repeat(3) {
                 for_ranges(&executor, items, |range| {
-                    let (seat, first_row) = (Seat::current(), range.start);
+                    let (seat, first_row) = (FreeListId::current(), range.start);
                     let mut buffer = exchange.take(seat);
                     buffer.extend(range);
                     exchange.hand_back(first_row, seat, buffer);
@@ -35,9 +35,9 @@ fn ranges_cover_each_item_once_and_replay_in_row_order() {
 #[test]
 fn one_thread_or_one_item_is_never_split() {
     for (threads, items) in [(1, 1_000_000), (2, 1), (2, 0)] {
-        assert!(matches!(eager(threads).plan_loop(Site::at(0), items), Loop::Inline(_)));
+        assert!(matches!(eager(threads).plan_loop(LoopSite::at(0), items), Loop::Inline(_)));
     }
-    assert!(matches!(always(Executor::with_helpers(0, drop)).plan_loop(Site::at(0), 100), Loop::Inline(_)));
+    assert!(matches!(always(Executor::with_helpers(0, drop)).plan_loop(LoopSite::at(0), 100), Loop::Inline(_)));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Executors to test, and ways to force an interleaving without sleeping.
 
-use heddle_scheduler::{Access, Affinity, Dispatch, Executor, Flow, Graph, Loop, Mode, Site};
+use heddle_scheduler::{Access, Affinity, DispatchPolicy, Executor, Flow, Graph, Loop, LoopSite, Mode};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -15,7 +15,7 @@ pub fn pool(workers: usize) -> Arc<ThreadPool> {
 }
 
 pub fn always(mut executor: Executor) -> Executor {
-    executor.set_dispatch(Dispatch::Always);
+    executor.set_dispatch(DispatchPolicy::Always);
     executor
 }
 
@@ -40,7 +40,7 @@ pub fn flow(modes: &[Mode], bound: &[usize]) -> Flow {
 }
 
 pub fn for_ranges(executor: &Executor, items: usize, body: impl Fn(Range<usize>) + Sync) {
-    match executor.plan_loop(Site::at(items), items) {
+    match executor.plan_loop(LoopSite::at(items), items) {
         Loop::Inline(_stopwatch) => body(0..items),
         Loop::Split(split) => split.run(|| (), |(), range| body(range)),
     }

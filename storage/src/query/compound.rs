@@ -4,7 +4,7 @@
 use super::sweep::SHORTEST_WIDE_RUN;
 use super::{Declaration, InstructionSet, QueryData, ReadOnlyData};
 use crate::table::{Listing, Sharing};
-use crate::{Store, Tick, sealed};
+use crate::{Stamp, Store, sealed};
 use std::any::TypeId;
 use std::ops::Range;
 
@@ -44,14 +44,14 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
-    fn mark(cursor: Self::Cursor<'_>, row: usize, tick: Tick, sharing: Sharing) {
+    fn mark(cursor: Self::Cursor<'_>, row: usize, tick: Stamp, sharing: Sharing) {
         if let Some(cursor) = cursor.filter(|&cursor| D::accepts(cursor, row)) {
             D::mark(cursor, row, tick, sharing);
         }
     }
 
     #[inline(always)]
-    fn mark_run(cursor: Self::Cursor<'_>, rows: Range<usize>, tick: Tick) {
+    fn mark_run(cursor: Self::Cursor<'_>, rows: Range<usize>, tick: Stamp) {
         if let Some(cursor) = cursor {
             D::mark_run(cursor, rows, tick);
         }
@@ -134,12 +134,12 @@ macro_rules! tuple_data {
             }
 
             #[inline(always)]
-            fn mark(($($t,)*): Self::Cursor<'_>, row: usize, tick: Tick, sharing: Sharing) {
+            fn mark(($($t,)*): Self::Cursor<'_>, row: usize, tick: Stamp, sharing: Sharing) {
                 $($T::mark($t, row, tick, sharing);)*
             }
 
             #[inline(always)]
-            fn mark_run(($($t,)*): Self::Cursor<'_>, rows: Range<usize>, tick: Tick) {
+            fn mark_run(($($t,)*): Self::Cursor<'_>, rows: Range<usize>, tick: Stamp) {
                 $($T::mark_run($t, rows.clone(), tick);)*
             }
 

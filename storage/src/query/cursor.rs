@@ -1,6 +1,6 @@
 //! A query's place in one table: which rows match, and their items.
 
-use super::{Filter, QueryData, QueryFilter, Window};
+use super::{ChangeWindow, Filter, QueryData, QueryFilter};
 use crate::Store;
 use crate::table::{Sharing, Table};
 use std::ops::Range;
@@ -13,7 +13,7 @@ pub struct Cursor<'w, D: QueryData, F: QueryFilter> {
     pub(super) row_filter: Option<&'w Filter>,
     pub(super) store: &'w Store,
     pub(super) table: &'w Table,
-    pub(super) window: Window,
+    pub(super) window: ChangeWindow,
 }
 
 impl<D: QueryData, F: QueryFilter> Clone for Cursor<'_, D, F> {

@@ -3,7 +3,7 @@
 use super::source::Source;
 use super::{Declaration, InstructionSet};
 use crate::table::{Listing, Sharing};
-use crate::{Component, ComponentId, ComponentType, Entity, Store, Tick, sealed};
+use crate::{Component, ComponentId, ComponentType, Entity, Stamp, Store, sealed};
 use std::any::{TypeId, type_name};
 use std::ops::Range;
 use std::slice;
@@ -59,12 +59,12 @@ pub trait QueryData: sealed::Data + Sized {
     /// Marks what an accepted row lends mutably.
     #[doc(hidden)]
     #[inline(always)]
-    fn mark(_: Self::Cursor<'_>, _row: usize, _: Tick, _: Sharing) {}
+    fn mark(_: Self::Cursor<'_>, _row: usize, _: Stamp, _: Sharing) {}
 
     /// As `mark` for each of `rows`; only if not `PACKED`.
     #[doc(hidden)]
     #[inline(always)]
-    fn mark_run(_: Self::Cursor<'_>, _rows: Range<usize>, _: Tick) {}
+    fn mark_run(_: Self::Cursor<'_>, _rows: Range<usize>, _: Stamp) {}
 
     /// # Safety
     /// The cursor was made with ids from its store, `row` is accepted, and the item aliases nothing for `'w`.
@@ -176,14 +176,14 @@ impl<'a, T: Component> QueryData for &'a mut T {
     component_term!(writes, true);
 
     #[inline(always)]
-    fn mark(source: Source<'_, T>, row: usize, tick: Tick, sharing: Sharing) {
+    fn mark(source: Source<'_, T>, row: usize, tick: Stamp, sharing: Sharing) {
         if let (Some(marks), Some(index)) = (source.marks, source.index(row)) {
             marks.changed.set(index, tick, sharing);
         }
     }
 
     #[inline(always)]
-    fn mark_run(source: Source<'_, T>, rows: Range<usize>, tick: Tick) {
+    fn mark_run(source: Source<'_, T>, rows: Range<usize>, tick: Stamp) {
         if let Some(marks) = source.marks {
             marks.changed.set_range(rows, tick);
         }

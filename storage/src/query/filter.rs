@@ -4,7 +4,7 @@ use super::Declaration;
 use super::dynamic::Rule;
 use super::source::Source;
 use crate::table::{Listing, Stamps};
-use crate::{Component, ComponentId, ComponentType, Store, Tick, sealed};
+use crate::{Component, ComponentId, ComponentType, Stamp, Store, sealed};
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -39,12 +39,12 @@ pub trait QueryFilter: sealed::Filter + 'static {
     fn cursor<'w>(ids: Self::Ids, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>>;
 
     #[doc(hidden)]
-    fn accepts(cursor: Self::Cursor<'_>, row: usize, since: Tick) -> bool;
+    fn accepts(cursor: Self::Cursor<'_>, row: usize, since: Stamp) -> bool;
 
     /// A row of `rows`, or its end, before which none passes.
     #[doc(hidden)]
     #[inline(always)]
-    fn skip(_: Self::Cursor<'_>, rows: Range<usize>, _since: Tick) -> usize {
+    fn skip(_: Self::Cursor<'_>, rows: Range<usize>, _since: Stamp) -> usize {
         rows.start
     }
 
@@ -121,7 +121,7 @@ component_filter!(With {
     }
 
     #[inline(always)]
-    fn accepts(source: Source<'_, T>, row: usize, _: Tick) -> bool {
+    fn accepts(source: Source<'_, T>, row: usize, _: Stamp) -> bool {
         source.index(row).is_some()
     }
 });
@@ -142,7 +142,7 @@ component_filter!(Without {
     }
 
     #[inline(always)]
-    fn accepts(source: Self::Cursor<'_>, row: usize, _: Tick) -> bool {
+    fn accepts(source: Self::Cursor<'_>, row: usize, _: Stamp) -> bool {
         !Self::PACKED || source.and_then(|source| source.index(row)).is_none()
     }
 });
@@ -164,12 +164,12 @@ macro_rules! change_filter {
             }
 
             #[inline(always)]
-            fn accepts(source: Source<'_, T>, row: usize, since: Tick) -> bool {
+            fn accepts(source: Source<'_, T>, row: usize, since: Stamp) -> bool {
                 source.marks.zip(source.index(row)).is_some_and(|(marks, index)| marks.$stamps.get(index) > since)
             }
 
             #[inline(always)]
-            fn skip(source: Source<'_, T>, rows: Range<usize>, since: Tick) -> usize {
+            fn skip(source: Source<'_, T>, rows: Range<usize>, since: Stamp) -> usize {
                 Self::stamps(source).map_or(rows.start, |stamps| stamps.seek(rows, since))
             }
 
@@ -235,12 +235,12 @@ macro_rules! tuple_filter {
             }
 
             #[inline(always)]
-            fn accepts(($($t,)*): Self::Cursor<'_>, row: usize, since: Tick) -> bool {
+            fn accepts(($($t,)*): Self::Cursor<'_>, row: usize, since: Stamp) -> bool {
                 true $(&& $T::accepts($t, row, since))*
             }
 
             #[inline(always)]
-            fn skip(($($t,)*): Self::Cursor<'_>, mut rows: Range<usize>, since: Tick) -> usize {
+            fn skip(($($t,)*): Self::Cursor<'_>, mut rows: Range<usize>, since: Stamp) -> usize {
                 $(rows.start = $T::skip($t, rows.clone(), since);)*
                 rows.start
             }
@@ -275,12 +275,12 @@ macro_rules! tuple_filter {
             }
 
             #[inline(always)]
-            fn accepts(($($t,)*): Self::Cursor<'_>, row: usize, since: Tick) -> bool {
+            fn accepts(($($t,)*): Self::Cursor<'_>, row: usize, since: Stamp) -> bool {
                 false $(|| $t.is_some_and(|cursor| $T::accepts(cursor, row, since)))*
             }
 
             #[inline(always)]
-            fn skip(($($t,)*): Self::Cursor<'_>, mut rows: Range<usize>, since: Tick) -> usize {
+            fn skip(($($t,)*): Self::Cursor<'_>, mut rows: Range<usize>, since: Stamp) -> usize {
                 $(rows.end = $t.map_or(rows.end, |cursor| $T::skip(cursor, rows.clone(), since));)*
                 rows.end
             }

@@ -24,7 +24,7 @@ pub use filter::{Added, Changed, Or, PresenceFilter, QueryFilter, With, Without}
 pub use iter::{QueryIter, Slices};
 pub use packed::{Packed, PackedMut};
 pub use sweep::InstructionSet;
-pub use view::{Selection, View, Window};
+pub use view::{ChangeWindow, Selection, View};
 
 use crate::ComponentType;
 

@@ -1,7 +1,7 @@
 //! All the values of a packed type, as one slice.
 
 use crate::table::{PackedSet, Sharing};
-use crate::{Component, Entity, Store, Tick};
+use crate::{Component, Entity, Stamp, Store};
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 use std::{fmt, slice};
@@ -17,7 +17,7 @@ pub struct Packed<'w, T> {
 /// A [`Packed`] view that can write. Also a system parameter.
 pub struct PackedMut<'w, T> {
     view: Packed<'w, T>,
-    now: Tick,
+    now: Stamp,
     values: PhantomData<&'w mut [T]>,
 }
 
@@ -38,7 +38,7 @@ impl Store {
     ///
     /// # Safety
     /// Nothing else accesses any `T` while the view lives.
-    pub unsafe fn packed_unchecked<T: Component>(&self, now: Tick) -> PackedMut<'_, T> {
+    pub unsafe fn packed_unchecked<T: Component>(&self, now: Stamp) -> PackedMut<'_, T> {
         PackedMut { view: self.packed(), now, values: PhantomData }
     }
 }

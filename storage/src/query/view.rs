@@ -3,16 +3,16 @@
 use super::dynamic::Verdict;
 use super::{Cursor, Filter, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData, Slices};
 use crate::table::{Listing, Table};
-use crate::{Entity, Refusal, Store, TableId, Tick};
+use crate::{Entity, Refusal, Stamp, Store, TableId};
 use std::marker::PhantomData;
 
 /// The span of history that a view works in.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Window {
+pub struct ChangeWindow {
     /// Change filters pass what was marked after this.
-    pub since: Tick,
+    pub since: Stamp,
     /// Mutable loans are marked with this.
-    pub now: Tick,
+    pub now: Stamp,
 }
 
 /// The ids of a query's types in one store.
@@ -65,7 +65,7 @@ pub struct View<'w, D: QueryData, F: QueryFilter> {
     pub(super) tables: &'w [TableId],
     selection: Selection<D, F>,
     dynamic: Option<&'w Filter>,
-    window: Window,
+    window: ChangeWindow,
 }
 
 impl Store {
@@ -73,7 +73,7 @@ impl Store {
     #[inline]
     pub fn view<D: ReadOnlyData>(&self) -> View<'_, D, ()> {
         // SAFETY: `D` only reads, and whoever writes through `&Store` has promised that no such read happens meanwhile.
-        unsafe { View::new(self, Selection::new(self), self.table_order(), Window::default()) }
+        unsafe { View::new(self, Selection::new(self), self.table_order(), ChangeWindow::default()) }
     }
 
     /// A view that may write. The error is a type that `D` would lend twice.
@@ -82,7 +82,7 @@ impl Store {
         if let Some(name) = Selection::<D, ()>::aliased_type() {
             return Err(name);
         }
-        let window = Window { since: Tick::default(), now: self.tick };
+        let window = ChangeWindow { since: Stamp::default(), now: self.tick };
         // SAFETY: the store is borrowed exclusively, and `D` does not alias itself.
         Ok(unsafe { View::new(self, Selection::new(self), self.table_order(), window) })
     }
@@ -95,7 +95,12 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
     /// `selection` was made from `store`, and `tables` lists no non-empty table twice. `D` does not alias itself. For
     /// `'w`, on the entities that match, nothing else writes what `D` reads or accesses what `D` writes.
     #[inline(always)]
-    pub unsafe fn new(store: &'w Store, selection: Selection<D, F>, tables: &'w [TableId], window: Window) -> Self {
+    pub unsafe fn new(
+        store: &'w Store,
+        selection: Selection<D, F>,
+        tables: &'w [TableId],
+        window: ChangeWindow,
+    ) -> Self {
         Self { store, tables, selection, dynamic: None, window }
     }
 

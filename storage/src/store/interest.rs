@@ -2,7 +2,7 @@
 
 use super::{Change, Store};
 use crate::table::{Column, Table};
-use crate::{ComponentId, Entity, Tick};
+use crate::{ComponentId, Entity, Stamp};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Weak};
 
@@ -38,7 +38,7 @@ impl Interests {
     }
 
     /// Gives `table` the marks that are wanted and no others. Rows that had none count as added at `tick`.
-    pub(super) fn apply(&self, table: &mut Table, tick: Tick) {
+    pub(super) fn apply(&self, table: &mut Table, tick: Stamp) {
         let rows = table.len();
         for column in table.columns_mut() {
             if !self.covers(Topic::Marks, column.id) {
@@ -98,7 +98,7 @@ impl Store {
     }
 
     /// Visits each entity whose value of type `id` changed after `since`, with the tick of that change.
-    pub fn for_each_changed(&self, id: Option<ComponentId>, since: Tick, mut visit: impl FnMut(Entity, Tick)) {
+    pub fn for_each_changed(&self, id: Option<ComponentId>, since: Stamp, mut visit: impl FnMut(Entity, Stamp)) {
         let tables = self.tables.order().iter().map(|&table| &self.tables[table]);
         for table in tables.chain(self.types.packed_sets().map(|set| &set.table)) {
             let columns = id.map_or(table.columns(), |id| table.column(id).map_or(&[], std::slice::from_ref));

@@ -19,7 +19,7 @@ pub use sort::Sorted;
 
 use crate::slots::{Location, Slots};
 use crate::table::{Column, Sharing, Tables};
-use crate::{Component, ComponentId, ComponentType, Entity, InstructionSet, Mask, Singletons, Tick};
+use crate::{Component, ComponentId, ComponentType, Entity, InstructionSet, Mask, Singletons, Stamp};
 use interest::Interests;
 use journal::Journal;
 use types::Types;
@@ -42,7 +42,7 @@ pub struct Store {
     pub(crate) slots: Slots,
     pub(crate) tables: Tables,
     pub(crate) types: Types,
-    pub(crate) tick: Tick,
+    pub(crate) tick: Stamp,
     interests: Interests,
     pub(crate) journal: Journal,
     /// The types that the current operation works on, kept for its capacity.
@@ -59,7 +59,7 @@ impl Default for Store {
             tables: Tables::default(),
             types: Types::default(),
             // Later than a reader that has never looked.
-            tick: Tick(1),
+            tick: Stamp(1),
             interests: Interests::default(),
             journal: Journal::default(),
             scratch: Vec::new(),
@@ -173,13 +173,13 @@ impl Store {
 
     /// The tick that direct writes are marked with.
     #[inline]
-    pub fn tick(&self) -> Tick {
+    pub fn tick(&self) -> Stamp {
         self.tick
     }
 
     /// Returns the current tick, and moves `by` ticks on.
     #[inline]
-    pub fn advance_tick(&mut self, by: u64) -> Tick {
+    pub fn advance_stamp(&mut self, by: u64) -> Stamp {
         let now = self.tick;
         self.tick.0 += by;
         now

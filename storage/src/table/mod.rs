@@ -12,7 +12,7 @@ mod set;
 pub(crate) use column::Column;
 pub(crate) use directory::Listing;
 pub(crate) use marks::Marks;
-pub use marks::{Sharing, Stamps, Tick};
+pub use marks::{Sharing, Stamp, Stamps};
 pub(crate) use packed::PackedSet;
 pub(crate) use set::{FillTime, Shape, Tables};
 

@@ -14,7 +14,7 @@ use super::DeferredEntity;
 use super::command::Command;
 use super::replay::Replay;
 use crate::identity::Identity;
-use heddle_scheduler::{Exchange, Seat};
+use heddle_scheduler::{Exchange, FreeListId};
 use tape::Tape;
 
 /// A list of commands.
@@ -24,7 +24,7 @@ pub struct Arena {
     /// Given to deferred handles. It is renewed at the first spawn, and means nothing before.
     identity: Identity,
     spawns: usize,
-    loop_arenas: Vec<(Seat, Arena)>,
+    loop_arenas: Vec<(FreeListId, Arena)>,
     exchange: Option<Box<Exchange<Arena>>>,
 }
 
@@ -113,12 +113,12 @@ pub(crate) struct RangeArena<'a> {
     pub(crate) arena: Arena,
     exchange: &'a Exchange<Arena>,
     first_row: usize,
-    seat: Seat,
+    seat: FreeListId,
 }
 
 impl<'a> RangeArena<'a> {
     pub(crate) fn take(exchange: &'a Exchange<Arena>, first_row: usize) -> Self {
-        let seat = Seat::current();
+        let seat = FreeListId::current();
         Self { arena: exchange.take(seat), exchange, first_row, seat }
     }
 }

@@ -12,7 +12,7 @@ use crate::state::relations::Relations;
 use crate::state::snapshot::Records;
 use crate::state::systems::{SystemRecord, Systems};
 use crate::{ComponentType, Entity, Registry, Snapshot, StateError};
-use heddle_storage::Tick;
+use heddle_storage::Stamp;
 use heddle_storage::snapshot::{Draft, RowMarks, Vacancies, Values};
 use std::collections::{HashMap, HashSet};
 
@@ -43,15 +43,15 @@ fn seconds(time: f64, what: &str) -> Result<f64, StateError> {
     ensure((0.0..=f64::MAX / 2.0).contains(&time), format_args!("{what} is not a possible time")).map(|()| time)
 }
 
-fn past(tick: u64, now: Tick) -> Result<Tick, StateError> {
-    ensure(tick <= now.0, format_args!("a system or collector has seen the future")).map(|()| Tick(tick))
+fn past(tick: u64, now: Stamp) -> Result<Stamp, StateError> {
+    ensure(tick <= now.0, format_args!("a system or collector has seen the future")).map(|()| Stamp(tick))
 }
 
 pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result<Snapshot, StateError> {
     let (mut document, payloads) = envelope::open(file)?;
     let expected = "a whole world, but some of its entities; use `merge`";
     let mut history = document.history.take().ok_or(StateError::WrongFile { expected })?;
-    let (reader, now) = (Reader { registry, payloads }, Tick(count(history.now, "the clock of changes")?));
+    let (reader, now) = (Reader { registry, payloads }, Stamp(count(history.now, "the clock of changes")?));
     let vacancies =
         Vacancies { free: std::mem::take(&mut history.free), retired: std::mem::take(&mut history.retired) };
     let image = reader.draft(&document)?.finish(vacancies, now).map_err(damaged)?;
@@ -99,7 +99,7 @@ impl Reader<'_> {
         let fits = marked == Some(0) || marked == Some(values.len());
         ensure(fits, format_args!("the change marks of `{}` do not cover its values", column.name))?;
         let marks = column.marks.iter().flat_map(|&(rows, added, changed)| {
-            std::iter::repeat_n(RowMarks { added: Tick(added), changed: Tick(changed) }, rows)
+            std::iter::repeat_n(RowMarks { added: Stamp(added), changed: Stamp(changed) }, rows)
         });
         Ok(Some((ty, values, marks.collect())))
     }
@@ -120,7 +120,7 @@ impl Reader<'_> {
         Ok(singletons)
     }
 
-    pub(super) fn systems(&self, systems: &[document::System], now: Tick) -> Result<Systems, StateError> {
+    pub(super) fn systems(&self, systems: &[document::System], now: Stamp) -> Result<Systems, StateError> {
         let mut depths = 0..=0;
         let records = systems.iter().map(|saved| {
             ensure(depths.contains(&saved.depth), format_args!("the system `{}` is in no group", saved.name))?;
@@ -135,7 +135,7 @@ impl Reader<'_> {
         records.collect::<Result<_, _>>().map(Systems)
     }
 
-    fn system(&self, saved: &document::System, now: Tick) -> Result<SystemRecord, StateError> {
+    fn system(&self, saved: &document::System, now: Stamp) -> Result<SystemRecord, StateError> {
         let clock = |fixed: document::FixedStep| -> Result<_, StateError> {
             Ok((seconds(fixed.remainder, "the remainder")?, count(fixed.steps, "the number of steps")?))
         };
@@ -174,7 +174,7 @@ fn log<Items>(key: Key, items: Values, saved: document::Log<Items>) -> Result<Lo
     count(record.longest_lag(), "a number of unread events").map(|_| record)
 }
 
-fn collector(saved: document::Collector, now: Tick) -> Result<CollectorRecord, StateError> {
+fn collector(saved: document::Collector, now: Stamp) -> Result<CollectorRecord, StateError> {
     let pending = saved.pending.into_iter().map(|(entity, transition, changed)| {
         let transition = match transition {
             document::Transition::Stayed => Transition::Stayed,

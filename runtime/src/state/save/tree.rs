@@ -10,7 +10,7 @@ use crate::schedule::Phase;
 use crate::state::registry::Purpose;
 use crate::state::systems::Systems;
 use crate::{Mask, Registry, Schedule, StateError};
-use heddle_storage::Tick;
+use heddle_storage::Stamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use std::iter::Peekable;
@@ -91,7 +91,7 @@ impl Schedule {
         self.expect(Phase::Between, "load systems")?;
         let file: TreeFile<Box<RawValue>> = parse_json(json, &[SYSTEMS], "a file of saved systems")?;
         let reader = Reader { registry, payloads: Payloads::default() };
-        let (records, mut panic) = (reader.systems(&flatten(&file.root)?, Tick::default())?, FirstPanic::default());
+        let (records, mut panic) = (reader.systems(&flatten(&file.root)?, Stamp::default())?, FirstPanic::default());
         records.match_to(&self.tree, |_| true)?.restore_settings(&mut self.tree, &mut panic);
         panic.resume();
         Ok(())

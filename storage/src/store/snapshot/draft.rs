@@ -1,7 +1,7 @@
 //! Builds an image from parts that nobody vouches for.
 
 use super::{ColumnImage, Image, RowMarks, Vacancies, Values};
-use crate::{ComponentType, Entity, Mask, Tick};
+use crate::{ComponentType, Entity, Mask, Stamp};
 use rustc_hash::FxHashSet;
 use std::collections::HashMap;
 use std::fmt;
@@ -72,7 +72,7 @@ impl Draft {
     }
 
     /// The image, with its entities under their own handles. No mark may be later than `tick`.
-    pub fn finish(self, vacancies: Vacancies, tick: Tick) -> Result<Image, Flaw> {
+    pub fn finish(self, vacancies: Vacancies, tick: Stamp) -> Result<Image, Flaw> {
         let mut image = Image { vacancies, tick, ..self.0 };
         let first_unused = image.tables.last().map_or(0, |table| table.columns.end);
         ensure(image.is_whole && first_unused == image.columns.len(), format_args!("a table is incomplete"))?;
@@ -111,7 +111,7 @@ impl Draft {
                 *owner = numbers.get(owner).copied().ok_or_else(flaw)?;
             }
         }
-        self.finish(Vacancies::default(), Tick::default())
+        self.finish(Vacancies::default(), Stamp::default())
     }
 }
 

@@ -13,7 +13,7 @@ pub use draft::{Draft, Flaw};
 pub use values::{AnySlice, Values};
 pub use view::{ColumnRef, RowMarks, TableRef, Vacancies};
 
-use crate::{ComponentType, Entity, Mask, Tick};
+use crate::{ComponentType, Entity, Mask, Stamp};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::Mutex;
@@ -26,7 +26,7 @@ use std::sync::Mutex;
 #[derive(Default)]
 pub struct Image {
     is_whole: bool,
-    tick: Tick,
+    tick: Stamp,
     /// In iteration order.
     entities: Vec<Entity>,
     vacancies: Vacancies,

@@ -7,7 +7,7 @@ use super::{Image, Stock, TableImage};
 use crate::slots::{Location, Slot};
 use crate::store::Journal;
 use crate::table::{Column, PackedSet, Shape, Sharing, Table};
-use crate::{ComponentType, Entity, Mask, Store, TableId, Tick};
+use crate::{ComponentType, Entity, Mask, Stamp, Store, TableId};
 use std::num::NonZeroU32;
 use std::ops::Range;
 
@@ -299,7 +299,7 @@ unsafe fn clone_rows(
     first: usize,
     column: &Column,
     rows: Range<usize>,
-    now: Tick,
+    now: Stamp,
 ) -> bool {
     let (source, mut is_done) = (first..first + rows.len(), false);
     journal.guard(|| {

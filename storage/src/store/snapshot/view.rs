@@ -2,7 +2,7 @@
 
 use super::AnySlice;
 use crate::table::{Column, Table};
-use crate::{ComponentType, Entity, Mask, Singletons, Store, TableId, Tick};
+use crate::{ComponentType, Entity, Mask, Singletons, Stamp, Store, TableId};
 use std::any::{Any, TypeId};
 use std::num::NonZeroU32;
 
@@ -21,8 +21,8 @@ pub struct ColumnRef<'s> {
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct RowMarks {
-    pub added: Tick,
-    pub changed: Tick,
+    pub added: Stamp,
+    pub changed: Stamp,
 }
 
 /// The slots in which no entity lives.

@@ -15,7 +15,7 @@ const LINE: usize = 1 << LEVEL_BITS;
 
 /// A moment in a store's history of changes. 64 bits never wrap, however rarely a reader looks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Tick(pub u64);
+pub struct Stamp(pub u64);
 
 /// Who else may be marking the same column.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +59,7 @@ impl Marks {
         self.changed.resize(rows);
     }
 
-    pub(crate) fn set_new(&self, rows: Range<usize>, tick: Tick) {
+    pub(crate) fn set_new(&self, rows: Range<usize>, tick: Stamp) {
         self.added.set_range(rows.clone(), tick);
         self.changed.set_range(rows, tick);
     }
@@ -81,12 +81,12 @@ impl Stamps {
     }
 
     #[inline]
-    pub(crate) fn get(&self, row: usize) -> Tick {
-        Tick(self.0[0].stamps()[row].load(Relaxed))
+    pub(crate) fn get(&self, row: usize) -> Stamp {
+        Stamp(self.0[0].stamps()[row].load(Relaxed))
     }
 
     #[inline]
-    pub(crate) fn set(&self, row: usize, tick: Tick, sharing: Sharing) {
+    pub(crate) fn set(&self, row: usize, tick: Stamp, sharing: Sharing) {
         put(&self.0[0].stamps()[row], tick);
         for level in 1..LEVELS {
             // SAFETY: the first level has this row, and each level has an entry for every line of the one below.
@@ -99,7 +99,7 @@ impl Stamps {
         }
     }
 
-    pub(crate) fn set_range(&self, rows: Range<usize>, tick: Tick) {
+    pub(crate) fn set_range(&self, rows: Range<usize>, tick: Stamp) {
         if rows.is_empty() {
             return;
         }
@@ -117,14 +117,14 @@ impl Stamps {
 
 /// Loads first, because the CPU overlaps the cache misses of loads but waits out those of stores one by one.
 #[inline]
-fn put(stamp: &AtomicU64, tick: Tick) {
+fn put(stamp: &AtomicU64, tick: Stamp) {
     if stamp.load(Relaxed) != tick.0 {
         stamp.store(tick.0, Relaxed);
     }
 }
 
 #[inline]
-fn raise(summary: &AtomicU64, tick: Tick) {
+fn raise(summary: &AtomicU64, tick: Stamp) {
     if summary.load(Relaxed) < tick.0 {
         summary.fetch_max(tick.0, Relaxed);
     }

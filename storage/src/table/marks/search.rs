@@ -1,6 +1,6 @@
 //! Finds the rows that were marked after a tick, passing over those whose summaries were not.
 
-use super::{LEVEL_BITS, LEVELS, LINE, Line, Stamps, Tick};
+use super::{LEVEL_BITS, LEVELS, LINE, Line, Stamp, Stamps};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -10,14 +10,14 @@ const BATCH: usize = 32;
 impl Line {
     /// A bit for each stamp that is after `since`. It has no branch to mispredict.
     #[inline]
-    fn after(&self, since: Tick) -> u32 {
+    fn after(&self, since: Stamp) -> u32 {
         self.0.iter().rev().fold(0, |bits, stamp| bits * 2 + u32::from(stamp.load(Relaxed) > since.0))
     }
 }
 
 impl Stamps {
     /// The first of `rows` marked after `since`, or `rows.end`.
-    pub(crate) fn seek(&self, rows: Range<usize>, since: Tick) -> usize {
+    pub(crate) fn seek(&self, rows: Range<usize>, since: Stamp) -> usize {
         // Climbs while lines are clean, and descends into the first block that is not.
         let (mut index, mut level) = (rows.start, 0);
         while (index as u64) << (level * LEVEL_BITS) < rows.end as u64 {
@@ -37,7 +37,7 @@ impl Stamps {
     ///
     /// Seeking one row after another waits out each cache miss alone. This reads a batch of lines on one level before
     /// it follows any of them down.
-    pub(crate) fn narrow(&self, rows: Range<usize>, since: Tick, visit: &mut dyn FnMut(Range<usize>)) {
+    pub(crate) fn narrow(&self, rows: Range<usize>, since: Stamp, visit: &mut dyn FnMut(Range<usize>)) {
         if !rows.is_empty() {
             let mut search = Search { stamps: self, rows, since, visit };
             let top = (0..LEVELS).find(|&level| search.lines_on(level).len() <= 2).unwrap_or(LEVELS - 1);
@@ -50,7 +50,7 @@ struct Search<'a> {
     stamps: &'a Stamps,
     /// Not empty.
     rows: Range<usize>,
-    since: Tick,
+    since: Stamp,
     visit: &'a mut dyn FnMut(Range<usize>),
 }
 
@@ -130,10 +130,10 @@ mod tests {
             let (mut stamps, mut plain) = (Stamps::default(), vec![0; rows]);
             stamps.resize(rows);
             for (tick, &row) in (1..).zip(edges.iter().skip(round % 3).step_by(2).filter(|&&row| row < rows)) {
-                stamps.set(row, Tick(tick), Sharing::SameTick);
+                stamps.set(row, Stamp(tick), Sharing::SameTick);
                 plain[row] = tick;
             }
-            stamps.set_range(rows / 3..rows / 2, Tick(20));
+            stamps.set_range(rows / 3..rows / 2, Stamp(20));
             plain[rows / 3..rows / 2].fill(20);
             let bounds = || edges.iter().map(|&edge| edge.min(rows));
             for (start, end) in bounds().flat_map(|a| bounds().map(move |b| (a.min(b), b))) {
@@ -146,7 +146,7 @@ mod tests {
     fn seeking_finds_what_a_scan_does() {
         on_edges(|stamps, plain, rows, since| {
             let expected = rows.clone().find(|&row| plain[row] > since).unwrap_or(rows.end);
-            assert_eq!(stamps.seek(rows.clone(), Tick(since)), expected, "{rows:?} of {} since {since}", plain.len());
+            assert_eq!(stamps.seek(rows.clone(), Stamp(since)), expected, "{rows:?} of {} since {since}", plain.len());
         });
     }
 
@@ -155,7 +155,7 @@ mod tests {
         on_edges(|stamps, plain, rows, since| {
             let is_clean = |rows: Range<usize>| plain[rows].iter().all(|&tick| tick <= since);
             let mut done = rows.start;
-            stamps.narrow(rows.clone(), Tick(since), &mut |part| {
+            stamps.narrow(rows.clone(), Stamp(since), &mut |part| {
                 assert!(done <= part.start && part.start < part.end && part.end <= rows.end, "{part:?} of {rows:?}");
                 assert!(is_clean(done..part.start), "a row before {part:?} is lost");
                 let block = |row: usize| row / 64 * 64..plain.len().min((row / 64 + 1) * 64);
