@@ -8,7 +8,7 @@ const SLACK: i64 = 16 * 1024;
 
 /// A million four-byte values that nothing watches cost their size, a handle and a slot; a watcher's marks go with it.
 #[test]
-fn field_22_an_unwatched_type_has_no_marks() {
+fn an_unwatched_type_has_no_marks() {
     const ROWS: i64 = 1_000_000;
     let (mut world, mut schedule) = (World::new(), serial_schedule());
     schedule.add(each(|pos: &mut Pos| pos.0 += 1.0)).unwrap();
@@ -26,7 +26,7 @@ fn field_22_an_unwatched_type_has_no_marks() {
 
 /// Of 4,096 full tables only 100 entities in one remain; after a shrink, only the entity slots are still held.
 #[test]
-fn field_34_shrinking_frees_emptied_tables() {
+fn shrinking_frees_emptied_tables() {
     const ENTITIES: i64 = 4096 * 8 + 100;
     let mut world = World::new();
     let full = growth(|| {

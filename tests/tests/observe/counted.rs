@@ -31,7 +31,7 @@ fn bytes(schedule: &Schedule, id: SystemId) -> (u64, u64) {
 
 /// With the allocator in place and profiling off, the bytes are measured, and zero.
 #[test]
-fn p1_bytes_stay_zero_until_profiling_is_on() {
+fn bytes_stay_zero_until_profiling_is_on() {
     let mut schedule = eager_schedule(1);
     let id = schedule.add(|| allocate(4096)).unwrap();
     schedule.tick(&mut World::new(), 1.0).unwrap();
@@ -40,7 +40,7 @@ fn p1_bytes_stay_zero_until_profiling_is_on() {
 
 /// One system allocates and frees 4,096 bytes while another, which allocates nothing, is certain to be running.
 #[test]
-fn p3_bytes_count_to_the_system_that_allocates() {
+fn bytes_count_to_the_system_that_allocates() {
     let (mut schedule, meeting) = (eager_schedule(2), Arc::new(Barrier::new(2)));
     let allocating = |bytes, meeting: Arc<Barrier>| {
         move || {
@@ -57,7 +57,7 @@ fn p3_bytes_count_to_the_system_that_allocates() {
 
 /// A loop's two items are certain to be on two threads, and both count to its system.
 #[test]
-fn p3_work_spread_over_threads_counts_to_its_system() {
+fn work_spread_over_threads_counts_to_its_system() {
     let (mut schedule, meeting) = (eager_schedule(2), Barrier::new(2));
     let spread = move |parallel: Parallel| {
         parallel.for_range(0..2, |_| {
@@ -72,7 +72,7 @@ fn p3_work_spread_over_threads_counts_to_its_system() {
 
 /// A group shows its members' bytes and its hook's, and the root those of everything.
 #[test]
-fn p7_a_groups_bytes_include_its_members() {
+fn a_groups_bytes_include_its_members() {
     let mut schedule = eager_schedule(3);
     let inner = Group::new("inner").add(|| allocate(20)).add(|| allocate(300));
     let group = schedule

@@ -10,7 +10,7 @@ const NAP: Duration = Duration::from_millis(2);
 
 /// Ticks of a schedule that nobody profiles leave every counter at zero.
 #[test]
-fn p1_counters_stay_zero_until_profiling_is_on() {
+fn counters_stay_zero_until_profiling_is_on() {
     let mut schedule = eager_schedule(2);
     schedule.add(Group::new("group").add(each(travel)).add(breed)).unwrap();
     tick(&mut schedule, &mut world_of(10), 3);
@@ -26,7 +26,7 @@ fn p1_counters_stay_zero_until_profiling_is_on() {
 
 /// A system two groups deep naps for 2 ms in each of ten ticks; it and its groups show that between ticks.
 #[test]
-fn p2_updates_and_times_are_readable_at_any_depth() {
+fn updates_and_times_are_readable_at_any_depth() {
     let (mut schedule, mut world) = (eager_schedule(2), World::new());
     schedule.add(Group::new("outer").add(Group::new("inner").add(|| std::thread::sleep(NAP)))).unwrap();
     schedule.set_profiling(true);
@@ -44,7 +44,7 @@ fn p2_updates_and_times_are_readable_at_any_depth() {
 
 /// Without the counting allocator, a system that allocates shows no number of bytes.
 #[test]
-fn p4_bytes_are_not_measured_without_the_counting_allocator() {
+fn bytes_are_not_measured_without_the_counting_allocator() {
     let mut schedule = eager_schedule(1);
     let id = schedule.add(|| drop(std::hint::black_box(vec![0u8; 4096]))).unwrap();
     schedule.set_profiling(true);
@@ -56,7 +56,7 @@ fn p4_bytes_are_not_measured_without_the_counting_allocator() {
 
 /// Queries match 3 entities in one world and 4 in another: that is 7 entities and one update, in every tick.
 #[test]
-fn p5_entities_add_up_over_worlds_and_updates_do_not() {
+fn entities_add_up_over_worlds_and_updates_do_not() {
     let mut runtime = Runtime::new(eager_schedule(2));
     runtime.add_world(world_of(3)).unwrap();
     runtime.add_world(world_of(4)).unwrap();
@@ -75,7 +75,7 @@ fn p5_entities_add_up_over_worlds_and_updates_do_not() {
 
 /// The log has a header and an aligned row for each node in tree order, with depth, member count and switch.
 #[test]
-fn p6_the_log_is_an_aligned_tree() {
+fn the_log_is_an_aligned_tree() {
     let mut schedule = eager_schedule(1);
     schedule.add(Group::new("physics").add(each(travel).after("steer")).add(each(steer))).unwrap();
     let off = schedule.add(count).unwrap();
@@ -107,7 +107,7 @@ fn p6_the_log_is_an_aligned_tree() {
 
 /// Two members of a group run side by side: the group's time is less than their sum, and no less than either.
 #[test]
-fn p7_a_groups_time_is_wall_time() {
+fn a_groups_time_is_wall_time() {
     let (mut schedule, meeting) = (eager_schedule(2), Arc::new(Barrier::new(2)));
     let meet = |meeting: Arc<Barrier>| move || _ = meeting.wait();
     schedule.add(Group::new("pair").add(meet(meeting.clone())).add(meet(meeting))).unwrap();
@@ -121,7 +121,7 @@ fn p7_a_groups_time_is_wall_time() {
 
 /// The figures of a disabled system or group stand still, as do all once profiling is off.
 #[test]
-fn p8_figures_stop_growing_when_disabled_or_off() {
+fn figures_stop_growing_when_disabled_or_off() {
     let (mut schedule, mut world) = (eager_schedule(2), world_of(10));
     let system = schedule.add(each(travel).run_if(|| true)).unwrap();
     let group = schedule.add(Group::new("group").add(breed).on_begin(|_| Ok(()))).unwrap();
@@ -144,7 +144,7 @@ fn p8_figures_stop_growing_when_disabled_or_off() {
 
 /// Row systems and commands give the serial, unprofiled result while profiling comes and goes.
 #[test]
-fn p8_results_never_depend_on_profiling() {
+fn results_never_depend_on_profiling() {
     let run = |threads, is_profiled: fn(usize) -> bool| {
         let (mut schedule, mut world) = (eager_schedule(threads), world_of(1000));
         schedule.add(Group::new("group").add(each(travel)).add(each(steer)).add(breed)).unwrap();

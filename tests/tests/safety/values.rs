@@ -14,7 +14,7 @@ fn heaps(world: &World) -> Vec<u32> {
 
 /// The third of five destructors panics in `clear`; all five run once, and dropping the world runs none again.
 #[test]
-fn field_27_a_panic_in_clear_drops_nothing_twice() {
+fn a_panic_in_clear_drops_nothing_twice() {
     let mut world = World::new();
     world.spawn_batch((0..5).map(Heap::new));
 
@@ -27,7 +27,7 @@ fn field_27_a_panic_in_clear_drops_nothing_twice() {
 
 /// A destructor panics in a despawn, an overwrite and a replay; each is done, and spawns and queries work after it.
 #[test]
-fn field_28_a_panicking_destructor_leaves_no_stale_row() {
+fn a_panicking_destructor_leaves_no_stale_row() {
     let mut world = World::new();
     let entities = world.spawn_batch((0..4).map(Heap::new));
     let mut buffer = CommandBuffer::new();
@@ -46,7 +46,7 @@ fn field_28_a_panicking_destructor_leaves_no_stale_row() {
 
 /// A 256-aligned type and a 32-aligned tag with a destructor go through commands, growth, moves and a shrink.
 #[test]
-fn field_31_over_aligned_values_stay_aligned_and_drop_once() {
+fn over_aligned_values_stay_aligned_and_drop_once() {
     assert_eq!((align_of::<Wide>(), align_of::<Tag>(), size_of::<Tag>()), (256, 32, 0));
     let (mut world, mut schedule, count) = (World::new(), serial_schedule(), if cfg!(miri) { 12 } else { 300 });
     let mut buffer = CommandBuffer::new();

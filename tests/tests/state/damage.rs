@@ -36,7 +36,7 @@ fn reseal(file: &mut [u8]) {
 
 /// A save that lists an id twice, and saves cut at each byte, are refused and change nothing.
 #[test]
-fn field_10_bad_saves_leave_the_world_unchanged() {
+fn bad_saves_leave_the_world_unchanged() {
     let (mut world, registry) = (Sim::after(50).world, registry());
     let (before, twice) = (describe(&world), edited("/tables/0/entities", json!(["1v1", "1v1"])));
     fails_with(world.load(&registry, &twice), "1v1 is listed twice");

@@ -110,7 +110,7 @@ fn a_panic_at_any_call_leaves_a_consistent_world() {
 
 /// A 256-aligned type, and a 32-aligned empty one with a destructor, go through a snapshot and a restore.
 #[test]
-fn field_31_restored_values_are_aligned_and_dropped_once() {
+fn restored_values_are_aligned_and_dropped_once() {
     thread_local!(static TAGS: Cell<i32> = const { Cell::new(0) });
     #[derive(Clone)]
     #[repr(align(256))]

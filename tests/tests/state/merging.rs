@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 /// A refers to B, and C to an entity that is not saved. The three are merged twice into a populated world.
 #[test]
-fn field_09_merged_references_follow_their_entities() {
+fn merged_references_follow_their_entities() {
     for format in FORMATS {
         let (mut source, mut world, registry) = (World::new(), Sim::after(90).world, registry());
         let outsider = source.spawn(());

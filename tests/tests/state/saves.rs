@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// Two of ten entities are despawned before a save. Five spawns then get the same ids in both worlds.
 #[test]
-fn field_05_a_loaded_world_gives_out_the_same_ids() {
+fn a_loaded_world_gives_out_the_same_ids() {
     for format in FORMATS {
         let (mut world, mut loaded, registry) = (World::new(), World::new(), registry());
         let ten = world.spawn_batch((0..10).map(Hp));

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 /// Ticks 10 to 14 run with a wrong input, are taken back, and run again with the right one.
 #[test]
-fn field_06_a_wrong_input_is_rolled_back() {
+fn a_wrong_input_is_rolled_back() {
     let registry = registry();
     let run = |sim: &mut Sim, ticks: std::ops::Range<u32>, spawns: u32| {
         for tick in ticks {
@@ -30,7 +30,7 @@ fn field_06_a_wrong_input_is_rolled_back() {
 
 /// An entity that another refers to is despawned and restored, twice from one snapshot.
 #[test]
-fn field_07_a_despawned_entity_comes_back() {
+fn a_despawned_entity_comes_back() {
     #[derive(Clone)]
     struct Counted(#[allow(dead_code)] Arc<()>);
     components!(Counted);
@@ -52,7 +52,7 @@ fn field_07_a_despawned_entity_comes_back() {
 
 /// A marker that nobody registered is an error that names it, until it is left out on purpose.
 #[test]
-fn field_08_an_unregistered_marker_is_named() {
+fn an_unregistered_marker_is_named() {
     struct Marker;
     components!(Marker);
     let (mut world, mut registry, mut snapshot) = (World::new(), Registry::new(), Snapshot::new());

@@ -43,7 +43,7 @@ fn after_three_ticks() -> Value {
 
 /// The JSON has the names, nesting, order, enabled flags and registered fields.
 #[test]
-fn p9_the_tree_is_saved_as_json() {
+fn the_tree_is_saved_as_json() {
     let (schedule, registry) = tree(3);
     assert_eq!(
         serde_json::from_slice::<Value>(&schedule.save_systems(&registry).unwrap()).unwrap(),
@@ -53,7 +53,7 @@ fn p9_the_tree_is_saved_as_json() {
 
 /// A fresh tree goes on as the original would, however an editor saved the file.
 #[test]
-fn p10_a_fresh_tree_goes_on_from_the_json() {
+fn a_fresh_tree_goes_on_from_the_json() {
     let (original, registry) = tree(3);
     let sorted_keys = format!("{:#}\n", after_three_ticks());
     let windows = format!("\u{feff}{}", sorted_keys.replace('\n', "\r\n"));
@@ -69,7 +69,7 @@ fn p10_a_fresh_tree_goes_on_from_the_json() {
 
 /// Broken JSON, an unknown system and a wrong field type are errors that change no system.
 #[test]
-fn p11_a_bad_file_changes_no_system() {
+fn a_bad_file_changes_no_system() {
     let ((mut fresh, registry), good) = (tree(0), after_three_ticks().to_string());
     let before = fresh.save_systems(&registry).unwrap();
     for (from, to, words) in [

@@ -6,7 +6,7 @@ use heddle_ecs::prelude::*;
 
 /// Inserting B at 1, moving C to the front and removing A each show in the next tick; an index past the end is refused.
 #[test]
-fn s4_insert_move_and_remove() -> Outcome {
+fn insert_move_and_remove() -> Outcome {
     at_each_thread_count(|mut schedule| {
         let (log, mut world, root) = (Log::default(), probed_world(""), schedule.root());
         let (a, c) = (schedule.add(log.probe("A"))?, schedule.add(log.probe("C"))?);
@@ -28,7 +28,7 @@ fn s4_insert_move_and_remove() -> Outcome {
 
 /// A disabled system, or anything in a disabled group, gets no call; enabled again, it has its place and its state.
 #[test]
-fn s5_disabled_systems_and_groups_are_passed_over() -> Outcome {
+fn disabled_systems_and_groups_are_passed_over() -> Outcome {
     at_each_thread_count(|mut schedule| {
         let (log, mut world) = (Log::default(), probed_world(""));
         let a = schedule.add(log.probe("A"))?;
@@ -55,7 +55,7 @@ fn s5_disabled_systems_and_groups_are_passed_over() -> Outcome {
 
 /// A system added during a tick is not found, awakened or run until the next tick begins.
 #[test]
-fn s8_a_system_added_in_mid_tick_waits() -> Outcome {
+fn a_system_added_in_mid_tick_waits() -> Outcome {
     at_each_thread_count(|mut schedule| {
         let (log, mut world) = (Log::default(), probed_world(""));
         schedule.begin_tick(&mut world, 1.0)?;
@@ -75,7 +75,7 @@ fn s8_a_system_added_in_mid_tick_waits() -> Outcome {
 
 /// A system removed during a tick takes part in that tick's runs, and is destroyed as it ends.
 #[test]
-fn s9_a_system_removed_in_mid_tick_lasts_the_tick() -> Outcome {
+fn a_system_removed_in_mid_tick_lasts_the_tick() -> Outcome {
     at_each_thread_count(|mut schedule| {
         let (log, mut world) = (Log::default(), probed_world(""));
         let a = schedule.add(log.probe("A"))?;
@@ -97,7 +97,7 @@ fn s9_a_system_removed_in_mid_tick_lasts_the_tick() -> Outcome {
 
 /// Finding by type gives the running instance that is first in the tree, however deep, and nothing for other types.
 #[test]
-fn s10_find_a_system_by_type() -> Outcome {
+fn find_a_system_by_type() -> Outcome {
     struct Absent;
     impl System for Absent {
         type Params<'w> = ();

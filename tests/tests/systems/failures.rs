@@ -15,7 +15,7 @@ fn failures(result: Outcome) -> Vec<Failure> {
 /// A system writes, records and then fails or panics: it is named, its writes stay and its commands go, the rest of
 /// the tick completes, and it runs again.
 #[test]
-fn s16_a_failure_is_reported_and_the_tick_completes() -> Outcome {
+fn a_failure_is_reported_and_the_tick_completes() -> Outcome {
     for (panics, report) in [(false, "`F` failed: no fuel"), (true, "`F` panicked: no fuel")] {
         at_each_thread_count(|mut schedule| {
             let (log, mut world) = (Log::default(), probed_world(""));
@@ -45,7 +45,7 @@ fn s16_a_failure_is_reported_and_the_tick_completes() -> Outcome {
 
 /// Of two failures, the earlier in the tree is listed first even when it happens last.
 #[test]
-fn s16_failures_are_listed_in_tree_order() -> Outcome {
+fn failures_are_listed_in_tree_order() -> Outcome {
     let (meeting, mut schedule) = (Meeting::of(2), heddle_tests::eager_schedule(2));
     let (wait, release) = (meeting.guest(), meeting.guest());
     let slow = move || {
@@ -62,7 +62,7 @@ fn s16_failures_are_listed_in_tree_order() -> Outcome {
 /// A row system fails at rows 500 and 90,000: all rows are visited, the first error is reported, its commands are
 /// dropped, and its neighbours are unharmed.
 #[test]
-fn s21_a_row_system_reports_its_first_error() -> Outcome {
+fn a_row_system_reports_its_first_error() -> Outcome {
     fn check(row: &Source, hp: &mut Hp, mut commands: Commands) -> Result<(), String> {
         hp.0 += 1;
         if row.0.is_multiple_of(1000) {
@@ -90,7 +90,7 @@ fn s21_a_row_system_reports_its_first_error() -> Outcome {
 /// One of eight parallel systems panics while a ninth depends on it: the tick ends, with that system's name and
 /// payload.
 #[test]
-fn field_29_a_panic_keeps_its_payload_and_frees_its_dependents() -> Outcome {
+fn a_panic_keeps_its_payload_and_frees_its_dependents() -> Outcome {
     #[derive(Debug, PartialEq)]
     struct Payload(u32);
 

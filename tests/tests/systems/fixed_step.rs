@@ -17,7 +17,7 @@ fn take_steps(world: &mut World) -> Vec<Time> {
 
 /// An hour fed to a 60 Hz step runs eight steps, or as many as configured, and the rest is forgotten.
 #[test]
-fn field_26_catch_up_is_bounded() -> Outcome {
+fn catch_up_is_bounded() -> Outcome {
     for (limit, expected) in [(None, 8), (Some(3), 3), (Some(500), 500)] {
         let ((mut world, group), mut schedule) = (stepped(), Schedule::with_threads(1)?);
         let group = group.fixed_step(1.0 / 60.0);

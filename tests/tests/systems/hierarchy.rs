@@ -125,7 +125,7 @@ fn recorded_edits_follow_the_model() -> Outcome {
 
 /// An entity cannot be its own parent, nor close a loop of three; a chain a million deep is despawned from its root.
 #[test]
-fn field_36_cycles_are_refused_and_depth_is_no_limit() -> Outcome {
+fn cycles_are_refused_and_depth_is_no_limit() -> Outcome {
     let mut world = World::new();
     let chain = world.spawn_batch((0..1_000_000).map(|_| ()));
     chain.windows(2).try_for_each(|pair| world.set_parent(pair[1], pair[0]))?;

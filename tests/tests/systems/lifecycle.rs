@@ -59,7 +59,7 @@ fn assert_ill_timed<T>(result: Result<T, Error>, reason: &str) {
 
 /// Before startup a runtime takes values, managers and systems, calls none of them, and refuses to tick.
 #[test]
-fn l1_set_up_is_allowed_before_startup_but_ticking_is_not() -> Outcome {
+fn set_up_is_allowed_before_startup_but_ticking_is_not() -> Outcome {
     let log = Log::default();
     let mut runtime = full_runtime(&log)?;
     runtime.provide(Settings(1))?;
@@ -72,7 +72,7 @@ fn l1_set_up_is_allowed_before_startup_but_ticking_is_not() -> Outcome {
 
 /// Each call at the wrong point of a tick or of the runtime's life is an error, and does nothing.
 #[test]
-fn l2_calls_out_of_turn_are_errors() -> Outcome {
+fn calls_out_of_turn_are_errors() -> Outcome {
     let log = Log::default();
     let mut runtime = full_runtime(&log)?;
     runtime.start_up()?;
@@ -102,7 +102,7 @@ fn l2_calls_out_of_turn_are_errors() -> Outcome {
 
 /// Startup runs the build hook, creates and then starts the managers, runs the start hook, and awakens the systems.
 #[test]
-fn l3_startup_has_a_fixed_order() -> Outcome {
+fn startup_has_a_fixed_order() -> Outcome {
     let log = Log::default();
     let mut runtime = full_runtime(&log)?;
     runtime.start_up()?;
@@ -112,7 +112,7 @@ fn l3_startup_has_a_fixed_order() -> Outcome {
 
 /// A tick's begin and end each have a hook, and each run has one that is told its mask.
 #[test]
-fn l4_tick_hooks_surround_the_runs() -> Outcome {
+fn tick_hooks_surround_the_runs() -> Outcome {
     let (log, mut runtime) = (Log::default(), with_one_world()?);
     let inner = log.clone();
     runtime.add(log.probe("A"))?;
@@ -132,7 +132,7 @@ fn l4_tick_hooks_surround_the_runs() -> Outcome {
 
 /// Shutting down, or just dropping, runs the shutdown hook and ends systems, entities and managers, once each.
 #[test]
-fn l5_shutdown_has_a_fixed_order() -> Outcome {
+fn shutdown_has_a_fixed_order() -> Outcome {
     for is_explicit in [true, false] {
         let log = Log::default();
         let mut runtime = full_runtime(&log)?;
@@ -160,7 +160,7 @@ impl Manager for Counter {
 
 /// A manager is found by its type; a second of that type, or any after startup, is refused.
 #[test]
-fn l6_one_manager_of_each_type() -> Outcome {
+fn one_manager_of_each_type() -> Outcome {
     let mut runtime = with_one_world()?;
     runtime.provide(Settings(0))?;
     assert!(runtime.manager::<Counter>().is_none());
@@ -176,7 +176,7 @@ fn l6_one_manager_of_each_type() -> Outcome {
 
 /// Two systems, a manager and a component hook all get the provided settings, and systems get the manager.
 #[test]
-fn l7_a_provided_value_reaches_everyone() -> Outcome {
+fn a_provided_value_reaches_everyone() -> Outcome {
     struct Tuned(u32);
     impl Component for Tuned {
         const ON_CREATE: Option<ComponentHook<Self>> =
@@ -205,7 +205,7 @@ fn l7_a_provided_value_reaches_everyone() -> Outcome {
 
 /// A system that needs what nobody provided is named with that type, at startup or when added, and is never called.
 #[test]
-fn l8_a_missing_value_is_an_error() -> Outcome {
+fn a_missing_value_is_an_error() -> Outcome {
     struct Needy(Log);
     impl System for Needy {
         type Params<'w> = Provided<'w, Settings>;
@@ -238,7 +238,7 @@ fn l8_a_missing_value_is_an_error() -> Outcome {
 
 /// A system's query, collector and world access work in its awake hook, and its own fields are as it was built.
 #[test]
-fn l9_parameters_are_ready_at_awake() -> Outcome {
+fn parameters_are_ready_at_awake() -> Outcome {
     struct Census(Vec<usize>);
     impl System for Census {
         type Params<'w> = (Query<'w, &'static Hp>, Collected<'w, With<Sel>>, Entities<'w>, Commands<'w>);
@@ -275,7 +275,7 @@ fn l9_parameters_are_ready_at_awake() -> Outcome {
 /// A system added between ticks, as a value or as its type's default, is injected and awakened at once and only once,
 /// and needs no update.
 #[test]
-fn l10_a_system_added_after_startup_awakens_at_once() -> Outcome {
+fn a_system_added_after_startup_awakens_at_once() -> Outcome {
     #[derive(Default)]
     struct AwakeOnly(Vec<u32>);
     impl System for AwakeOnly {
@@ -303,7 +303,7 @@ fn l10_a_system_added_after_startup_awakens_at_once() -> Outcome {
 
 /// A system removed between ticks is destroyed there and then, once, and its collector is not handed to a successor.
 #[test]
-fn l11_a_system_removed_between_ticks_is_destroyed_at_once() -> Outcome {
+fn a_system_removed_between_ticks_is_destroyed_at_once() -> Outcome {
     struct Watcher(Log);
     impl System for Watcher {
         type Params<'w> = Collected<'w, With<Hp>>;

@@ -20,7 +20,7 @@ fn numbered(rows: u32) -> (World, Vec<Entity>) {
 /// A query is spread over every thread while it records: each entity is visited once, and commands before, in and
 /// between its loops replay as written.
 #[test]
-fn s17_a_parallel_loop_records_in_row_order() -> Outcome {
+fn a_parallel_loop_records_in_row_order() -> Outcome {
     at_each_thread_count(|mut schedule| {
         let ((mut world, _), meeting) = (numbered(5001), Meeting::of(schedule.parallel().threads()));
         schedule.add(move |mut rows: Query<(&Source, &mut Hp)>, mut commands: Commands| {
@@ -55,7 +55,7 @@ fn a_vector_with_room_for_every_row_is_filled_in_row_order() -> Outcome {
 
 /// Every third of 100,000 rows is collected and sent as an event from parallel loops; both come out in row order.
 #[test]
-fn field_02_values_and_events_come_in_row_order() -> Outcome {
+fn values_and_events_come_in_row_order() -> Outcome {
     fn pick(mut rows: Query<&Source>, mut picked: ResMut<Vec<u32>>, mut commands: Commands) {
         rows.par_collect(&mut picked, |source| source.0.is_multiple_of(3).then_some(source.0));
         rows.par_for_each_with(&mut commands, |source, commands| {
@@ -80,7 +80,7 @@ fn field_02_values_and_events_come_in_row_order() -> Outcome {
 
 /// A million floats from 1e-8 to 1e8 are summed a hundred times, on one to eight threads, to one bit pattern.
 #[test]
-fn field_03_a_float_sum_has_one_bit_pattern() {
+fn a_float_sum_has_one_bit_pattern() {
     let (mut world, mut rng) = (World::new(), Rng::from_seed(3));
     let values = Vec::from_iter((0..1_000_000).map(|_| rng.range(1.0..10.0) * 10f32.powi(rng.range(-8..8))));
     world.spawn_batch(values.iter().copied().map(Pos));
@@ -95,7 +95,7 @@ fn field_03_a_float_sum_has_one_bit_pattern() {
 
 /// Each row records, runs a rayon loop of its own, and records again; the commands replay as on one thread.
 #[test]
-fn field_15_a_nested_rayon_loop_disturbs_no_command() -> Outcome {
+fn a_nested_rayon_loop_disturbs_no_command() -> Outcome {
     fn nest(source: &Source, commands: &mut Commands) {
         commands.spawn(Echo(2 * source.0));
         let one = (0..64u32).into_par_iter().map(|n| u32::from(n == 9)).sum::<u32>();

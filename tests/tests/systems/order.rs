@@ -6,7 +6,7 @@ use heddle_ecs::{Context, Error, SystemHook};
 
 /// Adding one and then doubling, twice, turns 1 into 10; a struct keeps its fields and is told the time.
 #[test]
-fn s1_systems_run_in_order_and_keep_their_fields() -> Outcome {
+fn systems_run_in_order_and_keep_their_fields() -> Outcome {
     struct AddOne(Vec<(f32, f64, u64)>);
     impl System for AddOne {
         type Params<'w> = (ResMut<'w, i32>, Time);
@@ -33,7 +33,7 @@ fn s1_systems_run_in_order_and_keep_their_fields() -> Outcome {
 
 /// In Root[A, G[B], C], each group runs its members' begin hooks, their updates, its replay, and their end hooks.
 #[test]
-fn s2_hooks_updates_and_replays_nest() -> Outcome {
+fn hooks_updates_and_replays_nest() -> Outcome {
     at_each_thread_count(|mut schedule| {
         let (log, mut world) = (Log::default(), probed_world(""));
         schedule.add(log.probe("A"))?;
@@ -52,7 +52,7 @@ fn s2_hooks_updates_and_replays_nest() -> Outcome {
 
 /// In Root[A, G[B], C], A and B spawn: B sees neither entity, C only B's, and A's end hook both.
 #[test]
-fn s3_spawns_show_after_their_groups_replay() -> Outcome {
+fn spawns_show_after_their_groups_replay() -> Outcome {
     struct A(Vec<Hp>);
     impl System for A {
         type Params<'w> = Commands<'w>;
@@ -95,7 +95,7 @@ fn add_masked_probes(schedule: &mut Schedule, log: &Log) -> Outcome {
 
 /// A run takes the systems whose mask meets its own and tells them that mask; the others get no hook either.
 #[test]
-fn s6_a_runs_mask_selects_systems() -> Outcome {
+fn a_runs_mask_selects_systems() -> Outcome {
     at_each_thread_count(|mut schedule| {
         let (log, mut world) = (Log::default(), probed_world(""));
         world.set_singleton(Vec::<Mask>::new());
@@ -117,7 +117,7 @@ fn s6_a_runs_mask_selects_systems() -> Outcome {
 
 /// Two runs between one begin and end each replay their commands, and count as one tick.
 #[test]
-fn s7_a_tick_holds_several_runs() -> Outcome {
+fn a_tick_holds_several_runs() -> Outcome {
     at_each_thread_count(|mut schedule| {
         let (log, mut world) = (Log::default(), probed_world(""));
         add_masked_probes(&mut schedule, &log)?;
@@ -143,7 +143,7 @@ fn s7_a_tick_holds_several_runs() -> Outcome {
 
 /// Declaring A after C gives B, C, A; declaring C after A too is refused with the cycle, and changes nothing.
 #[test]
-fn s18_constraints_reorder_and_a_cycle_is_named() -> Outcome {
+fn constraints_reorder_and_a_cycle_is_named() -> Outcome {
     at_each_thread_count(|mut schedule| {
         let (log, mut world) = (Log::default(), probed_world(""));
         let a = schedule.add(log.probe("A").after("C"))?;
@@ -169,7 +169,7 @@ fn s18_constraints_reorder_and_a_cycle_is_named() -> Outcome {
 /// A condition is asked once, at its place, and sees an earlier write; when false it skips updates and subtrees, but
 /// not its own node's hooks.
 #[test]
-fn s19_a_run_condition_is_asked_at_its_place() -> Outcome {
+fn a_run_condition_is_asked_at_its_place() -> Outcome {
     at_each_thread_count(|mut schedule| {
         let (log, mut world) = (Log::default(), probed_world(""));
         world.set_singleton(true);
@@ -197,7 +197,7 @@ fn s19_a_run_condition_is_asked_at_its_place() -> Outcome {
 /// C, added first and declared after a label that A and B share, runs last with no replay between; an unused label
 /// constrains nothing, and another group's is an error.
 #[test]
-fn s22_labels_order_without_a_replay() -> Outcome {
+fn labels_order_without_a_replay() -> Outcome {
     at_each_thread_count(|mut schedule| {
         let (log, mut world) = (Log::default(), probed_world(""));
         schedule.add(log.probe("C").after("Physics"))?;
@@ -243,7 +243,7 @@ fn the_plan_points_out_a_label_that_nothing_has() -> Outcome {
 
 /// Two unconstrained writers of Pos run in the order they were added, and the plan gives Pos as the reason.
 #[test]
-fn field_04_the_plan_names_the_reason_for_an_order() -> Outcome {
+fn the_plan_names_the_reason_for_an_order() -> Outcome {
     at_each_thread_count(|mut schedule| {
         let mut world = World::new();
         world.spawn(Pos(1.0));

@@ -41,7 +41,7 @@ fn tick_often(systems: impl IntoIterator<Item = SystemConfig>, threads: usize) -
 
 /// Systems that write different types, only read one, or write it on provably different entities meet in mid-run.
 #[test]
-fn s14_systems_without_a_conflict_overlap() -> Outcome {
+fn systems_without_a_conflict_overlap() -> Outcome {
     let [types, readers, entities, recorders] = [2; 4].map(Meeting::of);
     [
         [calling!(types.attend; Query<&mut Pos>), calling!(types.attend; Query<&mut Vel>, ResMut<u32>)],
@@ -58,7 +58,7 @@ fn s14_systems_without_a_conflict_overlap() -> Outcome {
 
 /// A writer of a component or singleton never runs beside a reader, a change filter or another writer of it.
 #[test]
-fn s14_a_writer_overlaps_no_other_user() -> Outcome {
+fn a_writer_overlaps_no_other_user() -> Outcome {
     let room = Room::default();
     let of_component = [
         calling!(room.use_alone; Query<&Pos>),
@@ -78,7 +78,7 @@ fn s14_a_writer_overlaps_no_other_user() -> Outcome {
 
 /// A whole-world system runs alone, sees the writes but not the commands before it, and its changes show at once.
 #[test]
-fn s13_a_whole_world_system_runs_alone() -> Outcome {
+fn a_whole_world_system_runs_alone() -> Outcome {
     at_each_thread_count(|mut schedule| {
         let (room, mut world) = (Room::default(), World::new());
         world.spawn(Hp(1));
@@ -101,7 +101,7 @@ fn s13_a_whole_world_system_runs_alone() -> Outcome {
 
 /// A system with an `Rc` singleton runs on the thread that ticks, while two others run beside it.
 #[test]
-fn s20_a_non_send_system_stays_on_the_owning_thread() -> Outcome {
+fn a_non_send_system_stays_on_the_owning_thread() -> Outcome {
     for place in 0..3 {
         let (meeting, mut world, mut schedule) = (Meeting::of(3), World::new(), eager_schedule(3));
         world.set_non_send((Rc::new(()), Vec::<ThreadId>::new()));
@@ -119,7 +119,7 @@ fn s20_a_non_send_system_stays_on_the_owning_thread() -> Outcome {
 
 /// Writing Pos without Sel conflicts with writing it under an `Or` or an optional Sel, in one system and in two.
 #[test]
-fn field_30_or_and_option_prove_nothing_disjoint() -> Outcome {
+fn or_and_option_prove_nothing_disjoint() -> Outcome {
     type Unselected<'w> = Query<'w, &'static mut Pos, Without<Sel>>;
     type Either<'w> = Query<'w, &'static mut Pos, Or<(With<Sel>, With<Fly>)>>;
     type Maybe<'w> = Query<'w, (&'static mut Pos, Option<&'static Sel>)>;
@@ -219,7 +219,7 @@ fn a_tick_does_not_wait_for_a_pool_that_is_busy() -> Outcome {
 
 /// Sixteen independent systems, each with a parallel loop over one entity, get through 10,000 ticks.
 #[test]
-fn field_14_many_tiny_parallel_loops_finish() -> Outcome {
+fn many_tiny_parallel_loops_finish() -> Outcome {
     for threads in [1, 2, 4] {
         let (visits, mut world, mut schedule) = (Arc::new(AtomicUsize::new(0)), World::new(), eager_schedule(threads));
         world.spawn(Hp(1));
@@ -234,7 +234,7 @@ fn field_14_many_tiny_parallel_loops_finish() -> Outcome {
 
 /// A system starts a job on a thread of its own; ticks go on while it lasts, and its result comes through the inbox.
 #[test]
-fn field_16_ticks_do_not_wait_for_a_background_job() -> Outcome {
+fn ticks_do_not_wait_for_a_background_job() -> Outcome {
     let (mut world, mut schedule) = (World::new(), eager_schedule(2));
     let (finish, (started, jobs)) = (Meeting::of(2), mpsc::channel());
     let gate = finish.clone();

@@ -6,7 +6,7 @@ use heddle_ecs::{Error, InTurn, Runtime};
 
 /// Systems narrowed to a tag, by type or at run time, or with a second query, see only the tagged and can record.
 #[test]
-fn s11_narrowed_systems_see_only_tagged_entities() -> Outcome {
+fn narrowed_systems_see_only_tagged_entities() -> Outcome {
     fn echo(source: &Source, mut commands: Commands) {
         commands.spawn(Echo(source.0));
     }
@@ -30,7 +30,7 @@ fn s11_narrowed_systems_see_only_tagged_entities() -> Outcome {
 
 /// A system that takes nothing of a world is called once a run, at its place, however many worlds there are.
 #[test]
-fn s12_a_worldless_system_runs_once_a_run() -> Outcome {
+fn a_worldless_system_runs_once_a_run() -> Outcome {
     for places in [&[][..], &["1"], &["1", "2", "3"]] {
         at_each_thread_count(|schedule| {
             let (log, mut runtime) = (Log::default(), Runtime::new(schedule));

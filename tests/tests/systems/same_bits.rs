@@ -125,7 +125,7 @@ fn churning(threads: usize) -> Result<(World, Schedule), Error> {
 /// Three systems spawn, despawn and insert from parallel loops over 50,000 entities; ids, order and values agree at
 /// every thread count after each of 200 ticks.
 #[test]
-fn field_01_churn_is_the_same_at_any_thread_count() -> Outcome {
+fn churn_is_the_same_at_any_thread_count() -> Outcome {
     fn same<T: Component + PartialEq>(first: &World, second: &World) -> bool {
         first.query::<(Entity, &T)>().slices().eq(second.query::<(Entity, &T)>().slices())
     }

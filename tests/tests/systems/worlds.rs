@@ -19,7 +19,7 @@ fn on_two_worlds(
 
 /// One instance of each system runs on the first world and then the second; both replay before the end hooks.
 #[test]
-fn m1_systems_run_on_each_world_between_one_begin_and_end() -> Outcome {
+fn systems_run_on_each_world_between_one_begin_and_end() -> Outcome {
     at_each_thread_count(|schedule| {
         let log = Log::default();
         let (mut runtime, _) = on_two_worlds(schedule, [log.probe("A"), log.probe("B")])?;
@@ -33,7 +33,7 @@ fn m1_systems_run_on_each_world_between_one_begin_and_end() -> Outcome {
 
 /// With a nested group, each world sees the order of a single one, and every hook runs once around all of them.
 #[test]
-fn m2_a_nested_group_spans_the_worlds() -> Outcome {
+fn a_nested_group_spans_the_worlds() -> Outcome {
     at_each_thread_count(|schedule| {
         let log = Log::default();
         let group = log.group("G").add(log.probe("B")).into_system();
@@ -51,7 +51,7 @@ fn m2_a_nested_group_spans_the_worlds() -> Outcome {
 
 /// A spawn that is recorded on the first world lands there alone.
 #[test]
-fn m3_commands_go_to_the_world_they_were_recorded_on() -> Outcome {
+fn commands_go_to_the_world_they_were_recorded_on() -> Outcome {
     fn spawn_on_first(place: Res<Place>, mut commands: Commands) {
         commands.spawn_batch((place.0 == "1").then_some(Hp(1)));
     }
@@ -66,7 +66,7 @@ fn m3_commands_go_to_the_world_they_were_recorded_on() -> Outcome {
 
 /// A tree with no world ticks without an error, and without calling what needs one.
 #[test]
-fn m4_no_world_means_no_updates() -> Outcome {
+fn no_world_means_no_updates() -> Outcome {
     at_each_thread_count(|schedule| {
         let (log, mut runtime) = (Log::default(), Runtime::new(schedule));
         runtime.add(log.group("G").add(log.probe("A")))?;
@@ -82,7 +82,7 @@ fn m4_no_world_means_no_updates() -> Outcome {
 
 /// Whichever is added last, a system, even a disabled one, greets each world once before it runs there.
 #[test]
-fn m5_the_add_world_hook_runs_once_for_each_system_and_world() -> Outcome {
+fn the_add_world_hook_runs_once_for_each_system_and_world() -> Outcome {
     at_each_thread_count(|schedule| {
         let log = Log::default();
         let (mut runtime, _) = on_two_worlds(schedule, [log.probe("A")])?;
@@ -100,7 +100,7 @@ fn m5_the_add_world_hook_runs_once_for_each_system_and_world() -> Outcome {
 
 /// The add-world hook uses a query and finds a named entity, and keeps both for that world's updates.
 #[test]
-fn m5_the_add_world_hook_keeps_state_for_each_world() -> Outcome {
+fn the_add_world_hook_keeps_state_for_each_world() -> Outcome {
     struct Aim;
     impl System for Aim {
         type Params<'w> = (Query<'w, &'static mut Hp>, Entities<'w>, Local<'w, (Entity, usize)>);
@@ -134,7 +134,7 @@ fn m5_the_add_world_hook_keeps_state_for_each_world() -> Outcome {
 
 /// A world that is taken out keeps its contents, and only the other is updated from then on.
 #[test]
-fn m6_a_removed_world_is_intact() -> Outcome {
+fn a_removed_world_is_intact() -> Outcome {
     at_each_thread_count(|schedule| {
         let log = Log::default();
         let systems = [log.probe("A"), each(|hp: &mut Hp| hp.0 += 1).into_system()];
@@ -157,7 +157,7 @@ fn m6_a_removed_world_is_intact() -> Outcome {
 /// A game system spawns in the UI world that its settings hold; that world alone gets the entity, and keeps its
 /// identity.
 #[test]
-fn m7_a_system_spawns_in_a_world_from_its_settings() -> Outcome {
+fn a_system_spawns_in_a_world_from_its_settings() -> Outcome {
     struct Settings(Arc<Mutex<World>>);
 
     at_each_thread_count(|schedule| {
@@ -178,7 +178,7 @@ fn m7_a_system_spawns_in_a_world_from_its_settings() -> Outcome {
 
 /// With both worlds hosted, the settings hold the UI world's inbox, and the entity arrives there at the next tick.
 #[test]
-fn m7_a_system_spawns_in_a_hosted_world_through_its_inbox() -> Outcome {
+fn a_system_spawns_in_a_hosted_world_through_its_inbox() -> Outcome {
     fn show(ui: Provided<Inbox>, players: Query<&Hp>) -> SystemResult {
         let mut buffer = CommandBuffer::new();
         buffer.spawn_batch(players.iter().map(|hp| Echo(hp.0)));

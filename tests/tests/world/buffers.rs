@@ -8,7 +8,7 @@ use std::thread;
 
 /// A thread with no world records two entities and three components, and the world's thread flushes them.
 #[test]
-fn b1_a_buffer_is_filled_with_no_world() -> Result<(), Error> {
+fn a_buffer_is_filled_with_no_world() -> Result<(), Error> {
     let fill = || {
         let mut buffer = CommandBuffer::new();
         let a = buffer.spawn(());
@@ -54,19 +54,19 @@ fn command_by_command<const P: bool>() {
 
 /// Commands that undo each other are not merged: hooks, handlers and collectors see each one.
 #[test]
-fn b2_commands_apply_one_by_one() {
+fn commands_apply_one_by_one() {
     command_by_command::<TABLE>();
 }
 
 /// So it is for a packed type.
 #[test]
-fn c17_b2_commands_apply_one_by_one_packed() {
+fn commands_apply_one_by_one_packed() {
     command_by_command::<PACKED>();
 }
 
 /// A recorded insert, removal and despawn change nothing until the flush.
 #[test]
-fn b3_recording_changes_nothing() -> Result<(), Error> {
+fn recording_changes_nothing() -> Result<(), Error> {
     let (mut world, mut buffer) = (World::new(), CommandBuffer::new());
     let [e, f, g] = [0, 1, 2].map(|n| world.spawn(Pos(n)));
     buffer.insert(e, Vel(0))?;
@@ -82,7 +82,7 @@ fn b3_recording_changes_nothing() -> Result<(), Error> {
 
 /// A second flush does nothing, and the buffer then takes more commands.
 #[test]
-fn b4_a_buffer_is_reusable() -> Result<(), Error> {
+fn a_buffer_is_reusable() -> Result<(), Error> {
     let (mut world, mut buffer) = (World::new(), CommandBuffer::new());
     for round in 1..=3 {
         let spawned = buffer.spawn(Pos(round));
@@ -96,7 +96,7 @@ fn b4_a_buffer_is_reusable() -> Result<(), Error> {
 
 /// A deferred handle of another buffer, an earlier flush or cleared commands is refused as it is recorded.
 #[test]
-fn b5_foreign_and_stale_handles_are_refused() {
+fn foreign_and_stale_handles_are_refused() {
     let (mut world, mut buffer) = (World::new(), CommandBuffer::new());
     let foreign = CommandBuffer::new().spawn(());
     let stale = buffer.spawn(());
@@ -117,7 +117,7 @@ fn b5_foreign_and_stale_handles_are_refused() {
 
 /// After a flush a handle resolves to its entity; before it, or if its spawn was not reached, to nothing.
 #[test]
-fn b6_a_handle_resolves_after_the_flush() {
+fn a_handle_resolves_after_the_flush() {
     let (mut world, mut buffer) = (World::new(), CommandBuffer::new());
     let applied = buffer.spawn(Pos(1));
     buffer.despawn(Entity::NULL).unwrap();
@@ -147,7 +147,7 @@ fn cause_of_failed_flush(world: &mut World, log: &Log<Seen>, failing: impl FnOnc
 
 /// A flush stops at a command on a dead entity, says which and why, and drops the rest with no hook.
 #[test]
-fn b7_a_flush_stops_at_the_first_failure() {
+fn a_flush_stops_at_the_first_failure() {
     let (mut world, log) = (World::new(), Log::new());
     let dead = world.spawn(());
     world.despawn(dead).unwrap();
@@ -158,7 +158,7 @@ fn b7_a_flush_stops_at_the_first_failure() {
 
 /// Removing an absent component and spawning a taken name stop a flush too, each with its own cause.
 #[test]
-fn b8_absent_components_and_taken_names_fail_a_flush() {
+fn absent_components_and_taken_names_fail_a_flush() {
     let (mut world, log) = (World::new(), Log::new());
     let e = world.spawn_named("Player", ()).unwrap();
     let cause = cause_of_failed_flush(&mut world, &log, |buffer| buffer.remove::<Vel>(e).unwrap());
@@ -170,7 +170,7 @@ fn b8_absent_components_and_taken_names_fail_a_flush() {
 
 /// A world that is shut down refuses a flush as a whole, and the commands can go to another.
 #[test]
-fn b9_a_shut_down_world_leaves_the_commands_pending() {
+fn a_shut_down_world_leaves_the_commands_pending() {
     let (mut closed, mut open, mut buffer) = (World::new(), World::new(), CommandBuffer::new());
     closed.shut_down().unwrap();
     let a = buffer.spawn(());
@@ -195,7 +195,7 @@ fn positions(world: &World) -> Vec<u32> {
 
 /// Buffers from three threads apply in key order as the next tick starts; a repeated key is handed back.
 #[test]
-fn b15_the_inbox_applies_buffers_in_key_order() {
+fn the_inbox_applies_buffers_in_key_order() {
     for mut schedule in schedules() {
         let (mut world, seen) = (World::new(), Log::new());
         for key in [3, 1, 2] {
@@ -219,7 +219,7 @@ fn b15_the_inbox_applies_buffers_in_key_order() {
 
 /// At tick 5, a buffer for tick 8 is held until then, and one for tick 4 is handed back.
 #[test]
-fn b16_a_buffer_waits_for_its_tick() {
+fn a_buffer_waits_for_its_tick() {
     for mut schedule in schedules() {
         let (mut world, seen) = (World::new(), Log::new());
         let log = seen.clone();
@@ -252,7 +252,7 @@ fn a_closed_inbox_hands_buffers_back() {
 
 /// A thread builds a parent and two children for tick 3: links and ids are the same whenever it ran.
 #[test]
-fn field_17_a_buffer_from_a_thread_links_its_entities() {
+fn a_buffer_from_a_thread_links_its_entities() {
     let run = |mut schedule: Schedule, filled_at: u64| {
         let mut world = World::new();
         schedule.add(|mut commands: Commands| _ = commands.spawn(Vel(0))).unwrap();

@@ -17,7 +17,7 @@ fn reader<F: QueryFilter>(runs: &Log<Vec<Entity>>) -> SystemConfig {
 
 /// Of a million tracked rows, none change and then ten do, on the edges of blocks. Exactly those are found.
 #[test]
-fn field_23_no_change_is_missed_among_a_million() {
+fn no_change_is_missed_among_a_million() {
     let mut world = World::new();
     let all = world.spawn_batch((0..1_000_000).map(Pos));
     let ten = [0, 15, 16, 255, 256, 4095, 4096, 500_000, 999_998, 999_999].map(|row| all[row]);

@@ -66,14 +66,14 @@ fn assert_membership(add: Timing, remove: Timing, expected: [(&[bool], Listed); 
 
 /// With no lazy flag, members follow each change at once.
 #[test]
-fn k1_immediate() {
+fn immediate() {
     let expected: [(&[bool], _); 4] = [(&[IN], Entered), (&[OUT], Left), (&[IN, OUT], Left), (&[OUT, IN], Entered)];
     assert_membership(Immediate, Immediate, expected);
 }
 
 /// With lazy add, an entity joins at the flush and leaves at once; one that comes and goes between is never listed.
 #[test]
-fn k2_lazy_add() {
+fn lazy_add() {
     let expected: [(&[bool], _); 4] =
         [(&[OUT], Entered), (&[OUT], Left), (&[OUT, OUT], Nowhere), (&[OUT, OUT], Entered)];
     assert_membership(Lazy, Immediate, expected);
@@ -81,13 +81,13 @@ fn k2_lazy_add() {
 
 /// With lazy remove, an entity joins at once and leaves at the flush.
 #[test]
-fn k3_lazy_remove() {
+fn lazy_remove() {
     assert_membership(Immediate, Lazy, [(&[IN], Entered), (&[IN], Left), (&[IN, IN], Left), (&[IN, IN], Entered)]);
 }
 
 /// With both, which is the default, members change only at a flush.
 #[test]
-fn k4_lazy_add_and_remove() {
+fn lazy_add_and_remove() {
     assert_membership(Lazy, Lazy, [(&[OUT], Entered), (&[IN], Left), (&[OUT, OUT], Nowhere), (&[IN, IN], Entered)]);
     assert_eq!(on_pos(), on_pos().enter_timing(Lazy).leave_timing(Lazy));
 }
@@ -106,30 +106,30 @@ fn assert_changed(options: CollectorOptions, expected: &[&[Act]]) {
 
 /// With no cause chosen, nothing is ever changed.
 #[test]
-fn k5_changed_on_nothing() {
+fn changed_on_nothing() {
     assert_changed(on_pos().changed_on(ChangedOn::NOTHING), &[]);
 }
 
 /// On revision, a write counts unless the entity then leaves.
 #[test]
-fn k6_changed_on_revision() {
+fn changed_on_revision() {
     assert_changed(on_pos().changed_on(ChangedOn::REVISION), &[&[Write], &[Start, Write]]);
 }
 
 /// On matching, entering counts, and a write alone does not.
 #[test]
-fn k7_changed_on_matching() {
+fn changed_on_matching() {
     assert_changed(on_pos().changed_on(ChangedOn::MATCHING), &[&[Start], &[Start, Write], &[Stop, Start]]);
 }
 
 /// On leaving, leaving counts unless the entity comes back.
 #[test]
-fn k8_changed_on_leaving() {
+fn changed_on_leaving() {
     assert_changed(on_pos().changed_on(ChangedOn::LEAVING), &[&[Stop], &[Write, Stop]]);
 }
 
 /// By default, entering and writing both count.
 #[test]
-fn k9_changed_by_default() {
+fn changed_by_default() {
     assert_changed(on_pos(), &[&[Start], &[Write], &[Start, Write], &[Stop, Start]]);
 }

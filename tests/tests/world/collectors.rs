@@ -14,7 +14,7 @@ fn immediate(filter: Filter) -> CollectorOptions {
 
 /// A write shows as changed from the next flush until the one after.
 #[test]
-fn k10_a_write_shows_for_one_flush() {
+fn a_write_shows_for_one_flush() {
     for route in routes() {
         let mut world = World::new();
         let [e, f] = [0, 1].map(|n| world.spawn(Pos(n)));
@@ -32,7 +32,7 @@ fn k10_a_write_shows_for_one_flush() {
 
 /// A write to a type outside the filter counts only if the collector names that type, or watches all.
 #[test]
-fn k11_only_watched_types_count() {
+fn only_watched_types_count() {
     let plain = CollectorOptions::new(on_pos());
     for route in routes() {
         let watching_hp = plain.clone().watch::<Hp<TABLE>>();
@@ -49,7 +49,7 @@ fn k11_only_watched_types_count() {
 
 /// An entity that matches when the collector is made enters as if it had just started to match.
 #[test]
-fn k12_existing_matches_enter() {
+fn existing_matches_enter() {
     let timings = [Timing::Immediate, Timing::Lazy];
     for route in routes() {
         for (add, remove) in timings.into_iter().flat_map(|add| timings.map(|remove| (add, remove))) {
@@ -69,7 +69,7 @@ fn k12_existing_matches_enter() {
 
 /// A second flush empties all three lists and keeps the members.
 #[test]
-fn k13_a_second_flush_is_empty() {
+fn a_second_flush_is_empty() {
     for route in routes() {
         let mut world = World::new();
         let [e, f] = [0, 1].map(|n| world.spawn(Pos(n)));
@@ -129,19 +129,19 @@ fn mutable_access_is_a_write<const P: bool>() {
 
 /// Borrowing mutably is a write though nothing is stored, by lookup, reference, query or system; reading is not.
 #[test]
-fn k14_mutable_access_is_a_write() {
+fn mutable_access_is_a_write() {
     mutable_access_is_a_write::<TABLE>();
 }
 
 /// So it is for a packed type.
 #[test]
-fn c17_k14_mutable_access_is_a_write_packed() {
+fn mutable_access_is_a_write_packed() {
     mutable_access_is_a_write::<PACKED>();
 }
 
 /// A packed view marks the one value that it lends, or every owner of a run.
 #[test]
-fn k14_a_mutable_view_marks_what_it_lends() {
+fn a_mutable_view_marks_what_it_lends() {
     for route in routes() {
         assert_only_borrowed_changes::<PACKED>(&route, |world, f| _ = world.packed_mut::<Hp<PACKED>>().get_mut(f));
 
@@ -158,7 +158,7 @@ fn k14_a_mutable_view_marks_what_it_lends() {
 
 /// A despawned member is listed as left under its old handle, and with lazy removal stays a member until the flush.
 #[test]
-fn k15_despawn_ends_membership() {
+fn despawn_ends_membership() {
     for route in routes() {
         for remove in [Timing::Immediate, Timing::Lazy] {
             let mut world = World::new();
@@ -177,7 +177,7 @@ fn k15_despawn_ends_membership() {
 
 /// An immediate collector follows a forbidden tag and the enabled flag with no flush.
 #[test]
-fn k16_immediate_members_follow_tags_and_enabling() {
+fn immediate_members_follow_tags_and_enabling() {
     for route in routes() {
         let mut world = World::new();
         let e = world.spawn(Pos(0));
@@ -194,7 +194,7 @@ fn k16_immediate_members_follow_tags_and_enabling() {
 
 /// Flushing one of two collectors with the same filter takes nothing from the other.
 #[test]
-fn k17_collectors_are_independent() {
+fn collectors_are_independent() {
     for route in routes() {
         let mut world = World::new();
         let e = world.spawn(Pos(0));
@@ -213,7 +213,7 @@ fn k17_collectors_are_independent() {
 
 /// With lazy removal, members keep their indices while a walk removes their component.
 #[test]
-fn k18_members_can_be_walked_while_they_leave() -> Result<(), Error> {
+fn members_can_be_walked_while_they_leave() -> Result<(), Error> {
     let mut world = World::new();
     let all = world.spawn_batch((0..50).map(Pos));
     let collector = world.collector(on_pos());
@@ -231,7 +231,7 @@ fn k18_members_can_be_walked_while_they_leave() -> Result<(), Error> {
 
 /// A dropped collector's memory is freed and grows no more, while another collector goes on.
 #[test]
-fn k19_dropping_a_collector_frees_it() {
+fn dropping_a_collector_frees_it() {
     let mut world = World::new();
     let all = world.spawn_batch((0..10_000).map(Pos));
     let e = world.spawn(Vel(0));
@@ -254,7 +254,7 @@ fn k19_dropping_a_collector_frees_it() {
 
 /// A collector between two writers sees the first's write in the same tick, and the second's in the next.
 #[test]
-fn k20_a_system_sees_the_writes_before_its_place() {
+fn a_system_sees_the_writes_before_its_place() {
     for mut schedule in schedules() {
         let (mut world, seen) = (World::new(), Log::new());
         let (e, f) = (world.spawn((Pos(0), Sel)), world.spawn(Pos(0)));

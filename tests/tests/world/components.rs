@@ -22,13 +22,13 @@ fn insert_edit_remove<const P: bool>() {
 
 /// A component is inserted, edited in place and removed, after which reads and removals report not-found.
 #[test]
-fn c1_insert_edit_remove() {
+fn insert_edit_remove() {
     insert_edit_remove::<TABLE>();
 }
 
 /// So is a packed one.
 #[test]
-fn c17_c1_insert_edit_remove_packed() {
+fn insert_edit_remove_packed() {
     insert_edit_remove::<PACKED>();
 }
 
@@ -49,13 +49,13 @@ fn default_value<const P: bool>() {
 
 /// A component that is added without a value holds its default, and can be edited at once.
 #[test]
-fn c2_a_component_without_a_value_holds_its_default() {
+fn a_component_without_a_value_holds_its_default() {
     default_value::<TABLE>();
 }
 
 /// So does a packed one.
 #[test]
-fn c17_c2_a_packed_component_without_a_value_holds_its_default() {
+fn a_packed_component_without_a_value_holds_its_default() {
     default_value::<PACKED>();
 }
 
@@ -81,14 +81,14 @@ fn tag_twice<T: Component>(tag: fn() -> T) {
 
 /// Tagging a second time does nothing, so one untagging is enough.
 #[test]
-fn c7_tagging_twice_does_nothing() {
+fn tagging_twice_does_nothing() {
     tag_twice(|| Sel);
     tag_twice(|| Fly);
 }
 
 /// Tagging 100,000 entities takes less memory than giving them one byte each, by at least that byte.
 #[test]
-fn c8_a_tag_takes_no_value_storage() {
+fn a_tag_takes_no_value_storage() {
     struct Byte(#[allow(dead_code)] u8);
     impl Component for Byte {}
 
@@ -135,7 +135,7 @@ fn kind<const A: usize, const B: usize>() -> Kind {
 
 /// 300 types each store and filter on their own entity and on one that has all, and the world lists them.
 #[test]
-fn c13_three_hundred_component_types() {
+fn three_hundred_component_types() {
     macro_rules! kinds {
         ($($a:literal)*) => { [$(kinds!(@ $a: 0 1 2 3 4 5 6 7 8 9)),*] };
         (@ $a:literal: $($b:literal)*) => { [$(kind::<$a, $b>()),*] };
@@ -168,7 +168,7 @@ fn c13_three_hundred_component_types() {
 
 /// A bundle with one type twice is refused by name, directly and by command; each value drops once, with no hook.
 #[test]
-fn field_32_a_type_twice_in_a_bundle_is_refused() {
+fn a_type_twice_in_a_bundle_is_refused() {
     let (mut world, log) = (World::new(), Log::new());
     let twice = |log: &Log<Seen>| (log.traced::<TABLE>(1), (Pos(0), log.traced::<TABLE>(2)));
     let e = world.spawn(());

@@ -8,7 +8,7 @@ use std::thread;
 
 /// A new world takes an empty entity and one with two components, with no set-up.
 #[test]
-fn w1_a_new_world_needs_no_setup() {
+fn a_new_world_needs_no_setup() {
     for route in routes() {
         let mut world = World::new();
         assert!(world.is_empty());
@@ -24,7 +24,7 @@ fn w1_a_new_world_needs_no_setup() {
 
 /// Once its slot has a new tenant, a despawned entity's handle reaches nothing.
 #[test]
-fn w2_a_stale_handle_never_reaches_the_slots_next_tenant() {
+fn a_stale_handle_never_reaches_the_slots_next_tenant() {
     for route in routes() {
         let mut world = World::new();
         let e = world.spawn((Pos(1), Hp::<PACKED>(1)));
@@ -47,7 +47,7 @@ fn w2_a_stale_handle_never_reaches_the_slots_next_tenant() {
 
 /// A sealed handle, copied and kept outside the world, opens for 100 ticks and no longer once the entity is gone.
 #[test]
-fn w3_a_sealed_handle_opens_until_despawn() {
+fn a_sealed_handle_opens_until_despawn() {
     for mut schedule in schedules() {
         let (mut world, opened) = (World::new(), Log::new());
         let e = world.spawn(Pos(0));
@@ -70,7 +70,7 @@ fn w3_a_sealed_handle_opens_until_despawn() {
 
 /// A raw id gives its entity back while that lives; a stale or invented one gives nothing.
 #[test]
-fn w4_a_raw_id_round_trips_only_while_alive() {
+fn a_raw_id_round_trips_only_while_alive() {
     let mut world = World::new();
     let e = world.spawn(());
     let raw: u64 = e.to_raw();
@@ -89,7 +89,7 @@ fn w4_a_raw_id_round_trips_only_while_alive() {
 
 /// A sealed handle means nothing to another world that has the same slot filled, even after its own is dropped.
 #[test]
-fn w5_a_sealed_handle_is_dead_in_other_worlds() {
+fn a_sealed_handle_is_dead_in_other_worlds() {
     let mut home = World::new();
     let e = home.spawn(Pos(1));
     let sealed = home.seal(e);
@@ -109,7 +109,7 @@ fn w5_a_sealed_handle_is_dead_in_other_worlds() {
 
 /// A named entity is found by its name and reports it; another name finds nothing.
 #[test]
-fn w6_a_name_finds_its_entity() {
+fn a_name_finds_its_entity() {
     for route in routes() {
         let mut world = World::new();
         let nameless = world.spawn(());
@@ -124,7 +124,7 @@ fn w6_a_name_finds_its_entity() {
 
 /// A second "Player" is refused with no entity, hook or event, until the first is despawned.
 #[test]
-fn w7_a_taken_name_is_refused_until_its_owner_goes() {
+fn a_taken_name_is_refused_until_its_owner_goes() {
     for route in routes() {
         let (mut world, log) = (World::new(), Log::new());
         let first = world.spawn_named("Player", ()).unwrap();
@@ -157,7 +157,7 @@ fn renaming_frees_the_old_name() {
 
 /// One system finds each world's own "Camera", and gets an error that names the key where there is none.
 #[test]
-fn w8_a_unique_entity_is_each_worlds_own() {
+fn a_unique_entity_is_each_worlds_own() {
     for mut schedule in schedules() {
         let [mut first, mut second, mut third] = [(); 3].map(|()| World::new());
         second.spawn(());
@@ -177,7 +177,7 @@ fn w8_a_unique_entity_is_each_worlds_own() {
 
 /// A mask is 64 ones until it is set, and stays with its entity through a table move.
 #[test]
-fn w9_masks_default_to_all_ones() {
+fn masks_default_to_all_ones() {
     for route in routes() {
         let mut world = World::new();
         let [e, f] = [(); 2].map(|()| route.spawn(&mut world, Pos(0)));
@@ -188,7 +188,7 @@ fn w9_masks_default_to_all_ones() {
 
 /// Disabling and enabling keep an entity alive and readable, and run no hook or handler.
 #[test]
-fn w10_disabling_keeps_the_entity_and_tells_nobody() {
+fn disabling_keeps_the_entity_and_tells_nobody() {
     for route in routes() {
         let (mut world, log) = (World::new(), Log::new());
         let e = world.spawn((log.traced::<TABLE>(1), log.traced::<PACKED>(2)));
@@ -209,7 +209,7 @@ struct Clock(u32);
 
 /// A singleton is absent, set, edited and replaced, and is never an entity.
 #[test]
-fn w11_a_singleton_is_set_edited_and_replaced() {
+fn a_singleton_is_set_edited_and_replaced() {
     let mut world = World::new();
     assert!(!world.has_singleton::<Clock>());
     assert_fails!(world.singleton::<Clock>(), Error::MissingSingleton { .. }, "`Clock`", "set_singleton");
@@ -229,7 +229,7 @@ fn w11_a_singleton_is_set_edited_and_replaced() {
 
 /// One world is filled on one thread while another is used on a second: nothing crosses over.
 #[test]
-fn w12_worlds_share_nothing() {
+fn worlds_share_nothing() {
     let heard = Log::new();
     let [mut full, mut empty] = ["full", "empty"].map(|name| {
         let (mut world, events, components) = (World::new(), heard.clone(), heard.clone());
@@ -254,7 +254,7 @@ fn w12_worlds_share_nothing() {
 
 /// A chain of calls on a view of one entity does what the same calls on the world do.
 #[test]
-fn w13_a_chain_on_one_entity_equals_the_calls_on_the_world() -> Result<(), Error> {
+fn a_chain_on_one_entity_equals_the_calls_on_the_world() -> Result<(), Error> {
     let outcome = |calls: fn(&mut World, Entity) -> Result<(Pos, bool), Error>| {
         let (mut world, log) = (World::new(), Log::new());
         log.listen::<Pos>(&mut world);
@@ -286,7 +286,7 @@ fn w13_a_chain_on_one_entity_equals_the_calls_on_the_world() -> Result<(), Error
 
 /// The null entity is dead in an empty world and in a full one, for every kind of call.
 #[test]
-fn w14_the_null_entity_is_never_alive() {
+fn the_null_entity_is_never_alive() {
     for count in [0, 1000] {
         let (mut world, null) = (World::new(), Entity::NULL);
         world.spawn_batch((0..count).map(|n| (Pos(n), Hp::<PACKED>(n))));
@@ -307,7 +307,7 @@ fn w14_the_null_entity_is_never_alive() {
 
 /// A world with an `Rc` singleton goes to another thread, which can neither use, replace nor drop the value.
 #[test]
-fn field_33_a_non_send_singleton_is_never_touched_on_another_thread() {
+fn a_non_send_singleton_is_never_touched_on_another_thread() {
     for mut schedule in schedules() {
         let (mut world, shared) = (World::new(), Rc::new(5u32));
         world.set_non_send(shared.clone());

@@ -31,14 +31,14 @@ fn component_events<const P: bool>() {
 
 /// A subscriber hears its own type added, replaced and removed, and no other; a tag is added and removed.
 #[test]
-fn e1_component_events() {
+fn component_events() {
     component_events::<TABLE>();
     component_events::<PACKED>();
 }
 
 /// An edit in place raises nothing; announcing it raises one event, and is a write of its own for collectors.
 #[test]
-fn e2_announcing_an_edit() {
+fn announcing_an_edit() {
     for route in routes() {
         let (mut world, log) = (World::new(), Log::new());
         let e = world.spawn(Pos(1));
@@ -73,14 +73,14 @@ fn handler_sees_the_result<const P: bool>() {
 
 /// By the time a handler runs, the operation, its hook and immediate collectors are all done.
 #[test]
-fn e3_a_handler_sees_the_finished_operation() {
+fn a_handler_sees_the_finished_operation() {
     handler_sees_the_result::<TABLE>();
     handler_sees_the_result::<PACKED>();
 }
 
 /// Despawning, clearing and shutting down each raise one removal for each component, in type-name order.
 #[test]
-fn e4_one_removal_for_each_component() {
+fn one_removal_for_each_component() {
     let endings: [fn(&Route, &mut World, Entity); 3] = [
         |route, world, e| _ = play!(route, world, despawn(e)),
         |_, world, _| world.clear().unwrap(),
@@ -102,7 +102,7 @@ fn e4_one_removal_for_each_component() {
 
 /// Two handlers get the world and the value in the order they subscribed; an event sent before them is lost.
 #[test]
-fn e5_handlers_run_in_subscription_order() {
+fn handlers_run_in_subscription_order() {
     for route in routes() {
         let mut world = World::new();
         world.set_singleton(Vec::<(&str, u32)>::new());
@@ -119,7 +119,7 @@ fn e5_handlers_run_in_subscription_order() {
 
 /// Events that a handler sends wait until every handler has had the current one.
 #[test]
-fn e6_events_from_handlers_queue() {
+fn events_from_handlers_queue() {
     for route in routes() {
         let (mut world, seen) = (World::new(), Log::new());
         let log = seen.clone();
@@ -139,7 +139,7 @@ fn e6_events_from_handlers_queue() {
 
 /// A handler's insert and despawn apply at once, and the events that they raise wait their turn.
 #[test]
-fn e7_a_handlers_changes_apply_at_once() {
+fn a_handlers_changes_apply_at_once() {
     for route in routes() {
         let (mut world, seen) = (World::new(), Log::new());
         let (e, f) = (world.spawn(()), world.spawn(Pos(0)));
@@ -161,7 +161,7 @@ fn e7_a_handlers_changes_apply_at_once() {
 
 /// A subscription ends when dropped: outside a delivery, by its own handler, by an earlier one, or after its world.
 #[test]
-fn e8_a_dropped_subscription_is_never_called() {
+fn a_dropped_subscription_is_never_called() {
     for route in routes() {
         let (mut world, seen, doomed) = (World::new(), Log::new(), Log::new());
         drop(hear::<X>(&mut world, &seen, "dropped before"));
@@ -186,7 +186,7 @@ fn e8_a_dropped_subscription_is_never_called() {
 
 /// A handler that is subscribed during a delivery gets the next event, not the current one.
 #[test]
-fn e9_a_new_subscriber_starts_with_the_next_event() {
+fn a_new_subscriber_starts_with_the_next_event() {
     for route in routes() {
         let (mut world, seen) = (World::new(), Log::new());
         let mut pending = Some(seen.clone());
@@ -203,7 +203,7 @@ fn e9_a_new_subscriber_starts_with_the_next_event() {
 
 /// A system's event is delivered at replay, between the commands recorded before and after it.
 #[test]
-fn e10_a_systems_event_is_one_of_its_commands() {
+fn a_systems_event_is_one_of_its_commands() {
     for mut schedule in schedules() {
         let (mut world, seen) = (World::new(), Log::new());
         let all = world.spawn_batch((0..200).map(Pos));

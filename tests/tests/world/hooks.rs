@@ -19,13 +19,13 @@ fn replace<const P: bool>() {
 
 /// A second insert destroys the first value and creates the second.
 #[test]
-fn c3_inserting_again_replaces() {
+fn inserting_again_replaces() {
     replace::<TABLE>();
 }
 
 /// So it does for a packed type.
 #[test]
-fn c17_c3_inserting_again_replaces_packed() {
+fn inserting_again_replaces_packed() {
     replace::<PACKED>();
 }
 
@@ -42,13 +42,13 @@ fn get_or_insert<const P: bool>() {
 
 /// Get-or-insert creates the first time, and finds the edited value the second.
 #[test]
-fn c4_get_or_insert_creates_once() {
+fn get_or_insert_creates_once() {
     get_or_insert::<TABLE>();
 }
 
 /// So it does for a packed type.
 #[test]
-fn c17_c4_get_or_insert_creates_once_packed() {
+fn get_or_insert_creates_once_packed() {
     get_or_insert::<PACKED>();
 }
 
@@ -80,13 +80,13 @@ fn create_hook_edits<const P: bool>() {
 
 /// A create hook is given the entity and the value, and its edit is stored. Assigning in place runs no hook.
 #[test]
-fn c5_a_create_hook_edits_the_value() {
+fn a_create_hook_edits_the_value() {
     create_hook_edits::<TABLE>();
 }
 
 /// So it is for a packed type.
 #[test]
-fn c17_c5_a_create_hook_edits_the_packed_value() {
+fn a_create_hook_edits_the_packed_value() {
     create_hook_edits::<PACKED>();
 }
 
@@ -113,13 +113,13 @@ fn destroy_once<const P: bool>() {
 
 /// Removal, despawn, clear, shutdown and dropping the world each destroy the last value once and drop it once.
 #[test]
-fn c6_every_ending_destroys_and_drops_once() {
+fn every_ending_destroys_and_drops_once() {
     destroy_once::<TABLE>();
 }
 
 /// So they do for a packed type.
 #[test]
-fn c17_c6_every_ending_destroys_and_drops_once_packed() {
+fn every_ending_destroys_and_drops_once_packed() {
     destroy_once::<PACKED>();
 }
 

@@ -81,13 +81,13 @@ fn all_of<const P: bool>() {
 
 /// A query for two types visits the entities that have both, once each, and its writes stay.
 #[test]
-fn q1_all_of() {
+fn all_of() {
     all_of::<TABLE>();
 }
 
 /// So it does when one type is packed.
 #[test]
-fn c17_q1_all_of_packed() {
+fn all_of_packed() {
     all_of::<PACKED>();
 }
 
@@ -98,13 +98,13 @@ fn any_of<const P: bool>() {
 
 /// Any-of selects the entities with either type, and one with both only once.
 #[test]
-fn q2_any_of() {
+fn any_of() {
     any_of::<TABLE>();
 }
 
 /// So it does when one type is packed.
 #[test]
-fn c17_q2_any_of_packed() {
+fn any_of_packed() {
     any_of::<PACKED>();
 }
 
@@ -118,13 +118,13 @@ fn tags_and_none_of<const P: bool>() {
 
 /// A required tag narrows a query, and none-of excludes each of its types.
 #[test]
-fn q3_tags_and_none_of() {
+fn tags_and_none_of() {
     tags_and_none_of::<TABLE>();
 }
 
 /// So they do when one type is packed.
 #[test]
-fn c17_q3_tags_and_none_of_packed() {
+fn tags_and_none_of_packed() {
     tags_and_none_of::<PACKED>();
 }
 
@@ -136,19 +136,19 @@ fn three_rules<const P: bool>() {
 
 /// All-of, any-of and none-of hold together.
 #[test]
-fn q4_three_rules_combine() {
+fn three_rules_combine() {
     three_rules::<TABLE>();
 }
 
 /// So they do when one type is packed.
 #[test]
-fn c17_q4_three_rules_combine_packed() {
+fn three_rules_combine_packed() {
     three_rules::<PACKED>();
 }
 
 /// No rule selects everything; a contradiction, or a type that the world has never met, selects nothing.
 #[test]
-fn q5_empty_contradictory_and_unknown() {
+fn empty_contradictory_and_unknown() {
     let (mut world, all) = cast::<TABLE>();
     assert_both::<()>(&mut world, Filter::new(), &all);
     assert_both::<(With<Pos>, Without<Pos>)>(&mut world, Filter::new().all_of::<Pos>().none_of::<Pos>(), &[]);
@@ -159,7 +159,7 @@ fn q5_empty_contradictory_and_unknown() {
 
 /// A mask rule selects the entities that share a layer with it; with no such rule, masks do not matter.
 #[test]
-fn q6_masks_select_by_shared_layer() {
+fn masks_select_by_shared_layer() {
     let mut world = World::new();
     let [e, f, g, h] = [(); 4].map(|()| world.spawn(Pos(0)));
     for (entity, bits) in [(e, 0b01), (f, 0b10), (h, 0)] {
@@ -173,7 +173,7 @@ fn q6_masks_select_by_shared_layer() {
 
 /// A disabled entity is passed over unless the filter asks for it.
 #[test]
-fn q7_disabled_entities_are_left_out_by_default() {
+fn disabled_entities_are_left_out_by_default() {
     let (mut world, [a, b, _, d, _]) = cast::<TABLE>();
     world.set_enabled(b, false).unwrap();
     assert_eq!(world.query::<&Pos>().count(), 2);
@@ -184,7 +184,7 @@ fn q7_disabled_entities_are_left_out_by_default() {
 
 /// A system's query, and a kept filter, include a mix of types that first appears after they were used.
 #[test]
-fn q8_a_kept_query_sees_new_tables() {
+fn a_kept_query_sees_new_tables() {
     for mut schedule in schedules() {
         let (mut world, [a, b, _, d, _]) = cast::<TABLE>();
         let (filter, seen) = (Filter::new().all_of::<Pos>(), Log::new());

@@ -7,7 +7,7 @@ use heddle_ecs::{Error, InTurn, PackedMut};
 
 /// A loop, a callback, lookups, slices and a parallel loop give the same entities and values in one order.
 #[test]
-fn q9_every_way_to_iterate_agrees() {
+fn every_way_to_iterate_agrees() {
     for schedule in schedules() {
         let mut world = World::new();
         let mut entities = world.spawn_batch((0..500).map(|n| (Pos(n), Hp::<PACKED>(n + 1))));
@@ -35,7 +35,7 @@ fn q9_every_way_to_iterate_agrees() {
 
 /// A loop that writes each unit holds a loop over the stones: every pair meets once, in each kind of system.
 #[test]
-fn q10_nested_loops_visit_every_pair_once() {
+fn nested_loops_visit_every_pair_once() {
     fn plain(mut units: Query<&mut Vel>, stones: Query<&Pos, With<Sel>>) {
         for vel in &mut units {
             stones.iter().for_each(|pos| vel.0 += pos.0);
@@ -62,7 +62,7 @@ fn q10_nested_loops_visit_every_pair_once() {
 
 /// A system whose parameters overlap, with a write, is refused by the type's name and never runs.
 #[test]
-fn q11_overlapping_access_is_refused() {
+fn overlapping_access_is_refused() {
     let overlapping = [
         (|_: Query<&mut Pos>, _: Query<&Pos>| {}).into_system(),
         (|_: Query<&mut Pos, With<Vel>>, _: Query<&mut Pos, With<Sel>>| {}).into_system(),

@@ -31,7 +31,7 @@ fn add_disabled(schedule: &mut Schedule, world: &mut World, system: heddle_ecs::
 
 /// One event a frame reaches a fixed-step reader once, whether it runs every tenth frame or five times a frame.
 #[test]
-fn field_24_a_fixed_step_reader_gets_each_event_once() {
+fn a_fixed_step_reader_gets_each_event_once() {
     for mut schedule in schedules() {
         let (mut world, token, runs) = (World::new(), Arc::new(()), Runs::new());
         let share = Arc::downgrade(&token);
@@ -74,7 +74,7 @@ fn rare_removals<const P: bool>() {
 
 /// Ten removals, one a frame, all reach a reader that runs every twentieth frame, once each.
 #[test]
-fn field_25_a_rare_reader_sees_every_removal() {
+fn a_rare_reader_sees_every_removal() {
     rare_removals::<TABLE>();
     rare_removals::<PACKED>();
 }

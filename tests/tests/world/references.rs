@@ -7,7 +7,7 @@ use std::any::{TypeId, type_name};
 
 /// An entity's three components are listed with ids and names, and each can be viewed only as its own type.
 #[test]
-fn c9_components_are_listed_without_naming_types() {
+fn components_are_listed_without_naming_types() {
     fn describe<T: 'static>() -> (TypeId, &'static str) {
         (TypeId::of::<T>(), type_name::<T>())
     }
@@ -26,7 +26,7 @@ fn c9_components_are_listed_without_naming_types() {
 
 /// A reference still reads and writes its component after growth, despawns, a table move, a sort and a replacement.
 #[test]
-fn c10_a_reference_survives_every_move() {
+fn a_reference_survives_every_move() {
     let mut world = World::new();
     let others = world.spawn_batch((0..10).map(Pos));
     let e = world.spawn(Pos(50_000));
@@ -52,7 +52,7 @@ fn c10_a_reference_survives_every_move() {
 
 /// A reference fails while its component is absent, after despawn and in another world, and reads a later value.
 #[test]
-fn c11_a_reference_names_an_entity_and_a_type() {
+fn a_reference_names_an_entity_and_a_type() {
     let (mut world, mut other) = (World::new(), World::new());
     let e = world.spawn(Pos(1));
     assert_eq!(other.spawn(Pos(9)), e);
@@ -94,7 +94,7 @@ fn remove_through<const P: bool, R: Into<AnyComponentRef> + Copy>(refer: fn(&Wor
 
 /// Removal through either kind of reference runs the hook and raises the event; a dead or foreign one is refused.
 #[test]
-fn c12_removal_through_a_reference() {
+fn removal_through_a_reference() {
     remove_through::<TABLE, _>(|world, e| world.reference::<Traced<TABLE>>(e).unwrap());
     remove_through::<PACKED, _>(|world, e| world.reference::<Traced<PACKED>>(e).unwrap());
     remove_through::<TABLE, _>(|world, e| world.components(e).unwrap()[0]);

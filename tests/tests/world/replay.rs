@@ -7,7 +7,7 @@ use heddle_tests::eager_schedule;
 
 /// Commands on an entity that an earlier one despawned are skipped and counted, and later ones still apply.
 #[test]
-fn b10_commands_on_a_dead_entity_are_skipped() {
+fn commands_on_a_dead_entity_are_skipped() {
     for route in skipping_routes() {
         let mut world = World::new();
         let [e, f] = [(); 2].map(|()| world.spawn(()));
@@ -18,7 +18,7 @@ fn b10_commands_on_a_dead_entity_are_skipped() {
 
 /// Removing what is absent is not counted; a spawn under a taken name is, with each command on its handle.
 #[test]
-fn b11_absent_removals_are_free_and_taken_names_are_skipped() {
+fn absent_removals_are_free_and_taken_names_are_skipped() {
     for route in skipping_routes() {
         let mut world = World::new();
         let e = world.spawn_named("Player", Pos(1)).unwrap();
@@ -38,7 +38,7 @@ fn b11_absent_removals_are_free_and_taken_names_are_skipped() {
 
 /// Two sibling systems set one component: neither sees it, and the later system's value stays.
 #[test]
-fn b12_siblings_replay_in_system_order() {
+fn siblings_replay_in_system_order() {
     for mut schedule in schedules() {
         let mut world = World::new();
         let e = world.spawn(());
@@ -58,7 +58,7 @@ fn b12_siblings_replay_in_system_order() {
 
 /// A component that is built at replay from a deferred handle holds the real entity.
 #[test]
-fn b13_a_component_is_built_from_a_deferred_handle() {
+fn a_component_is_built_from_a_deferred_handle() {
     for route in routes().filter(|route| route.way != Way::Direct) {
         let mut world = World::new();
         let linked_pair: Step = Box::new(|sink| {
@@ -81,7 +81,7 @@ fn spawn_and_tell(mut handle: ResMut<Handle>, mut commands: Commands) {
 
 /// A later sibling can use a deferred handle from a singleton in that tick; in the next, its command is skipped.
 #[test]
-fn b14_a_deferred_handle_lasts_one_tick() {
+fn a_deferred_handle_lasts_one_tick() {
     for mut schedule in schedules() {
         let mut world = World::new();
         world.set_singleton(Handle(None));
@@ -101,7 +101,7 @@ fn b14_a_deferred_handle_lasts_one_tick() {
 
 /// Each of 100,000 rows spawns two linked entities, whose ids are those that a plain loop would give.
 #[test]
-fn field_18_linked_spawns_from_a_parallel_loop() {
+fn linked_spawns_from_a_parallel_loop() {
     const ROWS: u32 = 100_000;
     for mut schedule in schedules() {
         let mut world = World::new();
@@ -126,7 +126,7 @@ fn field_18_linked_spawns_from_a_parallel_loop() {
 
 /// One system despawns what its sibling inserts on. In either order the entity goes and the value drops once.
 #[test]
-fn field_19_insert_after_despawn_is_skipped() {
+fn insert_after_despawn_is_skipped() {
     for despawn_first in [true, false] {
         for mut schedule in schedules() {
             let (mut world, log) = (World::new(), Log::new());
@@ -148,7 +148,7 @@ fn field_19_insert_after_despawn_is_skipped() {
 
 /// A sibling despawns an entity by its deferred handle. Wherever an unrelated system stands, the entity is gone.
 #[test]
-fn field_20_a_sibling_despawns_a_deferred_entity() {
+fn a_sibling_despawns_a_deferred_entity() {
     for place in 0..3 {
         for mut schedule in schedules() {
             let mut world = World::new();
@@ -177,7 +177,7 @@ fn remove_and_insert<const P: bool>() {
 
 /// A removal then an insert leaves the new value; an insert then a removal leaves none.
 #[test]
-fn field_21_remove_and_insert_keep_their_order() {
+fn remove_and_insert_keep_their_order() {
     remove_and_insert::<TABLE>();
     remove_and_insert::<PACKED>();
 }

@@ -6,7 +6,7 @@ use heddle_ecs::{Packed, PackedMut};
 
 /// One slice holds a packed type's values across tables, a disabled entity's too, to read and write.
 #[test]
-fn c14_a_packed_type_is_one_slice() {
+fn a_packed_type_is_one_slice() {
     for mut schedule in schedules() {
         let mut world = World::new();
         let e = world.spawn(Hp::<PACKED>(1));
@@ -34,7 +34,7 @@ fn c14_a_packed_type_is_one_slice() {
 
 /// Sorting the view is stable, is seen by no hook, handler, collector or query, and outlasts other changes.
 #[test]
-fn c15_sorting_a_packed_view_is_stable_and_silent() {
+fn sorting_a_packed_view_is_stable_and_silent() {
     let (mut world, log) = (World::new(), Log::new());
     let [e, f, g, h] = [3, 1, 3, 2].map(|value| world.spawn(log.traced::<PACKED>(value)));
     log.listen::<Traced<PACKED>>(&mut world);
@@ -64,7 +64,7 @@ fn c15_sorting_a_packed_view_is_stable_and_silent() {
 
 /// Rows sort stably within each table, and handles, references, marks and other components go with them.
 #[test]
-fn c16_sorting_rows_takes_everything_along() {
+fn sorting_rows_takes_everything_along() {
     for mut schedule in schedules() {
         let mut world = World::new();
         let key = |n: u32| n * 7 % 10;

@@ -46,7 +46,7 @@ fn check(program: &Program, paths: &mut Paths) -> TestCaseResult {
 
 /// Generated programs give the model's values, ids, order, lists, hooks, events and failures on 1, 2, 3 and 8 threads.
 #[test]
-fn s15_generated_programs_match_a_serial_model_at_any_thread_count() {
+fn generated_programs_match_a_serial_model_at_any_thread_count() {
     let (cases, seed) = (setting("HEDDLE_ORACLE_CASES", DEFAULT_CASES), setting("HEDDLE_ORACLE_SEED", 0));
     let mut runner = TestRunner::new(Config {
         cases,
