@@ -11,6 +11,7 @@ mod tuples;
 mod component;
 mod entity;
 mod pages;
+mod panic;
 mod query;
 #[cfg(feature = "serde")]
 mod serde_impls;
@@ -21,6 +22,7 @@ mod table;
 
 pub use component::{Bundle, Component, ComponentHook, ComponentId, ComponentType, HookContext, Storage};
 pub use entity::{Entity, Mask};
+pub use panic::{FirstPanic, Payload, discard};
 pub use query::{
     Added, ChangeWindow, Changed, Cursor, Declaration, Filter, InstructionSet, Or, Packed, PackedMut, PresenceFilter,
     QueryData, QueryFilter, QueryIter, ReadOnlyData, Selection, Slices, TableCache, View, With, Without,

@@ -1,12 +1,7 @@
 //! What operations leave for their caller: notes of the changes that something observes, and a caught panic.
 
 use super::Store;
-use crate::{ComponentId, Entity};
-use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, PoisonError};
-
-type Payload = Box<dyn Any + Send>;
+use crate::{ComponentId, Entity, FirstPanic, Payload};
 
 /// What happened to an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,9 +29,8 @@ pub struct Note {
 pub(crate) struct Journal {
     /// Set with any note or panic, so that a caller with nothing to collect tests one flag.
     pending: bool,
-    pub(crate) notes: Vec<Note>,
-    /// The mutex only makes the store `Sync`.
-    panic: Mutex<Option<Payload>>,
+    notes: Vec<Note>,
+    panic: FirstPanic,
 }
 
 impl Journal {
@@ -45,22 +39,24 @@ impl Journal {
         self.pending = true;
     }
 
-    /// Runs user code, keeping its panic for later.
+    /// Runs user code and returns its result, or keeps its panic for the caller to collect and returns `None`.
     #[inline]
-    pub(crate) fn guard(&mut self, user_code: impl FnOnce()) {
-        if let Err(payload) = catch_unwind(AssertUnwindSafe(user_code)) {
-            self.keep(payload);
+    pub(crate) fn catch<R>(&mut self, user_code: impl FnOnce() -> R) -> Option<R> {
+        let result = self.panic.catch(user_code);
+        if result.is_none() {
+            self.pending = true;
         }
+        result
     }
 
-    #[cold]
-    fn keep(&mut self, payload: Payload) {
-        self.pending = true;
-        match self.panic.get_mut().unwrap_or_else(PoisonError::into_inner) {
-            first @ None => *first = Some(payload),
-            // A payload's destructor is user code too.
-            Some(_) => std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload)))),
-        }
+    /// Runs user code that has no result, keeping its panic for the caller to collect.
+    #[inline]
+    pub(crate) fn guard(&mut self, user_code: impl FnOnce()) {
+        self.catch(user_code);
+    }
+
+    pub(super) fn shrink(&mut self) {
+        self.notes.shrink_to_fit();
     }
 }
 
@@ -80,7 +76,7 @@ impl Store {
     /// The first panic of a hook, destructor or iterator since the last call. Take the notes first.
     pub fn take_panic(&mut self) -> Option<Payload> {
         self.journal.pending = !self.journal.notes.is_empty();
-        self.journal.panic.get_mut().unwrap_or_else(PoisonError::into_inner).take()
+        self.journal.panic.take()
     }
 }
 

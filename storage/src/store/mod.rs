@@ -211,7 +211,7 @@ impl Store {
         }
         self.slots.slots.shrink_to_fit();
         self.slots.free.shrink_to_fit();
-        self.journal.notes.shrink_to_fit();
+        self.journal.shrink();
     }
 }
 
