@@ -32,18 +32,9 @@
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-#[allow(unsafe_code)]
-mod borrow;
-mod collector;
-mod commands;
-mod error;
-mod events;
-mod failure;
+mod base;
 mod host;
-mod identity;
-#[cfg(feature = "monitor")]
-mod monitor;
-mod observe;
+mod inspect;
 mod parallel;
 mod query;
 mod schedule;
@@ -51,15 +42,9 @@ mod schedule;
 pub mod shard;
 mod state;
 mod system;
-mod type_name;
 mod world;
 
-pub use borrow::{ReadOnlyParam, RowParam, SystemParam, Tiling};
-pub use collector::{ChangedOn, Collected, Collection, Collector, CollectorOptions, Timing};
-pub use commands::{CommandBuffer, Commands, DeferredEntity, Handles, Inbox, Rejected, Target};
-pub use error::Error;
-pub use events::{ComponentChange, ComponentEvent, Events, Removed, Subscription};
-pub use failure::Failure;
+pub use base::{Error, Failure, SystemResult};
 pub use heddle_storage::{
     Added, Bundle, Changed, Component, ComponentHook, ComponentType, Entity, Filter, HookContext, InstructionSet, Mask,
     Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData, Slices, Storage, With,
@@ -67,19 +52,27 @@ pub use heddle_storage::{
 };
 pub use host::{Runtime, Stage};
 #[cfg(feature = "monitor")]
-pub use monitor::Monitor;
-pub use observe::{CountingAllocator, PathStep, Profile, ProfileRow, SerialPart, TickReport, Wait};
+pub use inspect::monitor::Monitor;
+pub use inspect::{PathStep, Profile, ProfileRow, SerialPart, TickReport, Wait};
+pub use parallel::probe::CountingAllocator;
 pub use parallel::{Dispatch, Grouped, Parallel, SortBuffer};
 pub use query::{Emitter, InTurn, Query, Scatter};
-pub use schedule::{Plan, Schedule};
+pub use schedule::Schedule;
+pub use schedule::program::{Plan, Tiling};
 pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHash, StateHasher, check_determinism};
 #[cfg(feature = "serde")]
 pub use state::{Format, Merged, Save};
-pub use system::{
-    Anchor, Condition, Context, Each, Entities, Group, IntoSystem, Local, Manager, ManagerMut, ManagerRef, NonSend,
-    Provided, Res, ResMut, Rng, RowFn, SetupHook, System, SystemConfig, SystemHook, SystemId, SystemOutput,
-    SystemResult, Time, UniformRange, each,
+pub use system::param::{
+    Collected, Entities, Events, Local, ManagerMut, ManagerRef, NonSend, Provided, ReadOnlyParam, Removed, Res, ResMut,
+    Rng, RowParam, SystemParam, Time, UniformRange,
 };
+pub use system::{
+    Anchor, Condition, Context, Each, Group, IntoSystem, Manager, RowFn, SetupHook, System, SystemConfig, SystemHook,
+    SystemId, SystemOutput, each,
+};
+pub use world::changes::collector::{ChangedOn, Collection, Collector, CollectorOptions, Timing};
+pub use world::changes::events::{ComponentChange, ComponentEvent, Subscription};
+pub use world::commands::{CommandBuffer, Commands, DeferredEntity, Handles, Inbox, Rejected, Target};
 pub use world::{AnyComponentRef, ComponentRef, EntityMut, Origin, SealedEntity, World, WorldId};
 
 /// What nearly every program needs: `use heddle_ecs::prelude::*`.
@@ -90,15 +83,3 @@ pub mod prelude {
         SystemResult, Time, With, Without, World, each,
     };
 }
-
-/// Implements `Debug` as the type's name alone, for types whose contents are opaque or borrowed.
-macro_rules! opaque_debug {
-    ($([$($generics:tt)*])? $name:ident $(<$($argument:tt),*>)?) => {
-        impl<$($($generics)*)?> std::fmt::Debug for $name $(<$($argument),*>)? {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.debug_struct(stringify!($name)).finish_non_exhaustive()
-            }
-        }
-    };
-}
-pub(crate) use opaque_debug;

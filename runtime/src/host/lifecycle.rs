@@ -1,8 +1,11 @@
 //! A runtime's life: startup, ticks and shutdown.
 
 use super::Runtime;
-use crate::schedule::{Phase, Selection};
-use crate::{Context, Error, Manager, Mask, SystemResult, Time};
+use crate::base::{Error, SystemResult};
+use crate::schedule::tick::{Phase, Selection};
+use crate::system::param::Time;
+use crate::system::{Context, Manager};
+use heddle_storage::Mask;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

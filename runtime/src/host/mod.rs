@@ -4,11 +4,13 @@ mod lifecycle;
 mod rewind;
 
 pub use lifecycle::Stage;
-
-use crate::schedule::Phase;
-use crate::type_name::short;
-use crate::{Context, Error, IntoSystem, Manager, Schedule, SystemId, SystemResult, World, WorldId};
 use lifecycle::{Life, ManagerHook, call_manager};
+
+use crate::base::{Error, SystemResult, short};
+use crate::schedule::Schedule;
+use crate::schedule::tick::Phase;
+use crate::system::{Context, IntoSystem, Manager, SystemId};
+use crate::world::{World, WorldId};
 use std::any::{Any, type_name};
 
 type StageHook = Box<dyn FnMut(&mut Context<'_>) -> SystemResult + Send>;

@@ -1,7 +1,11 @@
 //! Snapshots and saves of hosted worlds.
 
-use super::{Life, Runtime};
-use crate::{Error, Registry, Schedule, Snapshot, StateError, World, WorldId};
+use super::Runtime;
+use super::lifecycle::Life;
+use crate::base::Error;
+use crate::schedule::Schedule;
+use crate::state::{Registry, Snapshot, StateError};
+use crate::world::{World, WorldId};
 
 /// A snapshot or save holds one world and what the worlds share: the systems' fields, switches and clocks. So take one
 /// of each world at one tick, and put them all back together. Managers, provided values and buffers that wait in an
@@ -39,8 +43,8 @@ impl Runtime {
         &self,
         id: WorldId,
         registry: &Registry,
-        format: crate::Format,
-    ) -> Result<crate::Save, StateError> {
+        format: crate::state::Format,
+    ) -> Result<crate::state::Save, StateError> {
         self.schedule.save(self.world(id)?, registry, format)
     }
 

@@ -1,6 +1,7 @@
 //! What sorting and grouping share. Both work on blocks of one length, so no pattern of keys unbalances them.
 
-use super::{Parallel, Plan};
+use super::Parallel;
+use super::plan::Plan;
 use heddle_scheduler::LoopSite;
 
 /// Enough for each of 64 threads to take several.
@@ -24,7 +25,7 @@ impl Parallel {
         match Plan::new(Some(self), LoopSite::of::<V>(), jobs.len()) {
             Plan::Inline(_timing) => jobs.for_each(visit),
             Plan::Shared(sharing) => {
-                crate::borrow::split_slice(sharing, &mut Vec::from_iter(jobs.map(Some)), |_, jobs| {
+                super::dealt::split_slice(sharing, &mut Vec::from_iter(jobs.map(Some)), |_, jobs| {
                     jobs.iter_mut().filter_map(Option::take).for_each(&visit);
                 })
             }

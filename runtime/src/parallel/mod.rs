@@ -1,15 +1,20 @@
 //! Heddle's threads, and parallel loops over things that are not queries.
 
 mod blocks;
+#[allow(unsafe_code)]
+mod dealt;
 mod group;
 mod plan;
+pub(crate) mod probe;
 mod sort;
 
+pub(crate) use dealt::Dealt;
+use dealt::split_slice;
 pub use group::Grouped;
 pub(crate) use plan::{Plan, Sharing};
 pub use sort::SortBuffer;
 
-use crate::Error;
+use crate::base::Error;
 use heddle_scheduler::{Executor, LoopSite};
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -93,7 +98,7 @@ impl Parallel {
         let visit = |first: usize, items: &mut [T]| (first..).zip(items).for_each(|(index, item)| visit(index, item));
         match Plan::new(Some(self), LoopSite::of::<V>(), items.len()) {
             Plan::Inline(_timing) => visit(0, items),
-            Plan::Shared(sharing) => crate::borrow::split_slice(sharing, items, visit),
+            Plan::Shared(sharing) => split_slice(sharing, items, visit),
         }
     }
 

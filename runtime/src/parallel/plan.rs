@@ -1,7 +1,7 @@
 //! The one door through which every parallel loop reaches the executor.
 
 use super::Parallel;
-use crate::observe::LoopProbe;
+use crate::parallel::probe::LoopProbe;
 use heddle_scheduler::{Loop, LoopSite, Split, Stopwatch};
 use std::ops::Range;
 

@@ -28,7 +28,7 @@ impl<T, K> Default for SortBuffer<T, K> {
     }
 }
 
-crate::opaque_debug!([T, K] SortBuffer<T, K>);
+crate::base::opaque_debug!([T, K] SortBuffer<T, K>);
 
 impl Parallel {
     /// Sorts `items` by `key`. Items with equal keys keep their order, as in [`slice::sort_by_key`].

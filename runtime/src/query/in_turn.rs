@@ -1,6 +1,7 @@
 //! Lets one system hold queries that conflict.
 
-use crate::{Query, QueryData, QueryFilter};
+use super::Query;
+use heddle_storage::{QueryData, QueryFilter};
 
 /// A system parameter that holds two to four queries, which may conflict, and lends one at a time.
 ///
@@ -36,4 +37,4 @@ turns!(D0 F0 first 0, D1 F1 second 1);
 turns!(D0 F0 first 0, D1 F1 second 1, D2 F2 third 2);
 turns!(D0 F0 first 0, D1 F1 second 1, D2 F2 third 2, D3 F3 fourth 3);
 
-crate::opaque_debug!([Q] InTurn<Q>);
+crate::base::opaque_debug!([Q] InTurn<Q>);

@@ -1,18 +1,28 @@
 //! Queries: the entities that have some components, and those components.
 
+#[allow(unsafe_code)]
+mod buckets;
+#[allow(unsafe_code)]
+mod collect;
 mod in_turn;
 mod parallel;
+#[allow(unsafe_code)]
+mod propagate;
+#[allow(unsafe_code)]
+mod rows;
 mod scatter;
 
 pub use in_turn::InTurn;
+pub(crate) use rows::Walker;
 pub use scatter::{Emitter, Scatter};
 
-use crate::type_name::short;
-use crate::world::Hierarchy;
-use crate::{
-    Entity, Error, Filter, Parallel, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData, Slices, World,
+use crate::base::{Error, short};
+use crate::parallel::Parallel;
+use crate::world::World;
+use crate::world::tables::Hierarchy;
+use heddle_storage::{
+    Entity, Filter, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData, Refusal, Slices, View,
 };
-use heddle_storage::{Refusal, View};
 use std::any::type_name;
 
 /// The enabled entities that have the components of `D` and pass the filter `F`.
@@ -206,4 +216,4 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a mut Query<'_, D, F> 
     }
 }
 
-crate::opaque_debug!([D: QueryData, F: QueryFilter] Query<'_, D, F>);
+crate::base::opaque_debug!([D: QueryData, F: QueryFilter] Query<'_, D, F>);

@@ -2,11 +2,14 @@
 //!
 //! Loops are cut by position among the rows of the tables that the query spans, whether those rows match or not.
 
-use crate::borrow::{Rows, collect_in_place, propagate, split_rows};
-use crate::commands::{Arena, RangeArena};
+use super::Query;
+use super::collect::collect_in_place;
+use super::propagate::propagate;
+use super::rows::{Rows, split_rows};
 use crate::parallel::Plan;
-use crate::{Commands, PresenceFilter, Query, QueryData, QueryFilter};
+use crate::world::commands::{Arena, Commands, RangeArena};
 use heddle_scheduler::LoopSite;
+use heddle_storage::{PresenceFilter, QueryData, QueryFilter};
 use parking_lot::Mutex;
 
 /// A reduction folds at most this many blocks. Changing it changes float results.

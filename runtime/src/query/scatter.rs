@@ -1,9 +1,11 @@
 //! Many writers, one target: a loop emits (entity, value) pairs, and another folds them into their targets.
 
-use crate::borrow::{BUCKETS, Rows, absorb, absorb_buckets, bucket_of, split_rows};
+use super::Query;
+use super::buckets::{BUCKETS, absorb, absorb_buckets, bucket_of};
+use super::rows::{Rows, split_rows};
 use crate::parallel::Plan;
-use crate::{Entity, Query, QueryData, QueryFilter};
 use heddle_scheduler::{Exchange, FreeListId, LoopSite};
+use heddle_storage::{Entity, QueryData, QueryFilter};
 
 /// Takes the pairs of one range of [`Query::par_emit`].
 pub struct Emitter<V> {
@@ -103,7 +105,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     where
         B: Fn(D::Item<'a>, &mut Emitter<V>) + Sync,
     {
-        let threads = self.parallel.map_or(1, crate::Parallel::threads);
+        let threads = self.parallel.map_or(1, crate::parallel::Parallel::threads);
         let exchange = scatter.exchange.get_or_insert_with(|| Exchange::new(threads));
         // Left by a loop that panicked.
         exchange.finish().for_each(drop);
@@ -143,5 +145,5 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     }
 }
 
-crate::opaque_debug!([V] Scatter<V>);
-crate::opaque_debug!([V] Emitter<V>);
+crate::base::opaque_debug!([V] Scatter<V>);
+crate::base::opaque_debug!([V] Emitter<V>);

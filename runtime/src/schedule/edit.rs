@@ -3,21 +3,37 @@
 //! The program is rebuilt, and the switches are read, only as a tick begins. So an edit in mid-tick changes the tree
 //! at once and the run only later; just removal has to wait.
 
-use super::tick::Phase;
-use super::tree::{Kind, Presence};
-use super::{Schedule, SystemId};
-use crate::system::Label;
-use crate::{Error, IntoSystem, Mask, System, SystemResult, World};
+use super::Schedule;
+use crate::base::{Error, SystemResult};
+use crate::schedule::tick::Phase;
+use crate::schedule::tree::{Kind, Presence};
+use crate::system::{IntoSystem, Label, System, SystemId};
+use crate::world::World;
+use crate::world::commands::{CommandBuffer, Commands};
+use heddle_storage::Mask;
 use std::any::Any;
-
-pub(crate) type Edit = Box<dyn FnOnce(&mut Schedule) -> SystemResult + Send>;
 
 impl World {
     /// Has the schedule that is ticking this world, or that next does, call `edit` as that tick ends.
     ///
     /// This is how a system adds, removes or disables systems. The change shows from the following tick on.
     pub fn edit_schedule(&mut self, edit: impl FnOnce(&mut Schedule) -> SystemResult + Send + 'static) {
-        self.edits.get_mut().push(Box::new(edit));
+        let erased = |schedule: &mut dyn Any| edit(schedule.downcast_mut().expect("only a schedule takes the edits"));
+        self.edits.get_mut().push(Box::new(erased));
+    }
+}
+
+impl Commands<'_> {
+    /// Records [`World::edit_schedule`].
+    pub fn edit_schedule(&mut self, edit: impl FnOnce(&mut Schedule) -> SystemResult + Send + 'static) {
+        self.run(move |world| world.edit_schedule(edit));
+    }
+}
+
+impl CommandBuffer {
+    /// Records [`World::edit_schedule`].
+    pub fn edit_schedule(&mut self, edit: impl FnOnce(&mut Schedule) -> SystemResult + Send + 'static) {
+        self.commands().edit_schedule(edit);
     }
 }
 

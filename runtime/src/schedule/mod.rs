@@ -1,30 +1,20 @@
 //! A tree of systems, and the ticks that run it.
 
 mod edit;
-mod fixed_step;
-mod order;
-mod plan;
-mod program;
-mod steps;
-mod tick;
-mod tree;
-mod worlds;
+pub(crate) mod program;
+pub(crate) mod tick;
+pub(crate) mod tree;
 
-pub(crate) use edit::Edit;
-pub use plan::Plan;
-pub(crate) use program::{Program, Step};
-pub(crate) use tick::{Phase, Selection};
-#[cfg(feature = "serde")]
-pub(crate) use tree::MAX_DEPTH;
-pub(crate) use tree::{Kind, Presence, Tree};
-
-use crate::failure::Failures;
-use crate::observe::Observer;
-use crate::world::Clock;
-use crate::{Dispatch, Error, Mask, Parallel, SystemId, Tiling, Time};
-use heddle_storage::Singletons;
-use tick::Latched;
-use worlds::Attachment;
+use crate::base::{Error, Failures};
+use crate::parallel::{Dispatch, Parallel};
+use crate::schedule::program::{Program, Tiling};
+use crate::schedule::tick::{Attachment, Latched, Phase, Selection};
+use crate::schedule::tree::Tree;
+use crate::system::SystemId;
+use crate::system::param::Time;
+use crate::world::{Clock, ScheduleEdit};
+use heddle_storage::{Mask, Singletons};
+use tick::observer::Observer;
 
 /// A tree of systems, and the threads that run them.
 ///
@@ -74,7 +64,7 @@ pub struct Schedule {
     skipped: usize,
     pub(crate) failures: Failures,
     /// Put off until the tick ends.
-    edits: Vec<Edit>,
+    edits: Vec<ScheduleEdit>,
     leaving: Vec<SystemId>,
     /// The tree's nodes and switches as they were when the tick began, in tree order.
     latched: Vec<Latched>,
@@ -122,6 +112,14 @@ impl Schedule {
             leaving: Vec::new(),
             latched: Vec::new(),
         }
+    }
+
+    pub(crate) fn observer(&self) -> &Observer {
+        &self.observer
+    }
+
+    pub(crate) fn observer_mut(&mut self) -> &mut Observer {
+        &mut self.observer
     }
 
     /// The schedule's threads, for parallel loops outside its systems.

@@ -6,7 +6,7 @@
 use super::error::Problem;
 use super::mail::Letter;
 use super::{GlobalId, ShardId};
-use crate::Entity;
+use heddle_storage::Entity;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
@@ -88,7 +88,7 @@ impl Checkpoints {
         Ok(names.map_err(|cause| self.problem(cause))?.iter().filter_map(|name| parse(name.to_str()?)).collect())
     }
 
-    fn problem(&self, cause: impl Into<crate::failure::BoxError>) -> Problem {
+    fn problem(&self, cause: impl Into<crate::base::BoxError>) -> Problem {
         Problem::Checkpoint(self.folder.clone(), cause.into())
     }
 }

@@ -2,8 +2,10 @@
 
 use super::reduction::Reduction;
 use super::{Shard, ShardId};
-use crate::failure::BoxError;
-use crate::{Commands, Entity, Error, Target, World};
+use crate::base::{BoxError, Error};
+use crate::world::World;
+use crate::world::commands::{Commands, Target};
+use heddle_storage::Entity;
 use std::any::Any;
 
 /// With the feature `shard`. What these send arrives before the next tick. A shard that the run lacks, or a type that

@@ -1,7 +1,7 @@
 //! Why a sharded run ended.
 
 use super::ShardId;
-use crate::failure::BoxError;
+use crate::base::BoxError;
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;

@@ -1,6 +1,7 @@
 //! Names that hold across shards, and the table that ties them to one world's handles.
 
-use crate::{Component, Entity, StateHash, StateHasher};
+use crate::state::{StateHash, StateHasher};
+use heddle_storage::{Component, Entity};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::fmt;

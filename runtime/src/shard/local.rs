@@ -4,9 +4,13 @@ use super::checkpoint::Postscript;
 use super::error::{Problem, difference};
 use super::mail::{Letter, deliver};
 use super::settings::Types;
-use super::{Shard, ShardId, outbox};
-use crate::failure::BoxError;
-use crate::{Format, Parallel, Save, Schedule, StateHasher, World};
+use super::{Shard, ShardId};
+use crate::base::BoxError;
+use crate::parallel::Parallel;
+use crate::schedule::Schedule;
+use crate::shard::outbox;
+use crate::state::{Format, Save, StateHasher};
+use crate::world::World;
 use std::path::Path;
 use std::sync::Arc;
 

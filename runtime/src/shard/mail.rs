@@ -3,9 +3,10 @@
 //! A letter is bytes even between shards of one process, so where a shard runs cannot change what it gets.
 
 use super::{Ghost, GlobalId, Shard, ShardId};
-use crate::failure::BoxError;
-use crate::{Entity, Merged, Registry, World};
-use heddle_storage::Store;
+use crate::base::BoxError;
+use crate::state::{Merged, Registry};
+use crate::world::World;
+use heddle_storage::{Entity, Store};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 

@@ -3,8 +3,10 @@
 use super::mail::{Batch, Letter};
 use super::reduction::Values;
 use super::{Shard, ShardId};
-use crate::failure::BoxError;
-use crate::{Entity, Format, World};
+use crate::base::BoxError;
+use crate::state::Format;
+use crate::world::World;
+use heddle_storage::Entity;
 use serde_bytes::ByteBuf;
 use std::collections::BTreeMap;
 

@@ -1,8 +1,7 @@
 //! Totals over all shards: folded in command order on each, and then in shard order.
 
-use crate::failure::BoxError;
-use crate::state::shape_of;
-use crate::state::{from_bytes, to_bytes};
+use crate::base::BoxError;
+use crate::state::{from_bytes, shape_of, to_bytes};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -65,7 +64,7 @@ impl Reduction {
         value: T,
     ) -> Result<(), BoxError> {
         let combiner = reductions.iter().find_map(|each| (&*each.combine as &dyn Any).downcast_ref::<Combiner<T>>());
-        let name = || crate::type_name::short(std::any::type_name::<T>());
+        let name = || crate::base::short(std::any::type_name::<T>());
         let unknown = || format!("cannot contribute a `{}`: declare it with `Sharding::reduction`", name());
         combiner.ok_or_else(unknown)?.add(values, value);
         Ok(())

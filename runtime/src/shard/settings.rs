@@ -4,10 +4,15 @@ use super::checkpoint::{Checkpoints, Postscript};
 use super::error::Problem;
 use super::exchange::{Peers, Placement};
 use super::local::LocalShard;
-use super::net::{Hosts, Network, Terms, connect};
+use super::net::{Hosts, Network, Terms};
 use super::reduction::Reduction;
 use super::{Ghost, Shard, ShardError, ShardId, Simulation};
-use crate::{Parallel, Registry, Schedule, SystemResult, World};
+use crate::base::SystemResult;
+use crate::parallel::Parallel;
+use crate::schedule::Schedule;
+use crate::shard::net::connect;
+use crate::state::Registry;
+use crate::world::World;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::any::Any;
@@ -41,7 +46,7 @@ pub struct Sharding {
     resumes: bool,
 }
 
-crate::opaque_debug!(Sharding);
+crate::base::opaque_debug!(Sharding);
 
 impl Sharding {
     /// A run of 1 to 4,096 `shards`, all in this process. The components and events that pass between them must be

@@ -5,7 +5,7 @@ use super::outbox::Outbox;
 use super::reduction::Values;
 use super::settings::Types;
 use super::{GlobalId, ShardId};
-use crate::Entity;
+use heddle_storage::Entity;
 use std::any::{Any, TypeId};
 use std::fmt;
 use std::sync::Arc;

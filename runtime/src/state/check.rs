@@ -2,8 +2,10 @@
 
 use super::registry::Kind;
 use super::{Difference, Registry, Snapshot, StateError};
-use crate::borrow::Key;
-use crate::{Dispatch, Parallel, Schedule, SystemId, World};
+use crate::parallel::{Dispatch, Parallel};
+use crate::schedule::Schedule;
+use crate::system::{Key, SystemId};
+use crate::world::World;
 use heddle_scheduler::Mode;
 
 /// The threads of the parallel run, if its schedule has only one.

@@ -3,11 +3,11 @@
 //! A record goes back to the very collector that it came from. Failing that, a system's goes to the same parameter of
 //! that system, and in another world the others are paired in the order they were made.
 
-use super::systems::{Seat, Seating};
+use super::systems::{ReaderAddress, Seating};
 use super::{Recycled, refill};
-use crate::collector::{Contents, Pending, Tracker, Transition};
-use crate::{Collection, Entity, World};
-use heddle_storage::Stamp;
+use crate::world::World;
+use crate::world::changes::collector::{Collection, Contents, Pending, Tracker, Transition};
+use heddle_storage::{Entity, Stamp};
 use std::sync::Weak;
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub(super) struct CollectorRecord {
     /// Dangling in what was loaded.
     pub(super) identity: Weak<()>,
     /// `None` for a collector that the user holds, or that another schedule does.
-    pub(super) seat: Option<Seat>,
+    pub(super) seat: Option<ReaderAddress>,
     pub(super) is_users: bool,
     pub(super) members: Vec<Entity>,
     pub(super) pending: Vec<(Entity, Pending)>,

@@ -2,7 +2,8 @@
 
 use super::registry::{Entry, Purpose};
 use super::{Registry, StateError, StateHasher};
-use crate::{Entity, World};
+use crate::world::World;
+use heddle_storage::Entity;
 use heddle_storage::snapshot::AnySlice;
 use std::collections::BTreeMap;
 use std::fmt;

@@ -1,8 +1,7 @@
 //! Why state could not be copied, compared, saved or loaded.
 
 use super::Difference;
-use crate::Error;
-use crate::type_name::short;
+use crate::base::{Error, short};
 use std::fmt;
 use std::path::PathBuf;
 

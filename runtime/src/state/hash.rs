@@ -6,8 +6,10 @@
 use super::logs::Logs;
 use super::registry::{Entry, Kind, Purpose};
 use super::systems::{Seating, Systems};
-use super::{Registry, StateError, StateHasher, relations};
-use crate::{Schedule, World};
+use super::{Registry, StateError, StateHasher};
+use crate::schedule::Schedule;
+use crate::state::relations;
+use crate::world::World;
 use heddle_storage::snapshot::{ColumnRef, TableRef};
 
 impl Registry {

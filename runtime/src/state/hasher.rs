@@ -1,6 +1,6 @@
 //! Hashes of values that are the same on every platform and with every compiler, as the standard `Hash` is not.
 
-use crate::{Entity, Mask};
+use heddle_storage::{Entity, Mask};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -96,7 +96,7 @@ impl Default for StateHasher {
     }
 }
 
-crate::opaque_debug!(StateHasher);
+crate::base::opaque_debug!(StateHasher);
 
 /// Implements [`StateHash`] for a struct or enum from its fields. Leaving one out is a compile error.
 ///

@@ -3,11 +3,12 @@
 //! Positions are kept as distances from the log's end, so they do not depend on how long a log has had readers.
 
 use super::registry::{Key, Kind, Purpose};
-use super::systems::{Seat, Seating};
+use super::systems::{ReaderAddress, Seating};
 use super::{Registry, StateError};
-use crate::events::AnyLog;
-use crate::failure::FirstPanic;
-use crate::{Entity, World};
+use crate::base::FirstPanic;
+use crate::world::World;
+use crate::world::changes::events::AnyLog;
+use heddle_storage::Entity;
 use heddle_storage::snapshot::Values;
 use std::any::TypeId;
 
@@ -23,7 +24,7 @@ pub(super) struct LogRecord {
     /// How many of the last items came since the latest tick began.
     pub(super) recent: u64,
     /// How far each reader is behind, counting what it missed.
-    pub(super) readers: Vec<(Seat, u64)>,
+    pub(super) readers: Vec<(ReaderAddress, u64)>,
 }
 
 /// Each log with its key and the name of the type in that key, in an order that must not reach a result.

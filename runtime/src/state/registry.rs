@@ -1,9 +1,10 @@
 //! The user's types under stable names, and what may be done with each.
 
 use super::{StateError, StateHash, StateHasher};
-use crate::world::ThreadBound;
-use crate::{Component, ComponentType, System, World};
+use crate::system::System;
+use crate::world::{ThreadBound, World};
 use heddle_storage::snapshot::{AnySlice, Values};
+use heddle_storage::{Component, ComponentType};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::any::{Any, TypeId, type_name};
 use std::collections::BTreeMap;
@@ -281,4 +282,4 @@ impl fmt::Debug for Registry {
     }
 }
 
-crate::opaque_debug!([T] Registered<'_, T>);
+crate::base::opaque_debug!([T] Registered<'_, T>);

@@ -1,7 +1,8 @@
 //! Entities' names and parent links, as plain lists.
 
 use super::refill;
-use crate::{Entity, World};
+use crate::world::World;
+use heddle_storage::Entity;
 use std::sync::Arc;
 
 #[derive(Default)]

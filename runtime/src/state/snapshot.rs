@@ -6,10 +6,10 @@ use super::registry::{Kind, Purpose};
 use super::relations::Relations;
 use super::systems::{Matched, Seating, SystemRecord, Systems, has_setup_hook};
 use super::{Registry, StateError};
-use crate::failure::FirstPanic;
-use crate::schedule::Phase;
-use crate::world::Clock;
-use crate::{Schedule, World, WorldId};
+use crate::base::FirstPanic;
+use crate::schedule::Schedule;
+use crate::schedule::tick::Phase;
+use crate::world::{Clock, World, WorldId};
 use heddle_storage::snapshot::{Image, Values};
 use std::fmt;
 
@@ -127,7 +127,7 @@ impl Snapshot {
     fn apply(&self, world: &mut World, mut schedule: Option<(&mut Schedule, &Matched<'_>)>, registry: &Registry) {
         let (records, mut panic) = (&self.records, FirstPanic::default());
         let (omits, is_same_world) = (|key| registry.omits(key, records.purpose), records.world == Some(world.id()));
-        // Binding comes first, since it opens the logs and starts the marks that are to be restored.
+        // PerWorldState comes first, since it opens the logs and starts the marks that are to be restored.
         let slot = schedule.as_mut().map(|(schedule, matched)| {
             matched.restore_settings(&mut schedule.tree, &mut panic);
             matched.restore_bindings(schedule, world)
@@ -207,7 +207,7 @@ impl Schedule {
         let matched = snapshot.records.systems.match_to(&self.tree, SystemRecord::is_notable)?;
         self.build()?;
         let slot = self.attach(Some(world));
-        let sleepers = matched.late_sleepers(&self.tree, slot);
+        let sleepers = matched.needing_setup(&self.tree, slot);
         if sleepers.iter().any(|&id| has_setup_hook(&self.tree, id)) {
             // The hooks may need the snapshot's singletons.
             snapshot.apply(world, Some((self, &matched)), registry);

@@ -5,12 +5,13 @@
 
 use super::registry::{Kind, Purpose};
 use super::{Recycled, Registry, StateError, refill};
-use crate::borrow::{Binding, CallPoint, Slot, UnitId};
-use crate::failure::FirstPanic;
-use crate::schedule::{Kind as NodeKind, Presence, Tree};
-use crate::{Mask, Schedule, SystemId, World};
-use heddle_storage::Stamp;
+use crate::base::FirstPanic;
+use crate::schedule::Schedule;
+use crate::schedule::tree::{Kind as NodeKind, Presence, Tree};
+use crate::system::{CallPoint, PerWorldState, RunnableId, SystemId, WorldIndex};
+use crate::world::World;
 use heddle_storage::snapshot::{AnySlice, Values};
+use heddle_storage::{Mask, Stamp};
 use rustc_hash::FxHashSet;
 use std::any::Any;
 use std::collections::{HashMap, VecDeque};
@@ -40,7 +41,7 @@ pub(super) struct SystemRecord {
 /// One reader or collector of one recorded system.
 #[derive(Clone, Copy)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
-pub(super) struct Seat {
+pub(super) struct ReaderAddress {
     pub(super) system: usize,
     pub(super) unit: usize,
     /// Among the unit's readers, or among its collectors.
@@ -59,11 +60,11 @@ pub(super) struct Matched<'s> {
 pub(super) struct Seating<'a> {
     pub(super) matched: &'a Matched<'a>,
     pub(super) tree: &'a Tree,
-    pub(super) slot: Slot,
+    pub(super) slot: WorldIndex,
 }
 
 /// The system first, so that a new run condition does not take its place.
-fn units(tree: &Tree, id: SystemId) -> impl Iterator<Item = UnitId> {
+fn units(tree: &Tree, id: SystemId) -> impl Iterator<Item = RunnableId> {
     tree[id].system().into_iter().chain(tree[id].conditions.iter().copied())
 }
 
@@ -88,7 +89,7 @@ impl Systems {
     pub(super) fn capture(
         &mut self,
         tree: &Tree,
-        slot: Option<Slot>,
+        slot: Option<WorldIndex>,
         registry: &Registry,
         purpose: Purpose,
     ) -> Result<(), StateError> {
@@ -99,8 +100,8 @@ impl Systems {
             record.name.clone_from(&node.name);
             record.fixed = fixed_clock(tree, id);
             record.is_awake = node.presence == Presence::Awake;
-            record.has_met_world = slot.is_some_and(|slot| node.greeted.contains(&slot));
-            let last_run = |unit: UnitId| Some(unit.of(&tree.units).bindings.get(slot?)?.last_run);
+            record.has_met_world = slot.is_some_and(|slot| node.set_up_for.contains(&slot));
+            let last_run = |unit: RunnableId| Some(unit.of(&tree.units).bindings.get(slot?)?.last_run);
             refill(&mut record.last_runs, units(tree, id).map(last_run));
 
             let old = record.fields.take();
@@ -182,13 +183,13 @@ impl Matched<'_> {
     }
 
     /// The systems that had met the world when they were recorded, and now have yet to.
-    pub(super) fn late_sleepers(&self, tree: &Tree, slot: Slot) -> Vec<SystemId> {
-        let is_late = |&(record, id): &(&SystemRecord, _)| record.has_met_world && !tree[id].greeted.contains(&slot);
+    pub(super) fn needing_setup(&self, tree: &Tree, slot: WorldIndex) -> Vec<SystemId> {
+        let is_late = |&(record, id): &(&SystemRecord, _)| record.has_met_world && !tree[id].set_up_for.contains(&slot);
         self.pairs(tree).filter(is_late).map(|(_, id)| id).collect()
     }
 
     /// Binds the systems to `world` as they were bound. Those without a record will meet it anew.
-    pub(super) fn restore_bindings(&self, schedule: &mut Schedule, world: &mut World) -> Slot {
+    pub(super) fn restore_bindings(&self, schedule: &mut Schedule, world: &mut World) -> WorldIndex {
         let slot = schedule.attach(Some(world));
         schedule.expire_deferred(slot);
         let tree = &mut schedule.tree;
@@ -210,7 +211,7 @@ impl Matched<'_> {
 
 /// Takes back what the system has done on the world of `slot` since `record`. The world's side of its set-up hooks is
 /// undone too, so those will run again.
-fn rewind(tree: &mut Tree, id: SystemId, slot: Slot, record: &SystemRecord) {
+fn rewind(tree: &mut Tree, id: SystemId, slot: WorldIndex, record: &SystemRecord) {
     let mut is_reshaped = false;
     for index in 0.. {
         let Some(unit) = units(tree, id).nth(index) else { break };
@@ -225,9 +226,9 @@ fn rewind(tree: &mut Tree, id: SystemId, slot: Slot, record: &SystemRecord) {
         }
     }
     let node = &mut tree[id];
-    if !record.has_met_world && node.greeted.contains(&slot) {
-        node.greeted.retain(|&other| other != slot);
-        if !record.is_awake && node.greeted.is_empty() && node.presence == Presence::Awake {
+    if !record.has_met_world && node.set_up_for.contains(&slot) {
+        node.set_up_for.retain(|&other| other != slot);
+        if !record.is_awake && node.set_up_for.is_empty() && node.presence == Presence::Awake {
             node.presence = Presence::Asleep;
         }
         is_reshaped = true;
@@ -242,18 +243,18 @@ pub(super) fn has_setup_hook(tree: &Tree, id: SystemId) -> bool {
 }
 
 impl<'a> Seating<'a> {
-    pub(super) fn binding(self, seat: Seat) -> Option<&'a Binding> {
+    pub(super) fn binding(self, seat: ReaderAddress) -> Option<&'a PerWorldState> {
         let unit = units(self.tree, self.matched.id(self.tree, seat.system)?).nth(seat.unit)?;
         unit.of(&self.tree.units).bindings.get(self.slot)
     }
 
     /// Each item that `list` finds in a binding, with its seat.
-    pub(super) fn seats<T: 'a>(self, list: fn(&Binding) -> &[T]) -> impl Iterator<Item = (Seat, &'a T)> {
+    pub(super) fn seats<T: 'a>(self, list: fn(&PerWorldState) -> &[T]) -> impl Iterator<Item = (ReaderAddress, &'a T)> {
         let records = self.matched.systems.0.iter().enumerate();
         let units = records.flat_map(|(system, record)| (0..record.last_runs.len()).map(move |unit| (system, unit)));
         units.flat_map(move |(system, unit)| {
-            let items = self.binding(Seat { system, unit, index: 0 }).map_or(&[][..], list);
-            items.iter().enumerate().map(move |(index, item)| (Seat { system, unit, index }, item))
+            let items = self.binding(ReaderAddress { system, unit, index: 0 }).map_or(&[][..], list);
+            items.iter().enumerate().map(move |(index, item)| (ReaderAddress { system, unit, index }, item))
         })
     }
 }

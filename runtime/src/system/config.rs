@@ -1,9 +1,12 @@
 //! A system or group with its settings, before it is added to a schedule.
 
-use super::Condition;
-use crate::borrow::Body;
-use crate::type_name::short;
-use crate::{CollectorOptions, Group, Mask, SystemId};
+use super::body::Body;
+use super::function::Condition;
+use super::group::Group;
+use super::id::SystemId;
+use crate::base::short;
+use crate::world::changes::collector::CollectorOptions;
+use heddle_storage::Mask;
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 

@@ -1,6 +1,9 @@
 //! What hooks are given.
 
-use crate::{Error, Manager, Time, World};
+use super::manager::Manager;
+use crate::base::Error;
+use crate::system::param::Time;
+use crate::world::World;
 use heddle_storage::Singletons;
 use std::any::Any;
 
@@ -60,4 +63,4 @@ impl Context<'_> {
     }
 }
 
-crate::opaque_debug!(Context<'_>);
+crate::base::opaque_debug!(Context<'_>);

@@ -1,12 +1,10 @@
 //! Functions and closures as systems and as run conditions.
 
-use super::{Code, IntoSystem, SystemConfig};
-use crate::borrow::{Body, CallPoint, Calls, Outcome};
-use crate::{ReadOnlyParam, SystemParam};
+use super::body::{Body, CallPoint, Calls, Outcome};
+use super::config::{Code, IntoSystem, SystemConfig};
+use crate::base::SystemResult;
+use crate::system::param::{ReadOnlyParam, SystemParam};
 use std::marker::PhantomData;
-
-/// What a system or hook that can fail returns. `?` works in it on any error.
-pub type SystemResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 
 pub trait Sealed {}
 

@@ -1,7 +1,8 @@
 //! Groups of systems, before they are added to a schedule.
 
-use super::Source;
-use crate::{Context, IntoSystem, SystemConfig, SystemResult};
+use super::config::{IntoSystem, Source, SystemConfig};
+use super::context::Context;
+use crate::base::SystemResult;
 
 pub(crate) type GroupHook = Box<dyn FnMut(&mut Context<'_>) -> SystemResult + Send>;
 

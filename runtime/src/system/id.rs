@@ -1,6 +1,6 @@
 //! How a schedule's systems and groups are referred to.
 
-use crate::identity::Identity;
+use crate::base::Identity;
 
 /// Names a system or group of one schedule.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -12,4 +12,4 @@ impl SystemId {
     }
 }
 
-crate::opaque_debug!(SystemId);
+crate::base::opaque_debug!(SystemId);

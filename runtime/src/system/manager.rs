@@ -1,6 +1,7 @@
 //! Long-lived services that a runtime owns.
 
-use crate::{Context, SystemResult};
+use super::context::Context;
+use crate::base::SystemResult;
 use std::any::Any;
 
 /// A service that belongs to a [`Runtime`](crate::Runtime) rather than to one world, such as audio or a connection.

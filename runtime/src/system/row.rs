@@ -1,8 +1,11 @@
 //! Row systems: functions that are called once for each matching entity.
 
-use super::{Code, IntoSystem, SystemConfig, SystemOutput, SystemResult};
-use crate::borrow::Body;
-use crate::{Filter, QueryFilter, RowParam};
+use super::body::Body;
+use super::config::{Code, IntoSystem, SystemConfig};
+use super::function::SystemOutput;
+use crate::base::SystemResult;
+use crate::system::param::RowParam;
+use heddle_storage::{Filter, QueryFilter};
 use std::marker::PhantomData;
 
 pub trait Sealed<M> {}
@@ -103,4 +106,4 @@ impl<Func: RowFn<M>, M: 'static, F: QueryFilter> IntoSystem<IsRows> for Each<Fun
     }
 }
 
-crate::opaque_debug!([Func, M, F] Each<Func, M, F>);
+crate::base::opaque_debug!([Func, M, F] Each<Func, M, F>);

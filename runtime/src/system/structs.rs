@@ -1,8 +1,10 @@
 //! Structs as systems, with fields and hooks.
 
-use super::{Code, Context, IntoSystem, SystemConfig, SystemResult};
-use crate::SystemParam;
-use crate::borrow::{Body, CallPoint, Calls, HookPoint, Hooked, Outcome};
+use super::body::{Body, CallPoint, Calls, HookPoint, Hooked, Outcome};
+use super::config::{Code, IntoSystem, SystemConfig};
+use super::context::Context;
+use crate::base::SystemResult;
+use crate::system::param::SystemParam;
 
 /// A hook that runs while nothing else does.
 pub type SystemHook<S> = fn(&mut S, &mut Context<'_>) -> SystemResult;

@@ -1,8 +1,9 @@
 //! Reading and changing the components of one entity, and sorting.
 
+use super::World;
 use super::entities::about;
-use crate::{Bundle, Component, ComponentType, Entity, Error, Packed, PackedMut, World};
-use heddle_storage::{Refusal, Sorted};
+use crate::base::Error;
+use heddle_storage::{Bundle, Component, ComponentType, Entity, Packed, PackedMut, Refusal, Sorted};
 use std::any::type_name;
 use std::cmp::Ordering;
 

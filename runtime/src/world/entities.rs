@@ -1,8 +1,8 @@
 //! Spawning and despawning, masks and enabled flags.
 
-use crate::failure::FirstPanic;
-use crate::{Bundle, Entity, Error, Mask, World};
-use heddle_storage::{Refusal, Store};
+use super::World;
+use crate::base::{Error, FirstPanic};
+use heddle_storage::{Bundle, Entity, Mask, Refusal, Store};
 
 /// Maps the refusal of an operation that names no component.
 #[inline]

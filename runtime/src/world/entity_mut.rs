@@ -1,6 +1,8 @@
 //! A view of one entity, for chained calls.
 
-use crate::{Bundle, Component, Entity, Error, Mask, World};
+use super::World;
+use crate::base::Error;
+use heddle_storage::{Bundle, Component, Entity, Mask};
 
 /// One entity of a world. It has every [`World`] method that changes one entity, under the same name.
 ///

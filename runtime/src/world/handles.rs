@@ -3,7 +3,9 @@
 //! The world's identity differs from run to run, so none of them has `Ord` or `Hash`.
 
 use super::entities::about;
-use crate::{Component, ComponentType, Entity, Error, World, WorldId};
+use super::{World, WorldId};
+use crate::base::Error;
+use heddle_storage::{Component, ComponentType, Entity};
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;

@@ -3,28 +3,27 @@
 //! Each structural operation is the store's, followed by [`World::settle`], which costs one test unless something
 //! observes the change.
 
+pub(crate) mod changes;
+pub(crate) mod commands;
 mod components;
 mod entities;
 mod entity_mut;
 mod handles;
-mod hierarchy;
-mod names;
 mod settle;
 mod singletons;
+pub(crate) mod tables;
 
 pub use components::Origin;
 pub use entity_mut::EntityMut;
 pub use handles::{AnyComponentRef, ComponentRef, SealedEntity};
-pub(crate) use hierarchy::{Hierarchy, Levels};
 pub(crate) use singletons::{ThreadBound, missing};
 
-use crate::collector::Collectors;
-use crate::events::Bus;
-use crate::identity::Identity;
-use crate::schedule::Edit;
-use crate::{Error, Inbox, InstructionSet};
-use heddle_storage::{Note, Store};
-use names::Names;
+use crate::base::{Error, Identity, SystemResult};
+use crate::world::changes::collector::Collectors;
+use crate::world::changes::events::Bus;
+use crate::world::commands::Inbox;
+use crate::world::tables::{Hierarchy, Names};
+use heddle_storage::{InstructionSet, Note, Store};
 use parking_lot::Mutex;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -33,7 +32,10 @@ use std::sync::{Arc, OnceLock};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct WorldId(Identity);
 
-crate::opaque_debug!(WorldId);
+crate::base::opaque_debug!(WorldId);
+
+/// A change to a schedule. The world knows nothing of schedules, so the argument has its type erased.
+pub(crate) type ScheduleEdit = Box<dyn FnOnce(&mut dyn std::any::Any) -> SystemResult + Send>;
 
 /// How far a world has run.
 #[derive(Clone, Copy, Default)]
@@ -80,7 +82,7 @@ pub struct World {
     pub(crate) collectors: Collectors,
     pub(crate) inbox: OnceLock<Inbox>,
     /// Left for the schedule that is ticking this world. The mutex only makes the world `Sync`.
-    pub(crate) edits: Mutex<Vec<Edit>>,
+    pub(crate) edits: Mutex<Vec<ScheduleEdit>>,
     /// Kept for its capacity.
     notes: Vec<Note>,
 }

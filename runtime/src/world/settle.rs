@@ -1,7 +1,7 @@
 //! Passes what an operation did on to collectors, readers and handlers.
 
-use crate::failure::discard;
-use crate::{Error, World};
+use super::World;
+use crate::base::{Error, discard};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 impl World {

@@ -1,6 +1,7 @@
 //! Values that belong to the world rather than to an entity.
 
-use crate::{Error, World};
+use super::World;
+use crate::base::Error;
 use fragile::Fragile;
 use std::any::{Any, type_name};
 

@@ -1,8 +1,11 @@
 //! Turns users' values into payloads and back.
 
 use super::Format;
+use crate::base::Error;
 use crate::state::registry::{Choice, Entry, Key, Kind};
-use crate::{ComponentType, Error, Registered, Registry, StateError, World};
+use crate::state::{Registered, Registry, StateError};
+use crate::world::World;
+use heddle_storage::ComponentType;
 use heddle_storage::snapshot::{AnySlice, Values};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};

@@ -1,8 +1,8 @@
 //! The contents of a saved world, as both formats spell them.
 
 use super::codec::Payload;
-use crate::state::systems::Seat;
-use crate::{Entity, Mask};
+use crate::state::systems::ReaderAddress;
+use heddle_storage::{Entity, Mask};
 use serde::{Deserialize, Serialize};
 
 /// The version of every format that this release writes, and the newest that it reads.
@@ -122,14 +122,14 @@ pub(super) struct Log<Items> {
     pub(super) name: String,
     pub(super) items: Items,
     pub(super) recent: u64,
-    pub(super) readers: Vec<(Seat, u64)>,
+    pub(super) readers: Vec<(ReaderAddress, u64)>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Collector {
     /// `None` for one that the user holds.
-    pub(super) seat: Option<Seat>,
+    pub(super) seat: Option<ReaderAddress>,
     pub(super) members: Vec<Entity>,
     /// Each with whether it counts as changed.
     pub(super) pending: Vec<(Entity, Transition, bool)>,

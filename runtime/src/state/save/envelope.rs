@@ -3,7 +3,7 @@
 use super::codec::{Encoded, Payload, Writer, from_bytes, to_bytes};
 use super::document::{Document, ENTITIES, VERSION, WORLD};
 use super::{Format, Save, damaged};
-use crate::StateError;
+use crate::state::StateError;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;

@@ -1,6 +1,6 @@
 //! The bytes of a save, and their way to and from a disk.
 
-use crate::StateError;
+use crate::state::StateError;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

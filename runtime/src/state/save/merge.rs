@@ -1,10 +1,12 @@
 //! Loads a save beside the entities that a world has.
 
+use super::damaged;
 use super::read::{self, Reader};
-use super::{damaged, envelope};
-use crate::failure::FirstPanic;
-use crate::{Entity, Error, Registry, StateError, World};
-use heddle_storage::{Store, with_remapping};
+use crate::base::{Error, FirstPanic};
+use crate::state::save::envelope;
+use crate::state::{Registry, StateError};
+use crate::world::World;
+use heddle_storage::{Entity, Store, with_remapping};
 use std::collections::HashMap;
 
 /// Which entities a [merge](World::merge) spawned for those of the save.

@@ -25,8 +25,10 @@ pub use merge::Merged;
 pub(crate) use shape::shape_of;
 
 use super::{Registry, StateError};
-use crate::schedule::Phase;
-use crate::{Entity, Schedule, World};
+use crate::schedule::Schedule;
+use crate::schedule::tick::Phase;
+use crate::world::World;
+use heddle_storage::Entity;
 
 /// How a [`Save`] is written. Loading tells the two apart by itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

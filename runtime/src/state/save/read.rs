@@ -4,16 +4,16 @@ use super::codec::Count;
 use super::damaged;
 use super::document::{self, Document, History};
 use super::envelope::{self, Payloads};
-use crate::collector::{Pending, Transition};
 use crate::state::collectors::{CollectorRecord, Collectors};
 use crate::state::logs::{LogRecord, Logs};
 use crate::state::registry::{Key, Kind, Purpose};
 use crate::state::relations::Relations;
 use crate::state::snapshot::Records;
 use crate::state::systems::{SystemRecord, Systems};
-use crate::{ComponentType, Entity, Registry, Snapshot, StateError};
-use heddle_storage::Stamp;
+use crate::state::{Registry, Snapshot, StateError};
+use crate::world::changes::collector::{Pending, Transition};
 use heddle_storage::snapshot::{Draft, RowMarks, Vacancies, Values};
+use heddle_storage::{ComponentType, Entity, Stamp};
 use std::collections::{HashMap, HashSet};
 
 /// No run counts this far, and a run that starts here cannot overflow.

@@ -5,7 +5,7 @@
 //! same for the same type. It bounds its depth, which `serde-reflection` does not: that overflows the stack on an enum
 //! whose first variant holds itself.
 
-use crate::StateHasher;
+use crate::state::StateHasher;
 use serde::de::value::Error;
 use serde::de::{
     DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, Error as _, IntoDeserializer, MapAccess, SeqAccess,
@@ -204,7 +204,7 @@ mod tests {
 
     #[derive(Deserialize)]
     struct Body<T> {
-        tows: crate::Entity,
+        tows: heddle_storage::Entity,
         path: Vec<Option<T>>,
     }
 

@@ -5,12 +5,13 @@ use super::document::{self, FixedStep, SYSTEMS, Single, VERSION, is_default};
 use super::envelope::{Payloads, parse_json};
 use super::read::Reader;
 use super::{Format, Save, damaged};
-use crate::failure::FirstPanic;
-use crate::schedule::Phase;
+use crate::base::FirstPanic;
+use crate::schedule::Schedule;
+use crate::schedule::tick::Phase;
 use crate::state::registry::Purpose;
 use crate::state::systems::Systems;
-use crate::{Mask, Registry, Schedule, StateError};
-use heddle_storage::Stamp;
+use crate::state::{Registry, StateError};
+use heddle_storage::{Mask, Stamp};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use std::iter::Peekable;
@@ -62,7 +63,7 @@ fn flatten(root: &RawValue) -> Result<Vec<document::System>, StateError> {
         let node: Node<&RawValue> = from_json(json.get()).map_err(|reason| StateError::BadValue { name, reason })?;
         let Node { name, enabled, mask, fixed_step, fields, members } = node;
         // A system may lie one below the deepest group.
-        if depth > crate::schedule::MAX_DEPTH + 1 {
+        if depth > crate::schedule::tree::MAX_DEPTH + 1 {
             return Err(StateError::UnknownSystem { system: name });
         }
         stack.extend(members.into_iter().rev().map(|member| (member, depth + 1)));

@@ -3,7 +3,8 @@
 use super::codec::{Count, Encoded, Part, Writer};
 use super::{Format, damaged};
 use crate::state::registry::{Choice, Kind, Purpose};
-use crate::{Registry, StateError, World};
+use crate::state::{Registry, StateError};
+use crate::world::World;
 use heddle_storage::snapshot::AnySlice;
 use std::any::{Any, TypeId, type_name};
 

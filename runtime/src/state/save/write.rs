@@ -3,13 +3,16 @@
 use super::codec::{Part, Writer};
 use super::document::{self, Document, ENTITIES, VERSION, WORLD};
 use super::{Format, Save};
-use crate::collector::Transition;
+use crate::schedule::Schedule;
 use crate::state::collectors::CollectorRecord;
 use crate::state::logs::LogRecord;
 use crate::state::registry::{Entry, Kind, Purpose};
 use crate::state::snapshot::Records;
 use crate::state::systems::SystemRecord;
-use crate::{Entity, Registry, Schedule, StateError, World};
+use crate::state::{Registry, StateError};
+use crate::world::World;
+use crate::world::changes::collector::Transition;
+use heddle_storage::Entity;
 use heddle_storage::snapshot::{AnySlice, ColumnRef, Values};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -62,7 +65,7 @@ pub(super) fn entities(
         for &entity in &entities {
             for (ty, value) in world.store.values_of(entity) {
                 let Some(entry) = registry.find_component(ty, Purpose::Save)? else { continue };
-                let gathered = if ty.storage() == crate::Storage::Packed { &mut packed } else { &mut columns };
+                let gathered = if ty.storage() == heddle_storage::Storage::Packed { &mut packed } else { &mut columns };
                 let (_, owners, values) = gathered.entry(&entry.name).or_insert((entry, Vec::new(), Vec::new()));
                 owners.push(entity);
                 values.push(value);

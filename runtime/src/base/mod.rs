@@ -1,0 +1,14 @@
+//! What every other folder builds on: errors, failures, identities and type names.
+
+mod debug;
+mod error;
+mod failure;
+mod identity;
+mod type_name;
+
+pub(crate) use debug::opaque_debug;
+pub use error::Error;
+pub(crate) use failure::{BoxError, Cause, Failures, FirstPanic, Payload, discard};
+pub use failure::{Failure, SystemResult};
+pub(crate) use identity::Identity;
+pub(crate) use type_name::short;

@@ -1,0 +1,54 @@
+//! Lends the targets of a scatter, each to one thread.
+
+use crate::parallel::Sharing;
+use heddle_storage::{Entity, QueryData, QueryFilter, View};
+use parking_lot::Mutex;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// The targets of a scatter are dealt into this many buckets, each folded by one thread.
+pub(crate) const BUCKETS: usize = 64;
+
+/// Neighbouring slots share a bucket, since their rows tend to share cache lines.
+#[inline]
+pub(crate) fn bucket_of(target: Entity) -> usize {
+    target.slot() as usize / 64 % BUCKETS
+}
+
+/// Folds each value into its target, and tells how many targets did not match.
+#[inline]
+pub(crate) fn absorb<D: QueryData, F: QueryFilter, V>(
+    mut view: View<'_, D, F>,
+    pairs: impl Iterator<Item = (Entity, V)>,
+    fold: &impl Fn(D::Item<'_>, V),
+) -> usize {
+    pairs.map(|(target, value)| usize::from(view.reborrow().get(target).map(|item| fold(item, value)).is_err())).sum()
+}
+
+/// As [`absorb`] for the lists of each bucket, in order. The loop has one item for each value.
+pub(crate) fn absorb_buckets<D: QueryData, F: QueryFilter, V: Send>(
+    sharing: Sharing<'_>,
+    view: View<'_, D, F>,
+    buckets: [Vec<&mut Vec<(Entity, V)>>; BUCKETS],
+    fold: impl Fn(D::Item<'_>, V) + Sync,
+) -> usize {
+    // A bucket goes to the range that holds the position of its first value.
+    let mut values = 0;
+    let buckets = buckets.map(|lists| {
+        let first = values;
+        values += lists.iter().map(|pairs| pairs.len()).sum::<usize>();
+        (first, Mutex::new(lists))
+    });
+    let strays = AtomicUsize::new(0);
+    let absorb_range = |(): &mut (), range: Range<usize>| {
+        for (bucket, (_, lists)) in buckets.iter().enumerate().filter(|(_, (first, _))| range.contains(first)) {
+            let lists = std::mem::take(&mut *lists.lock());
+            let pairs = lists.into_iter().flat_map(|pairs| pairs.drain(..));
+            let pairs = pairs.inspect(|&(target, _)| assert_eq!(bucket_of(target), bucket));
+            // SAFETY: this alias is used only for the targets of one bucket, which no other range has.
+            strays.fetch_add(absorb(unsafe { view.alias() }, pairs, &fold), Relaxed);
+        }
+    };
+    sharing.run(|| (), absorb_range);
+    strays.into_inner()
+}

@@ -1,0 +1,43 @@
+//! What any system may know of any entity.
+
+use crate::base::Error;
+use crate::world::{SealedEntity, World};
+use heddle_storage::{Component, Entity, Mask};
+
+/// A system parameter that reads the world's structure: who is alive, names, masks and links.
+///
+/// None of that changes while systems run, so it conflicts with nothing. Each method is the [`World`] method of the
+/// same name.
+#[derive(Clone, Copy, Debug)]
+pub struct Entities<'w>(pub(crate) &'w World);
+
+macro_rules! forward {
+    ($(fn $name:ident$(<$T:ident>)?($($argument:ident: $Argument:ty),*) -> $Output:ty;)*) => {$(
+        #[doc = concat!("See [`World::", stringify!($name), "`].")]
+        #[inline]
+        pub fn $name$(<$T: Component>)?(&self, $($argument: $Argument),*) -> $Output {
+            self.0.$name$(::<$T>)?($($argument),*)
+        }
+    )*};
+}
+
+// Nothing here may read a component's value or a singleton: other systems may be writing them.
+impl<'w> Entities<'w> {
+    forward! {
+        fn len() -> usize;
+        fn is_empty() -> bool;
+        fn is_alive(entity: Entity) -> bool;
+        fn is_enabled(entity: Entity) -> bool;
+        fn has<T>(entity: Entity) -> bool;
+        fn mask(entity: Entity) -> Result<Mask, Error>;
+        fn name(entity: Entity) -> Option<&'w str>;
+        fn find(name: &str) -> Result<Entity, Error>;
+        fn entity_from_raw(raw: u64) -> Option<Entity>;
+        fn seal(entity: Entity) -> SealedEntity;
+        fn unseal(sealed: SealedEntity) -> Option<Entity>;
+        fn parent(entity: Entity) -> Option<Entity>;
+        fn children(entity: Entity) -> impl Iterator<Item = Entity> + use<'w>;
+        fn ancestors(entity: Entity) -> impl Iterator<Item = Entity> + use<'w>;
+        fn descendants(entity: Entity) -> impl Iterator<Item = Entity> + use<'w>;
+    }
+}

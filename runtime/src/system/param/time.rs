@@ -1,0 +1,46 @@
+//! What a system is told about the current run.
+
+use heddle_storage::Mask;
+
+/// A system parameter that tells the time. It comes from what the host passed to `tick`, never from a clock.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Time {
+    pub(crate) delta: f32,
+    pub(crate) leftover: f32,
+    pub(crate) elapsed: f64,
+    pub(crate) tick: u64,
+    pub(crate) mask: Mask,
+}
+
+impl Time {
+    /// The seconds that this tick stands for; in a fixed-step group, the step.
+    #[inline]
+    pub fn delta(self) -> f32 {
+        self.delta
+    }
+
+    /// The sum of the deltas so far, this one included; in a fixed-step group, of its steps.
+    #[inline]
+    pub fn elapsed(self) -> f64 {
+        self.elapsed
+    }
+
+    /// The number of this tick on this world, from 0.
+    #[inline]
+    pub fn tick(self) -> u64 {
+        self.tick
+    }
+
+    /// The mask that this run was given.
+    #[inline]
+    pub fn mask(self) -> Mask {
+        self.mask
+    }
+
+    /// How much of a step, from 0 up to 1, the latest fixed-step group of this tick left over. Use it to
+    /// interpolate between its last two steps. It is 0 before any such group.
+    #[inline]
+    pub fn leftover(self) -> f32 {
+        self.leftover
+    }
+}

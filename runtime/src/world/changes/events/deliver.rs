@@ -1,0 +1,100 @@
+//! Empties the queue of events into their handlers.
+
+use super::handlers::Handlers;
+use super::{Bus, ComponentEvent};
+use crate::base::{Error, FirstPanic, Payload};
+use crate::world::World;
+use heddle_storage::ComponentId;
+use std::any::{Any, type_name};
+
+pub(super) enum Queued {
+    Component(ComponentId, ComponentEvent),
+    /// The first waiting event of some channel, and the function that knows its type.
+    Sent {
+        name: &'static str,
+        finish: fn(&mut World, Fate, &mut FirstPanic),
+    },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fate {
+    Deliver,
+    Drop,
+}
+
+impl Queued {
+    pub(super) fn sent<E: Any>() -> Self {
+        Self::Sent { name: type_name::<E>(), finish: finish_sent::<E> }
+    }
+}
+
+fn finish_sent<E: Any>(world: &mut World, fate: Fate, panic: &mut FirstPanic) {
+    let Some(event) = world.bus.channel_mut::<E>().and_then(|channel| channel.waiting.pop_front()) else { return };
+    let id = world.id();
+    if fate == Fate::Deliver {
+        call_handlers(world, &event, |bus| Some(&mut bus.channel_mut::<E>()?.handlers), panic);
+    }
+    let is_kept = fate == Fate::Deliver && world.id() == id;
+    let channel = world.bus.channel_mut::<E>().filter(|_| is_kept);
+    panic.guard(|| match channel {
+        Some(channel) => channel.log.push(event),
+        None => drop(event),
+    });
+}
+
+/// Calls those that are subscribed now. Each call may add more, so the list is found anew each time.
+fn call_handlers<E>(
+    world: &mut World,
+    event: &E,
+    find: impl Fn(&mut Bus) -> Option<&mut Handlers<E>>,
+    panic: &mut FirstPanic,
+) {
+    let id = world.id();
+    let Some(handlers) = find(&mut world.bus) else { return };
+    panic.guard(|| handlers.sweep());
+    for index in 0..handlers.0.len() {
+        // A handler may have put another world in this one's place.
+        if world.id() == id
+            && let Some(handler) = find(&mut world.bus).and_then(|handlers| handlers.0.get(index).cloned())
+        {
+            let world = &mut *world;
+            panic.guard(move || handler.call(world, event));
+        }
+    }
+}
+
+impl World {
+    /// Delivers the queue, unless an outer call is doing so. Then resumes `panic`, or else a handler's.
+    pub(crate) fn deliver_events(&mut self, panic: Option<Payload>) -> Result<(), Error> {
+        let (mut panic, mut result) = (FirstPanic(panic), Ok(()));
+        if !self.bus.queue.is_empty() && !self.bus.is_delivering() {
+            let (_delivering, id, limit) = (self.bus.delivering.clone(), self.id(), self.bus.chain_limit);
+            let mut allowance = self.bus.queue.len().saturating_add(limit);
+            while self.id() == id
+                && let Some(queued) = self.bus.queue.pop_front()
+            {
+                let fate = if allowance == 0 { Fate::Drop } else { Fate::Deliver };
+                allowance = allowance.saturating_sub(1);
+                if fate == Fate::Drop && result.is_ok() {
+                    result = Err(Error::EventChain { event: self.name_of(&queued), limit });
+                }
+                match queued {
+                    Queued::Sent { finish, .. } => finish(self, fate, &mut panic),
+                    Queued::Component(id, event) if fate == Fate::Deliver => {
+                        call_handlers(self, &event, |bus| Some(&mut bus.components.get_mut(&id)?.handlers), &mut panic);
+                    }
+                    Queued::Component(..) => {}
+                }
+            }
+        }
+        panic.resume();
+        result
+    }
+
+    fn name_of(&self, queued: &Queued) -> &'static str {
+        match *queued {
+            Queued::Component(id, _) => self.store.component_type(id).name(),
+            Queued::Sent { name, .. } => name,
+        }
+    }
+}

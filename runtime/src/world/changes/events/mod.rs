@@ -1,0 +1,245 @@
+//! A world's event bus: handlers that run at once, and logs that systems read.
+//!
+//! Events are delivered on the owning thread, one at a time. Those that handlers raise wait in a queue, so no
+//! handler is ever re-entered.
+
+mod any_log;
+mod deliver;
+mod handlers;
+mod log;
+
+pub(crate) use any_log::AnyLog;
+use deliver::Queued;
+use handlers::Handlers;
+pub use handlers::Subscription;
+pub(crate) use log::{Log, Position};
+
+use crate::base::Error;
+use crate::world::World;
+use heddle_storage::{Change, Component, ComponentId, ComponentType, Entity, Interest, Note, Topic};
+use rustc_hash::FxHashMap;
+use std::any::{Any, TypeId};
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+const DEFAULT_LIMIT: usize = 1 << 20;
+
+/// What happened to a component.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ComponentChange {
+    /// The entity got one, and had none before.
+    Added,
+    /// It was replaced, or [announced](World::announce).
+    Changed,
+    /// It was removed, or its entity despawned.
+    Removed,
+}
+
+/// What a handler of [`World::subscribe_component`] is told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ComponentEvent {
+    /// The component's owner.
+    pub entity: Entity,
+    /// What happened.
+    pub change: ComponentChange,
+}
+
+/// The handlers and log of one of the user's event types.
+pub(crate) struct Channel<E> {
+    handlers: Handlers<E>,
+    /// Sent and not yet delivered.
+    waiting: VecDeque<E>,
+    pub(crate) log: Log<E>,
+}
+
+/// A [`Channel`] of any type.
+pub(crate) trait AnyChannel: Any + AnyLog + Send + Sync {
+    fn trim(&mut self, limit: usize);
+    fn sweep(&mut self);
+    fn shrink(&mut self);
+}
+
+impl<E: Any + Send + Sync> AnyChannel for Channel<E> {
+    fn trim(&mut self, limit: usize) {
+        self.log.trim(limit);
+    }
+
+    fn sweep(&mut self) {
+        self.handlers.sweep();
+    }
+
+    fn shrink(&mut self) {
+        self.waiting.shrink_to_fit();
+        self.log.items.shrink_to_fit();
+    }
+}
+
+/// The handlers and removal log of one component type.
+pub(crate) struct ComponentChannel {
+    handlers: Handlers<ComponentEvent>,
+    pub(crate) removals: Log<Entity>,
+    _notes: Interest,
+}
+
+pub(crate) struct Bus {
+    pub(crate) channels: FxHashMap<TypeId, Box<dyn AnyChannel>>,
+    pub(crate) components: FxHashMap<ComponentId, ComponentChannel>,
+    queue: VecDeque<Queued>,
+    /// The call that is delivering holds a clone, so even a world that a handler swaps out is released.
+    delivering: Arc<()>,
+    chain_limit: usize,
+    backlog: usize,
+}
+
+impl Default for Bus {
+    fn default() -> Self {
+        let (channels, components, queue, delivering) = Default::default();
+        Self { channels, components, queue, delivering, chain_limit: DEFAULT_LIMIT, backlog: DEFAULT_LIMIT }
+    }
+}
+
+impl Bus {
+    fn is_delivering(&self) -> bool {
+        Arc::strong_count(&self.delivering) > 1
+    }
+
+    pub(crate) fn channel<E: Any>(&self) -> Option<&Channel<E>> {
+        (&**self.channels.get(&TypeId::of::<E>())? as &dyn Any).downcast_ref()
+    }
+
+    pub(crate) fn channel_mut<E: Any>(&mut self) -> Option<&mut Channel<E>> {
+        (&mut **self.channels.get_mut(&TypeId::of::<E>())? as &mut dyn Any).downcast_mut()
+    }
+
+    pub(crate) fn open<E: Any + Send + Sync>(&mut self) -> &mut Channel<E> {
+        self.channels.entry(TypeId::of::<E>()).or_insert_with(|| {
+            Box::new(Channel::<E> { handlers: Handlers::default(), waiting: VecDeque::new(), log: Log::default() })
+        });
+        self.channel_mut().expect("just opened")
+    }
+
+    pub(crate) fn has_component_handlers(&self) -> bool {
+        self.components.values().any(|channel| !channel.handlers.is_empty())
+    }
+
+    pub(crate) fn handles(&self, id: ComponentId) -> bool {
+        self.components.get(&id).is_some_and(|channel| !channel.handlers.is_empty())
+    }
+
+    /// Logs the removals among `notes`, and queues an event for each note that has a handler.
+    pub(crate) fn raise(&mut self, notes: &[Note]) {
+        for &Note { entity, change } in notes {
+            let (id, change) = match change {
+                Change::Added(id) => (id, ComponentChange::Added),
+                Change::Replaced(id) => (id, ComponentChange::Changed),
+                Change::Removed(id) => (id, ComponentChange::Removed),
+                Change::Standing => continue,
+            };
+            let Some(channel) = self.components.get_mut(&id) else { continue };
+            if change == ComponentChange::Removed {
+                channel.removals.push(entity);
+            }
+            if !channel.handlers.is_empty() {
+                self.queue.push_back(Queued::Component(id, ComponentEvent { entity, change }));
+            }
+        }
+    }
+
+    /// Frees what every reader has seen, and what is past the limit. Called as each tick begins.
+    #[inline]
+    pub(crate) fn trim(&mut self) {
+        self.channels.values_mut().for_each(|channel| channel.trim(self.backlog));
+        self.components.values_mut().for_each(|channel| channel.removals.trim(self.backlog));
+    }
+
+    /// Frees ended subscriptions.
+    #[inline]
+    pub(crate) fn sweep(&mut self) {
+        // A delivery walks its handlers by index.
+        if !self.is_delivering() {
+            self.channels.values_mut().for_each(|channel| channel.sweep());
+            self.components.retain(|_, channel| {
+                channel.handlers.sweep();
+                !channel.handlers.is_empty() || channel.removals.has_readers()
+            });
+        }
+    }
+
+    pub(crate) fn shrink(&mut self) {
+        self.channels.values_mut().for_each(|channel| channel.shrink());
+        self.components.values_mut().for_each(|channel| channel.removals.items.shrink_to_fit());
+        self.queue.shrink_to_fit();
+    }
+}
+
+impl World {
+    /// Calls `handler` for each `E` that is sent from now on, until the subscription is dropped.
+    ///
+    /// ```
+    /// # use heddle_ecs::prelude::*;
+    /// struct Scored(u32);
+    /// struct Total(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.set_singleton(Total(0));
+    /// let _scoring = world.subscribe(|world, scored: &Scored| world.singleton_mut::<Total>().unwrap().0 += scored.0);
+    /// world.send(Scored(42))?;
+    /// assert_eq!(world.singleton::<Total>()?.0, 42);
+    /// # Ok::<(), heddle_ecs::Error>(())
+    /// ```
+    pub fn subscribe<E: Any + Send + Sync>(
+        &mut self,
+        handler: impl FnMut(&mut World, &E) + Send + 'static,
+    ) -> Subscription {
+        self.bus.open().handlers.add(handler)
+    }
+
+    /// Calls `handler` each time a `T` is added, replaced, announced or removed, until the subscription is dropped.
+    ///
+    /// By then the operation and its hooks are done. An entity's components are announced in type-name order.
+    pub fn subscribe_component<T: Component>(
+        &mut self,
+        mut handler: impl FnMut(&mut World, ComponentEvent) + Send + 'static,
+    ) -> Subscription {
+        self.component_channel(ComponentType::of::<T>()).1.handlers.add(move |world, &event| handler(world, event))
+    }
+
+    pub(crate) fn component_channel(&mut self, ty: ComponentType) -> (ComponentId, &mut ComponentChannel) {
+        let id = self.store.register(ty);
+        let open = || {
+            let _notes = self.store.take_interest(Topic::Notes(Some(id)));
+            ComponentChannel { handlers: Handlers::default(), removals: Log::default(), _notes }
+        };
+        (id, self.bus.components.entry(id).or_insert_with(open))
+    }
+
+    /// Gives `event` to its handlers, in the order they subscribed, and keeps it for systems that read [`Events`].
+    ///
+    /// With neither, it is dropped; a system starts to read at its first tick, or at
+    /// [`Schedule::prepare`](crate::Schedule::prepare). Sent from a handler, it waits until earlier events are
+    /// delivered.
+    pub fn send<E: Any + Send + Sync>(&mut self, event: E) -> Result<(), Error> {
+        let delivering = self.bus.is_delivering();
+        let Some(channel) = self.bus.channel_mut::<E>() else { return Ok(()) };
+        if channel.handlers.is_empty() && !delivering {
+            channel.log.push(event);
+            return Ok(());
+        }
+        channel.waiting.push_back(event);
+        self.bus.queue.push_back(Queued::sent::<E>());
+        self.deliver_events(None)
+    }
+
+    /// Sets how many events the handlers of one call may raise before it fails with [`Error::EventChain`]. At first,
+    /// 1,048,576.
+    pub fn set_event_chain_limit(&mut self, limit: usize) {
+        self.bus.chain_limit = limit;
+    }
+
+    /// Sets how many events of each type, sent before the previous tick, are kept for readers that have not run. At
+    /// first, 1,048,576. Removals have the same bound.
+    pub fn set_event_backlog(&mut self, limit: usize) {
+        self.bus.backlog = limit;
+    }
+}

@@ -1,0 +1,4 @@
+//! How a change becomes known: events and collectors.
+
+pub(crate) mod collector;
+pub(crate) mod events;

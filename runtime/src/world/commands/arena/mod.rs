@@ -1,0 +1,130 @@
+//! Where recorded commands wait.
+//!
+//! An arena keeps its own commands on a [`Tape`]. A parallel loop records into arenas of its own, and leaves a gap on
+//! the tape for each, in row order.
+
+#[allow(unsafe_code)]
+mod reader;
+#[allow(unsafe_code)]
+mod tape;
+
+pub(super) use reader::{Key, Reader, Run};
+
+use super::DeferredEntity;
+use super::command::Command;
+use super::replay::Replay;
+use crate::base::Identity;
+use heddle_scheduler::{Exchange, FreeListId};
+use tape::Tape;
+
+/// A list of commands.
+#[derive(Default)]
+pub struct Arena {
+    tape: Tape,
+    /// Given to deferred handles. It is renewed at the first spawn, and means nothing before.
+    identity: Identity,
+    spawns: usize,
+    loop_arenas: Vec<(FreeListId, Arena)>,
+    exchange: Option<Box<Exchange<Arena>>>,
+}
+
+impl Arena {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.tape.is_empty()
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.tape.len() + self.loop_arenas.iter().map(|(_, arena)| arena.len()).sum::<usize>()
+    }
+
+    /// Whether `handle` stands for one of the spawns that wait here.
+    pub(super) fn made(&self, handle: DeferredEntity) -> bool {
+        self.spawns > 0 && self.identity == handle.buffer
+            || self.loop_arenas.iter().any(|(_, arena)| arena.made(handle))
+    }
+
+    #[inline(always)]
+    pub(super) fn push<C: Command>(&mut self, command: C) {
+        self.tape.push(command);
+    }
+
+    /// Records a command that spawns one entity.
+    #[inline(always)]
+    pub(super) fn push_spawn<C: Command>(&mut self, command: C) -> DeferredEntity {
+        if self.spawns == 0 {
+            self.renew_identity();
+        }
+        let handle = DeferredEntity { buffer: self.identity, index: self.spawns };
+        self.spawns += 1;
+        self.push(command);
+        handle
+    }
+
+    #[cold]
+    fn renew_identity(&mut self) {
+        self.identity = Identity::fresh();
+    }
+
+    /// Begins a parallel loop, whose ranges take their arenas from the result.
+    pub(crate) fn begin_loop(&mut self, threads: usize) -> &Exchange<Arena> {
+        self.exchange.get_or_insert_with(|| Box::new(Exchange::new(threads)))
+    }
+
+    /// Appends what the ranges of a parallel loop recorded.
+    pub(crate) fn end_loop(&mut self) {
+        let Some(exchange) = &mut self.exchange else { return };
+        let first = self.loop_arenas.len();
+        self.loop_arenas.extend(exchange.finish());
+        self.tape.push_gaps(self.loop_arenas.len() - first);
+    }
+
+    /// Applies the commands in order, and drops those that are left if `replay` stops.
+    pub(super) fn replay(&mut self, replay: &mut Replay<'_>) {
+        let outer = replay.next_spawn;
+        if self.spawns > 0 {
+            replay.next_spawn = replay.spawned.begin(self.identity, self.spawns);
+        }
+        self.drain(Some(replay));
+        replay.next_spawn = outer;
+    }
+
+    /// Drops the commands, and keeps the memory.
+    pub(crate) fn clear(&mut self) {
+        self.drain(None);
+    }
+
+    fn drain(&mut self, replay: Option<&mut Replay<'_>>) {
+        self.spawns = 0;
+        let mut loop_arenas = self.loop_arenas.drain(..);
+        self.tape.drain(replay, |replay| {
+            let (seat, mut arena) = loop_arenas.next().expect("each gap stands for an arena");
+            match replay {
+                Some(replay) => arena.replay(replay),
+                None => arena.clear(),
+            }
+            self.exchange.as_mut().expect("the arena came from it").recycle(seat, arena);
+        });
+    }
+}
+
+/// The arena of one range of a parallel loop. It is handed back even if the range panics.
+pub(crate) struct RangeArena<'a> {
+    pub(crate) arena: Arena,
+    exchange: &'a Exchange<Arena>,
+    first_row: usize,
+    seat: FreeListId,
+}
+
+impl<'a> RangeArena<'a> {
+    pub(crate) fn take(exchange: &'a Exchange<Arena>, first_row: usize) -> Self {
+        let seat = FreeListId::current();
+        Self { arena: exchange.take(seat), exchange, first_row, seat }
+    }
+}
+
+impl Drop for RangeArena<'_> {
+    fn drop(&mut self) {
+        self.exchange.hand_back(self.first_row, self.seat, std::mem::take(&mut self.arena));
+    }
+}

@@ -1,0 +1,164 @@
+//! Handles to entities that are not spawned yet, and how they become real.
+
+use crate::base::Identity;
+use heddle_storage::Entity;
+use rustc_hash::FxHashMap;
+
+/// Stands for an entity whose spawn is recorded but not yet applied.
+///
+/// Later commands can target it, or build a component from its real id with `insert_with` and `spawn_with`. A
+/// system's handle works for the rest of that tick; a [`CommandBuffer`](crate::CommandBuffer)'s until it is flushed.
+/// Its bits depend on how a loop was split, so it has no `Ord` or `Hash`, and `Debug` shows nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct DeferredEntity {
+    pub(super) buffer: Identity,
+    pub(super) index: usize,
+}
+
+crate::base::opaque_debug!(DeferredEntity);
+
+/// The entities that replayed buffers spawned.
+#[derive(Default)]
+pub struct Spawned {
+    /// One block a buffer. [`Entity::NULL`] where a spawn was not applied.
+    pub(super) entities: Vec<Entity>,
+    blocks: FxHashMap<Identity, usize>,
+    /// Most handles are those of the buffer being replayed.
+    latest: Option<(Identity, usize)>,
+}
+
+impl Spawned {
+    /// Sets a block aside for the `spawns` of `buffer`, and returns its start.
+    pub(super) fn begin(&mut self, buffer: Identity, spawns: usize) -> usize {
+        let start = self.entities.len();
+        self.entities.resize(start + spawns, Entity::NULL);
+        self.blocks.insert(buffer, start);
+        self.latest = Some((buffer, start));
+        start
+    }
+
+    #[inline]
+    pub(super) fn get(&self, handle: DeferredEntity) -> Option<Entity> {
+        let latest = self.latest.filter(|&(buffer, _)| buffer == handle.buffer).map(|(_, start)| start);
+        let start = latest.or_else(|| self.blocks.get(&handle.buffer).copied())?;
+        Some(self.entities[start + handle.index]).filter(|&entity| entity != Entity::NULL)
+    }
+
+    /// Lets every handle expire.
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        if self.latest.take().is_some() {
+            self.entities.clear();
+            self.blocks.clear();
+        }
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// Entities that a command needs the real ids of: an [`Entity`], a [`DeferredEntity`], or a tuple, array or `Vec`
+/// of these. If one of them was never spawned, the command is not applied.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an `Entity`, a `DeferredEntity`, or a tuple, array or `Vec` of them"
+)]
+pub trait Handles: sealed::Sealed + Send + Sized + 'static {
+    /// The same shape, with an [`Entity`] for each handle.
+    type Resolved;
+
+    #[doc(hidden)]
+    fn resolve(self, spawned: &Spawned) -> Option<Self::Resolved>;
+
+    #[doc(hidden)]
+    fn all_deferred(&self, test: &impl Fn(DeferredEntity) -> bool) -> bool;
+}
+
+/// What a command acts on: an [`Entity`] or a [`DeferredEntity`].
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an `Entity` or a `DeferredEntity`")]
+pub trait Target: Handles<Resolved = Entity> + Copy {}
+
+impl sealed::Sealed for Entity {}
+impl Target for Entity {}
+
+impl Handles for Entity {
+    type Resolved = Entity;
+
+    #[inline]
+    fn resolve(self, _: &Spawned) -> Option<Entity> {
+        Some(self)
+    }
+
+    fn all_deferred(&self, _: &impl Fn(DeferredEntity) -> bool) -> bool {
+        true
+    }
+}
+
+impl sealed::Sealed for DeferredEntity {}
+impl Target for DeferredEntity {}
+
+impl Handles for DeferredEntity {
+    type Resolved = Entity;
+
+    #[inline]
+    fn resolve(self, spawned: &Spawned) -> Option<Entity> {
+        spawned.get(self)
+    }
+
+    fn all_deferred(&self, test: &impl Fn(DeferredEntity) -> bool) -> bool {
+        test(*self)
+    }
+}
+
+impl<T: Target> sealed::Sealed for Vec<T> {}
+
+impl<T: Target> Handles for Vec<T> {
+    type Resolved = Vec<Entity>;
+
+    fn resolve(self, spawned: &Spawned) -> Option<Vec<Entity>> {
+        self.into_iter().map(|handle| handle.resolve(spawned)).collect()
+    }
+
+    fn all_deferred(&self, test: &impl Fn(DeferredEntity) -> bool) -> bool {
+        self.iter().all(|handle| handle.all_deferred(test))
+    }
+}
+
+impl<T: Target, const N: usize> sealed::Sealed for [T; N] {}
+
+impl<T: Target, const N: usize> Handles for [T; N] {
+    type Resolved = [Entity; N];
+
+    fn resolve(self, spawned: &Spawned) -> Option<[Entity; N]> {
+        let entities = self.map(|handle| handle.resolve(spawned));
+        entities.iter().all(Option::is_some).then(|| entities.map(Option::unwrap_or_default))
+    }
+
+    fn all_deferred(&self, test: &impl Fn(DeferredEntity) -> bool) -> bool {
+        self.iter().all(|handle| handle.all_deferred(test))
+    }
+}
+
+macro_rules! tuple_handles {
+    ($($T:ident $t:ident),*) => {
+        impl<$($T: Handles),*> sealed::Sealed for ($($T,)*) {}
+
+        #[allow(unused_variables)]
+        impl<$($T: Handles),*> Handles for ($($T,)*) {
+            type Resolved = ($($T::Resolved,)*);
+
+            #[inline]
+            fn resolve(self, spawned: &Spawned) -> Option<Self::Resolved> {
+                let ($($t,)*) = self;
+                Some(($($t.resolve(spawned)?,)*))
+            }
+
+            fn all_deferred(&self, test: &impl Fn(DeferredEntity) -> bool) -> bool {
+                let ($($t,)*) = self;
+                true $(&& $t.all_deferred(test))*
+            }
+        }
+    };
+}
+
+heddle_storage::for_tuples!(tuple_handles);

@@ -1,0 +1,168 @@
+//! Parent and child links.
+//!
+//! Siblings form a doubly linked list, so linking and unlinking cost the same however many there are. Nothing here
+//! recurses, and a link moves no row.
+
+use crate::base::Error;
+use crate::world::World;
+use heddle_storage::Entity;
+use parking_lot::Mutex;
+use std::iter::successors;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Links {
+    parent: Option<Entity>,
+    previous: Option<Entity>,
+    next: Option<Entity>,
+    first: Option<Entity>,
+    last: Option<Entity>,
+}
+
+#[derive(Default)]
+pub(crate) struct Hierarchy {
+    /// By entity slot, as far as the last slot that was ever linked.
+    pub(crate) links: Vec<Links>,
+    /// Kept for their capacity.
+    pub(crate) spare: Mutex<Vec<Levels>>,
+}
+
+/// Entities listed level by level, and where each level ends.
+#[derive(Default)]
+pub(crate) struct Levels {
+    pub(crate) order: Vec<Entity>,
+    pub(crate) ends: Vec<usize>,
+}
+
+/// Every entity given to these methods is alive, or was until just now.
+impl Hierarchy {
+    #[inline]
+    fn get(&self, entity: Entity) -> Links {
+        self.links.get(entity.slot() as usize).copied().unwrap_or_default()
+    }
+
+    fn edit(&mut self, entity: Entity) -> &mut Links {
+        let slot = entity.slot() as usize;
+        if slot >= self.links.len() {
+            self.links.resize(slot + 1, Links::default());
+        }
+        &mut self.links[slot]
+    }
+
+    #[inline]
+    pub(crate) fn parent(&self, entity: Entity) -> Option<Entity> {
+        self.get(entity).parent
+    }
+
+    fn has_children(&self, entity: Entity) -> bool {
+        self.get(entity).first.is_some()
+    }
+
+    pub(crate) fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        successors(self.get(entity).first, |&child| self.get(child).next)
+    }
+
+    /// Makes `child`, which has no parent, the last child of `parent`, which is not below it.
+    pub(crate) fn attach(&mut self, child: Entity, parent: Entity) {
+        let previous = self.edit(parent).last.replace(child);
+        match previous {
+            Some(previous) => self.edit(previous).next = Some(child),
+            None => self.edit(parent).first = Some(child),
+        }
+        let links = self.edit(child);
+        (links.parent, links.previous) = (Some(parent), previous);
+    }
+
+    fn detach(&mut self, child: Entity) {
+        let Links { parent: Some(parent), previous, next, first, last } = self.get(child) else { return };
+        match previous {
+            Some(previous) => self.edit(previous).next = next,
+            None => self.edit(parent).first = next,
+        }
+        match next {
+            Some(next) => self.edit(next).previous = previous,
+            None => self.edit(parent).last = previous,
+        }
+        *self.edit(child) = Links { first, last, ..Links::default() };
+    }
+
+    #[inline]
+    pub(crate) fn forget(&mut self, entity: Entity) {
+        if (entity.slot() as usize) < self.links.len() {
+            self.unlink(entity);
+        }
+    }
+
+    fn unlink(&mut self, entity: Entity) {
+        self.detach(entity);
+        while let Some(child) = self.get(entity).first {
+            self.detach(child);
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.links.clear();
+    }
+
+    pub(crate) fn shrink(&mut self) {
+        let last = self.links.iter().rposition(|links| *links != Links::default());
+        self.links.truncate(last.map_or(0, |last| last + 1));
+        self.links.shrink_to_fit();
+        *self.spare.get_mut() = Vec::new();
+    }
+
+    /// What follows `entity` in a depth-first walk below `root`.
+    fn after(&self, entity: Entity, root: Entity) -> Option<Entity> {
+        let upwards = successors(Some(entity), |&entity| self.parent(entity)).take_while(|&entity| entity != root);
+        self.get(entity).first.or_else(|| upwards.into_iter().find_map(|entity| self.get(entity).next))
+    }
+}
+
+impl World {
+    /// Makes `child` the last child of `parent`, taking it from any other parent. A cycle is refused.
+    pub fn set_parent(&mut self, child: Entity, parent: Entity) -> Result<(), Error> {
+        self.check_alive(child)?;
+        self.check_alive(parent)?;
+        // Only an entity with children can be an ancestor, so a deep chain grows at a constant cost from either end.
+        if child == parent || self.hierarchy.has_children(child) && self.ancestors(parent).any(|above| above == child) {
+            return Err(Error::HierarchyCycle { child, parent });
+        }
+        self.hierarchy.detach(child);
+        self.hierarchy.attach(child, parent);
+        Ok(())
+    }
+
+    /// Takes `child` from its parent, if it has one.
+    pub fn remove_parent(&mut self, child: Entity) -> Result<(), Error> {
+        self.check_alive(child)?;
+        self.hierarchy.detach(child);
+        Ok(())
+    }
+
+    /// The parent of `entity`, if it is alive and has one.
+    pub fn parent(&self, entity: Entity) -> Option<Entity> {
+        self.hierarchy.parent(entity).filter(|_| self.is_alive(entity))
+    }
+
+    /// The children of `entity`, in the order they were attached.
+    pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        self.hierarchy.children(if self.is_alive(entity) { entity } else { Entity::NULL })
+    }
+
+    /// The parent of `entity`, then its parent, and so on.
+    pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        successors(self.parent(entity), |&entity| self.hierarchy.parent(entity))
+    }
+
+    /// Everything below `entity`, depth first: each entity comes before its children.
+    pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        successors(self.children(entity).next(), move |&below| self.hierarchy.after(below, entity))
+    }
+
+    /// Despawns `entity` and everything below it, each entity after its children.
+    pub fn despawn_tree(&mut self, entity: Entity) -> Result<(), Error> {
+        self.check_alive(entity)?;
+        let mut doomed: Vec<_> = std::iter::once(entity).chain(self.descendants(entity)).collect();
+        doomed.reverse();
+        self.despawn_all(doomed)
+    }
+}
