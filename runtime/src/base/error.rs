@@ -1,13 +1,15 @@
 //! What can go wrong, in words that name the user's own things and the way out.
 
 use super::failure::Failure;
+use super::text::printable;
 use super::type_name::short;
 use heddle_storage::{Entity, Refusal};
 use std::fmt;
 
 /// Why a call failed. Unless a variant says otherwise, the call changed nothing.
 ///
-/// `Debug` prints the same sentence as `Display`, so an error returned from `main` reads well.
+/// `Debug` prints the same sentence as `Display`, so an error returned from `main` reads well. In that sentence,
+/// control characters from names and from users' own errors are escaped. The fields keep the text as it was given.
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message names the fields of its variant")]
@@ -119,18 +121,19 @@ pub enum Error {
     TickPassed { tick: u64, next: u64 },
 
     /// One system's parameters would give two live borrows of the same data, one of them mutable.
-    #[error("system `{system}` asks for `{data}` twice, at least once mutably; {remedy}")]
+    #[error("system `{}` asks for `{data}` twice, at least once mutably; {remedy}", printable(system))]
     #[non_exhaustive]
     AccessConflict { system: String, data: String, remedy: &'static str },
 
     /// A system's settings do not fit it.
-    #[error("cannot add `{system}`: {reason}")]
+    #[error("cannot add `{}`: {reason}", printable(system))]
     #[non_exhaustive]
     InvalidSystem { system: String, reason: &'static str },
 
     /// A provided value or manager was asked for, and the runtime has none.
     #[error(
-        "`{system}` needs `{}`, which nobody provided; before startup, call `Runtime::provide` for a `Provided` value, or `add_manager` for a manager",
+        "`{}` needs `{}`, which nobody provided; before startup, call `Runtime::provide` for a `Provided` value, or `add_manager` for a manager",
+        printable(system),
         short(needed)
     )]
     #[non_exhaustive]
@@ -142,13 +145,17 @@ pub enum Error {
     AlreadyProvided { provided: &'static str },
 
     /// `before` and `after` contradict each other. Each of `systems` runs after the next, and the last after the first.
-    #[error("cannot order group `{group}`: {}; remove one of these constraints", cycle(systems))]
+    #[error("cannot order group `{}`: {}; remove one of these constraints", printable(group), cycle(systems))]
     #[non_exhaustive]
     OrderCycle { group: String, systems: Vec<String> },
 
     /// `before` or `after` names something that only another group has.
     #[error(
-        "`{system}` in group `{group}` is ordered against `{label}`, which is in group `{other_group}`; order the group that holds it instead, or move one system"
+        "`{}` in group `{}` is ordered against `{}`, which is in group `{}`; order the group that holds it instead, or move one system",
+        printable(system),
+        printable(group),
+        printable(label),
+        printable(other_group)
     )]
     #[non_exhaustive]
     ForeignLabel { system: String, group: String, label: String, other_group: String },
@@ -162,12 +169,12 @@ pub enum Error {
     UnknownWorld,
 
     /// An edit or run does not fit this node of the tree.
-    #[error("`{node}` {reason}")]
+    #[error("`{}` {reason}", printable(node))]
     #[non_exhaustive]
     WrongNode { node: String, reason: &'static str },
 
     /// An index is past the end of a group.
-    #[error("index {index} is past the end of group `{group}`, which has {len} other members")]
+    #[error("index {index} is past the end of group `{}`, which has {len} other members", printable(group))]
     #[non_exhaustive]
     IndexPastEnd { group: String, index: usize, len: usize },
 
@@ -200,7 +207,8 @@ impl fmt::Debug for Error {
 
 fn cycle(systems: &[String]) -> String {
     let names: Vec<_> = systems.iter().cycle().skip(1).take(systems.len()).map(|name| format!("`{name}`")).collect();
-    format!("`{}` runs after {}", systems.first().map_or("", String::as_str), names.join(", which runs after "))
+    let first = systems.first().map_or("", String::as_str);
+    printable(format_args!("`{first}` runs after {}", names.join(", which runs after ")))
 }
 
 fn list(failures: &[Failure]) -> String {

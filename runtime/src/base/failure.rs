@@ -1,6 +1,7 @@
 //! Catches what user code returns or throws, so that the rest of a call can go on.
 
 use super::error::Error;
+use super::text::printable;
 use parking_lot::Mutex;
 use std::any::Any;
 use std::fmt;
@@ -89,12 +90,13 @@ impl Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let system = printable(&self.system);
         match &self.cause {
-            Cause::Error(error) => write!(f, "`{}` failed: {error}", self.system),
+            Cause::Error(error) => write!(f, "`{system}` failed: {}", printable(error)),
             Cause::Panic(payload) => {
                 let payload = payload.lock();
                 let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-                write!(f, "`{}` panicked: {}", self.system, text.unwrap_or("the payload is not text"))
+                write!(f, "`{system}` panicked: {}", printable(text.unwrap_or("the payload is not text")))
             }
         }
     }

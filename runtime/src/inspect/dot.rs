@@ -2,8 +2,8 @@
 
 use super::report::TickReport;
 use super::tasks::{TaskGraph, TaskId, Wait};
-use super::text::{millis, printable};
-use crate::base::Error;
+use super::text::millis;
+use crate::base::{Error, printable};
 use crate::schedule::Schedule;
 use crate::schedule::program::{Program, Tiling};
 use crate::schedule::tick::observer::Activity;

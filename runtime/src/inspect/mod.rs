@@ -19,4 +19,4 @@ pub use profile::{Profile, ProfileRow};
 pub use report::{PathStep, SerialPart, TickReport};
 pub use tasks::Wait;
 #[cfg(feature = "monitor")]
-use {link::Frame, link::Link, report::CORES, tasks::TaskId, text::printable};
+use {link::Frame, link::Link, report::CORES, tasks::TaskId};

@@ -2,7 +2,8 @@
 
 use super::profiler::Profiler;
 use super::text::Align::{Left, Right};
-use super::text::{millis, printable, table};
+use super::text::{millis, table};
+use crate::base::printable;
 use crate::schedule::Schedule;
 use crate::schedule::tree::Tree;
 use crate::system::SystemId;

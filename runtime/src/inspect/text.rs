@@ -4,19 +4,6 @@ use std::fmt;
 use std::time::Duration;
 use unicode_width::UnicodeWidthStr;
 
-/// `name` with an escape for each character that could break a line, drive a terminal or reorder the text after it.
-pub(crate) fn printable(name: &str) -> String {
-    let mut text = String::with_capacity(name.len());
-    for c in name.chars() {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            text.extend(c.escape_default());
-        } else {
-            text.push(c);
-        }
-    }
-    text
-}
-
 pub(super) fn millis(time: Duration) -> String {
     format!("{:.3}", time.as_secs_f64() * 1e3)
 }

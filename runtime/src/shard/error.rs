@@ -1,7 +1,7 @@
 //! Why a sharded run ended.
 
 use super::ShardId;
-use crate::base::BoxError;
+use crate::base::{BoxError, printable};
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -71,9 +71,11 @@ impl ShardError {
 
 impl fmt::Display for ShardError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A problem may quote a path, a user's error, or whatever a peer sent.
+        let problem = printable(&self.problem);
         match self.tick {
-            Some(tick) => write!(f, "the run stopped at tick {tick}: {}", self.problem),
-            None => write!(f, "cannot start the run: {}", self.problem),
+            Some(tick) => write!(f, "the run stopped at tick {tick}: {problem}"),
+            None => write!(f, "cannot start the run: {problem}"),
         }
     }
 }
