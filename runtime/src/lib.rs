@@ -62,6 +62,7 @@ pub use schedule::program::{Plan, Tiling};
 pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHash, StateHasher, check_determinism};
 #[cfg(feature = "serde")]
 pub use state::{Format, Merged, Save};
+pub use state::{Mismatch, MismatchKind, OnMismatch, StateReport};
 pub use system::param::{
     Collected, Entities, Events, Local, ManagerMut, ManagerRef, NonSend, Provided, ReadOnlyParam, Removed, Res, ResMut,
     Rng, RowParam, SystemParam, Time, UniformRange,

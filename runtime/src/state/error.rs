@@ -1,6 +1,6 @@
 //! Why state could not be copied, compared, saved or loaded.
 
-use super::Difference;
+use super::{Difference, StateReport};
 use crate::base::{Error, short};
 use std::fmt;
 use std::path::PathBuf;
@@ -35,6 +35,11 @@ pub enum StateError {
     #[error("there is state for the system `{system}`, but the schedule has no such system to take it")]
     #[non_exhaustive]
     UnknownSystem { system: String },
+
+    /// A call with [`OnMismatch::Refuse`](crate::OnMismatch::Refuse) found something amiss.
+    #[error("the state does not match the program:\n{report}")]
+    #[non_exhaustive]
+    Mismatched { report: StateReport },
 
     /// The file names a type that the registry cannot read.
     #[error(

@@ -13,6 +13,7 @@ mod hasher;
 mod logs;
 mod registry;
 mod relations;
+mod report;
 #[cfg(feature = "serde")]
 mod save;
 mod snapshot;
@@ -23,6 +24,7 @@ pub use diff::Difference;
 pub use error::StateError;
 pub use hasher::{StateHash, StateHasher};
 pub use registry::{Registered, Registry};
+pub use report::{Mismatch, MismatchKind, OnMismatch, StateReport};
 #[cfg(feature = "serde")]
 pub use save::{Format, Merged, Save};
 #[cfg(feature = "shard")]

@@ -59,7 +59,7 @@ impl World {
             return Err(Error::WorldFull.into());
         }
         let mut spawned: HashMap<_, _> = saved.iter().copied().zip(self.store.next_handles()).collect();
-        let reader = Reader { registry, payloads };
+        let reader = Reader::new(registry, payloads);
         let decode = || Ok::<_, StateError>((reader.draft(&document)?, reader.singletons(&document)?));
         let (draft, singletons) = with_remapping(&mut spawned, decode)?;
         let image = draft.finish_renumbered().map_err(damaged)?;

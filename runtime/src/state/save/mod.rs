@@ -72,7 +72,10 @@ impl World {
 
     /// [Restores](Self::restore) the world in `save`, passing over any schedule that was saved with it.
     pub fn load(&mut self, registry: &Registry, save: &[u8]) -> Result<(), StateError> {
-        self.restore(registry, &read::snapshot(save, registry, read::Scope::World)?)
+        let (snapshot, report) = read::snapshot(save, registry, read::Scope::World)?;
+        self.restore(registry, &snapshot)?;
+        report.warn();
+        Ok(())
     }
 }
 
@@ -86,6 +89,9 @@ impl Schedule {
     /// [Restores](Self::restore) the world and schedule in `save`. Systems are known by their names and groups, so
     /// add them first.
     pub fn load(&mut self, world: &mut World, registry: &Registry, save: &[u8]) -> Result<(), StateError> {
-        self.restore(world, registry, &read::snapshot(save, registry, read::Scope::WorldAndSchedule)?)
+        let (snapshot, report) = read::snapshot(save, registry, read::Scope::WorldAndSchedule)?;
+        self.restore(world, registry, &snapshot)?;
+        report.warn();
+        Ok(())
     }
 }

@@ -10,10 +10,11 @@ use crate::state::registry::{Key, Kind, Purpose};
 use crate::state::relations::Relations;
 use crate::state::snapshot::Records;
 use crate::state::systems::{SystemRecord, Systems};
-use crate::state::{Registry, Snapshot, StateError};
+use crate::state::{Registry, Snapshot, StateError, StateReport};
 use crate::world::changes::collector::{Pending, Transition};
 use heddle_storage::snapshot::{Draft, RowMarks, Vacancies, Values};
 use heddle_storage::{ComponentType, Entity, Stamp};
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 /// No run counts this far, and a run that starts here cannot overflow.
@@ -29,6 +30,14 @@ pub(super) enum Scope {
 pub(super) struct Reader<'a> {
     pub(super) registry: &'a Registry,
     pub(super) payloads: Payloads<'a>,
+    /// What the file holds and the program does not take.
+    pub(super) report: RefCell<StateReport>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(registry: &'a Registry, payloads: Payloads<'a>) -> Self {
+        Self { registry, payloads, report: RefCell::default() }
+    }
 }
 
 fn ensure(holds: bool, reason: std::fmt::Arguments<'_>) -> Result<(), StateError> {
@@ -47,11 +56,11 @@ fn past(tick: u64, now: Stamp) -> Result<Stamp, StateError> {
     ensure(tick <= now.0, format_args!("a system or collector has seen the future")).map(|()| Stamp(tick))
 }
 
-pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result<Snapshot, StateError> {
+pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result<(Snapshot, StateReport), StateError> {
     let (mut document, payloads) = envelope::open(file)?;
     let expected = "a whole world, but some of its entities; use `merge`";
     let mut history = document.history.take().ok_or(StateError::WrongFile { expected })?;
-    let (reader, now) = (Reader { registry, payloads }, Stamp(count(history.now, "the clock of changes")?));
+    let (reader, now) = (Reader::new(registry, payloads), Stamp(count(history.now, "the clock of changes")?));
     let vacancies =
         Vacancies { free: std::mem::take(&mut history.free), retired: std::mem::take(&mut history.retired) };
     let image = reader.draft(&document)?.finish(vacancies, now).map_err(damaged)?;
@@ -69,7 +78,7 @@ pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result
     if scope == Scope::WorldAndSchedule {
         (records.systems, records.logs) = (reader.systems(&history.systems, now)?, reader.logs(history)?);
     }
-    Ok(Snapshot { is_whole: true, image, records })
+    Ok((Snapshot { is_whole: true, image, records }, reader.report.into_inner()))
 }
 
 impl Reader<'_> {

@@ -91,7 +91,7 @@ impl Schedule {
     pub fn load_systems(&mut self, registry: &Registry, json: &[u8]) -> Result<(), StateError> {
         self.expect(Phase::Between, "load systems")?;
         let file: TreeFile<Box<RawValue>> = parse_json(json, &[SYSTEMS], "a file of saved systems")?;
-        let reader = Reader { registry, payloads: Payloads::default() };
+        let reader = Reader::new(registry, Payloads::default());
         let (records, mut panic) = (reader.systems(&flatten(&file.root)?, Stamp::default())?, FirstPanic::default());
         records.match_to(&self.tree, |_| true)?.restore_settings(&mut self.tree, &mut panic);
         panic.resume();
