@@ -63,7 +63,7 @@ impl World {
     /// A query that only reads.
     #[inline]
     pub fn query<D: ReadOnlyData>(&self) -> Query<'_, D> {
-        Query { view: self.store.view(), hierarchy: &self.hierarchy, parallel: None }
+        Query { view: self.store.view(), hierarchy: &self.side.hierarchy, parallel: None }
     }
 
     /// A query that may write.
@@ -74,7 +74,7 @@ impl World {
     #[track_caller]
     pub fn query_mut<D: QueryData>(&mut self) -> Query<'_, D> {
         match self.store.view_mut() {
-            Ok(view) => Query { view, hierarchy: &self.hierarchy, parallel: None },
+            Ok(view) => Query { view, hierarchy: &self.side.hierarchy, parallel: None },
             Err(name) => panic!("the query asks for `{}` twice, at least once mutably; ask for it once", short(name)),
         }
     }

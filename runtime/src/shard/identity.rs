@@ -1,6 +1,8 @@
 //! Names that hold across shards, and the table that ties them to one world's handles.
 
+use super::Shard;
 use crate::state::{StateHash, StateHasher};
+use crate::world::World;
 use heddle_storage::{Component, Entity};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -63,6 +65,7 @@ impl Component for Ghost {}
 /// The ids of the entities that came to a shard from elsewhere. A native's id follows from its handle.
 pub(super) struct Directory {
     shard: ShardId,
+    /// The entities that migrated here.
     pub(super) settlers: Pairs,
     pub(super) ghosts: Pairs,
 }
@@ -81,6 +84,14 @@ impl Directory {
     pub(super) fn candidates(&self, id: GlobalId) -> impl Iterator<Item = Entity> {
         let native = heddle_storage::Store::handle_from_raw(id.1).filter(|_| id.0 == self.shard);
         [self.settlers.entities.get(&id).copied(), native, self.ghosts.entities.get(&id).copied()].into_iter().flatten()
+    }
+}
+
+/// Records that `entity` came to the shard of `world` from elsewhere, where it had the global id `id`.
+pub(super) fn settle_in(world: &mut World, entity: Entity, id: GlobalId) {
+    if let Ok(shard) = world.singleton_mut::<Shard>() {
+        shard.directory.settlers.insert(entity, id);
+        world.side.arrivals.add(entity, world.is_alive(entity));
     }
 }
 

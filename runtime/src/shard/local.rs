@@ -2,6 +2,7 @@
 
 use super::checkpoint::Postscript;
 use super::error::{Problem, difference};
+use super::identity::settle_in;
 use super::mail::{Letter, deliver};
 use super::settings::Types;
 use super::{Shard, ShardId};
@@ -13,9 +14,6 @@ use crate::state::{Format, Save, StateHasher};
 use crate::world::World;
 use std::path::Path;
 use std::sync::Arc;
-
-/// How many ticks pass before the ids of despawned settlers are forgotten.
-const SWEEP_INTERVAL: u64 = 64;
 
 pub(super) struct LocalShard {
     pub(super) id: ShardId,
@@ -42,21 +40,19 @@ impl LocalShard {
     }
 
     pub(super) fn tick(&mut self, delta: f32) -> Result<(), BoxError> {
+        // The ids of these last through this tick, in which systems read of their removal.
+        let despawned = self.world.side.arrivals.take_despawned();
         self.schedule.tick(&mut self.world, delta)?;
         for (ghost, _) in self.world.singleton::<Shard>()?.directory.ghosts.sorted() {
             if self.world.is_alive(ghost) {
                 self.world.despawn(ghost)?;
             }
         }
-        self.world.singleton_mut::<Shard>()?.directory.ghosts.clear();
-        if self.world.tick_count().is_multiple_of(SWEEP_INTERVAL) { self.forget_the_dead() } else { Ok(()) }
-    }
-
-    fn forget_the_dead(&mut self) -> Result<(), BoxError> {
-        let mut dead = self.world.singleton::<Shard>()?.directory.settlers.sorted();
-        dead.retain(|&(entity, _)| !self.world.is_alive(entity));
-        let settlers = &mut self.world.singleton_mut::<Shard>()?.directory.settlers;
-        dead.into_iter().for_each(|(entity, _)| settlers.remove(entity));
+        let directory = &mut self.world.singleton_mut::<Shard>()?.directory;
+        directory.ghosts.clear();
+        for entity in despawned {
+            directory.settlers.remove(entity);
+        }
         Ok(())
     }
 
@@ -103,7 +99,9 @@ impl LocalShard {
         }
         let shard = self.world.singleton_mut::<Shard>().map_err(|cause| unreadable(cause.into()))?;
         shard.outbox = Default::default();
-        postscript.settlers.into_iter().for_each(|(entity, id)| shard.directory.settlers.insert(entity, id));
+        for (entity, id) in postscript.settlers {
+            settle_in(&mut self.world, entity, id);
+        }
         self.inbox = postscript.inbox;
         Ok(())
     }

@@ -2,11 +2,12 @@
 //!
 //! A letter is bytes even between shards of one process, so where a shard runs cannot change what it gets.
 
+use super::identity::settle_in;
 use super::{Ghost, GlobalId, Shard, ShardId};
 use crate::base::BoxError;
 use crate::state::{Merged, Registry};
 use crate::world::World;
-use heddle_storage::{Entity, Store};
+use heddle_storage::Entity;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -45,12 +46,14 @@ impl Batch {
         &self,
         world: &mut World,
         registry: &Registry,
-        admit: impl Fn(&mut Store, Entity, GlobalId),
+        admit: impl Fn(&mut World, Entity, GlobalId),
     ) -> Result<Merged, BoxError> {
-        let merged = world.merge_with(registry, &self.saved, |store, merged| {
+        let merged = world.merge_with(registry, &self.saved, |world, merged| {
             let mut spawned: Vec<_> = merged.iter().collect();
             spawned.sort_unstable();
-            spawned.iter().zip(&self.ids).for_each(|(&(_, entity), &id)| admit(store, entity, id));
+            for (&(_, entity), &id) in spawned.iter().zip(&self.ids) {
+                admit(world, entity, id);
+            }
         })?;
         if merged.iter().len() != self.ids.len() {
             return Err(format!("{} entities came with {} ids", merged.iter().len(), self.ids.len()).into());
@@ -69,21 +72,17 @@ pub(super) fn deliver(world: &mut World, letters: &[Letter]) -> Result<(), BoxEr
         reduction.ok_or_else(|| format!("no total is named `{name}`"))?.add_encoded(&mut shard.totals, value)?;
     }
     for batch in letters.iter().filter_map(|letter| letter.settlers.as_ref()) {
-        let merged = batch.spawn(world, &types.registry, |store, entity, id| {
-            store
-                .singletons
-                .get_mut::<Shard>()
-                .into_iter()
-                .for_each(|shard| shard.directory.settlers.insert(entity, id));
-        })?;
+        let merged = batch.spawn(world, &types.registry, settle_in)?;
         if let Some((_, name)) = merged.unnamed().next() {
             return Err(format!("an entity named `{name}` arrived, and another here has that name").into());
         }
     }
     for batch in letters.iter().filter_map(|letter| letter.ghosts.as_ref()) {
-        batch.spawn(world, &types.registry, |store, entity, id| {
-            store.singletons.get_mut::<Shard>().into_iter().for_each(|shard| shard.directory.ghosts.insert(entity, id));
-            store.insert(entity, Ghost).expect("no handler has run since it was spawned");
+        batch.spawn(world, &types.registry, |world, entity, id| {
+            if let Ok(shard) = world.singleton_mut::<Shard>() {
+                shard.directory.ghosts.insert(entity, id);
+            }
+            world.store.insert(entity, Ghost).expect("no handler has run since it was spawned");
         })?;
     }
     for event in letters.iter().flat_map(|letter| &letter.events) {

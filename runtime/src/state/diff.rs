@@ -1,6 +1,7 @@
 //! Finds where two worlds with different hashes first differ.
 
 use super::registry::{Entry, Purpose};
+use super::side_tables::SideRecord;
 use super::{Registry, StateError, StateHasher};
 use crate::world::World;
 use heddle_storage::Entity;
@@ -79,14 +80,14 @@ impl<'a> Pair<'a> {
             let sentence = format!("the `{name}` of entity {entity} {how}");
             return Some(Difference { entity: Some(entity), type_name: Some(name.to_owned()), sentence });
         }
-        let predicate = [
-            (self.differ(|world| world.mask(entity).ok()), "has another mask"),
-            (self.differ(|world| world.is_enabled(entity)), "is enabled in only one world"),
-            (self.differ(|world| world.name(entity)), "has another name"),
-            (self.differ(|world| world.parent(entity)), "has another parent"),
-            (self.differ(|world| world.children(entity).collect::<Vec<_>>()), "has other children, or another order"),
-        ];
-        predicate.iter().find(|(differs, _)| *differs).map(|(_, predicate)| Difference::of_entity(entity, predicate))
+        if self.differ(|world| world.mask(entity).ok()) {
+            return Some(Difference::of_entity(entity, "has another mask"));
+        }
+        if self.differ(|world| world.is_enabled(entity)) {
+            return Some(Difference::of_entity(entity, "is enabled in only one world"));
+        }
+        let predicate = SideRecord::difference(self.worlds, entity)?;
+        Some(Difference::of_entity(entity, &predicate))
     }
 
     fn in_order(self) -> Option<Difference> {

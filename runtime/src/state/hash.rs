@@ -5,10 +5,10 @@
 
 use super::logs::Logs;
 use super::registry::{Entry, Kind, Purpose};
+use super::side_tables::SideRecord;
 use super::systems::{Seating, Systems};
 use super::{Registry, StateError, StateHasher};
 use crate::schedule::Schedule;
-use crate::state::relations;
 use crate::world::World;
 use heddle_storage::snapshot::{ColumnRef, TableRef};
 
@@ -73,8 +73,7 @@ impl World {
             hasher.write(&entry.name);
             entry.hash(value, hasher);
         }
-        hasher.write(&self.names.owners);
-        hasher.write_all(relations::links(self));
+        SideRecord::hash(self, hasher);
         Ok(hasher.finish())
     }
 }

@@ -12,10 +12,10 @@ mod hash;
 mod hasher;
 mod logs;
 mod registry;
-mod relations;
 mod report;
 #[cfg(feature = "serde")]
 mod save;
+mod side_tables;
 mod snapshot;
 mod systems;
 

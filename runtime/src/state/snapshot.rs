@@ -3,7 +3,7 @@
 use super::collectors::Collectors;
 use super::logs::Logs;
 use super::registry::{Kind, Purpose};
-use super::relations::Relations;
+use super::side_tables::SideRecord;
 use super::systems::{Matched, Seating, SystemRecord, Systems, has_setup_hook};
 use super::{Registry, StateError};
 use crate::base::FirstPanic;
@@ -46,7 +46,7 @@ pub(super) struct Records {
     pub(super) elapsed: f64,
     /// One value each, or none where only the memory is kept.
     pub(super) singletons: Vec<Values>,
-    pub(super) relations: Relations,
+    pub(super) side: SideRecord,
     pub(super) systems: Systems,
     pub(super) logs: Logs,
     pub(super) collectors: Collectors,
@@ -63,7 +63,7 @@ impl Records {
         (self.purpose, self.world) = (purpose, Some(world.id()));
         (self.seed, self.ticks, self.elapsed) = (world.seed, world.clock.ticks, world.clock.elapsed);
         self.capture_singletons(world, registry)?;
-        self.relations.capture(world);
+        self.side.capture(world);
         self.systems.0.clear();
         let slot = schedule.and_then(|schedule| schedule.slot_of(world));
         if let Some(schedule) = schedule {
@@ -136,9 +136,9 @@ impl Snapshot {
 
         // In another world, equal handles say nothing of whose a left-out value is.
         if world.store.restore(&self.image, |ty| is_same_world && omits((Kind::Component, ty.id()))) {
-            records.relations.restore(world);
+            records.side.restore(world);
         } else {
-            Relations::default().restore(world);
+            world.side.clear();
         }
         let is_held = |ty| records.singletons.iter().any(|held| !held.is_empty() && held.as_slice().item_type() == ty);
         world.store.retain_singletons(|ty| is_held(ty) || omits((Kind::Singleton, ty)));

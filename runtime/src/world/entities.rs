@@ -42,6 +42,7 @@ impl World {
         Ok(entity)
     }
 
+    /// Spawns, and leaves it to the caller to [`settle`](Self::settle) once it has finished the entity.
     #[inline(always)]
     pub(crate) fn spawn_unsettled<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Error> {
         self.check_open()?;
@@ -61,6 +62,7 @@ impl World {
         }
     }
 
+    /// Spawns each of `bundles`, and passes the new handles to `spawned`, some at a time.
     pub(crate) fn spawn_each<B: Bundle>(
         &mut self,
         mut bundles: impl Iterator<Item = B>,
@@ -68,7 +70,10 @@ impl World {
     ) -> Result<(), Error> {
         self.check_open()?;
         if !self.spawns_in_bulk::<B>() {
-            return bundles.try_for_each(|bundle| self.try_spawn(bundle).map(|entity| spawned(&[entity])));
+            for bundle in bundles {
+                spawned(&[self.try_spawn(bundle)?]);
+            }
+            return Ok(());
         }
         let result = self.store.spawn_batch(&mut bundles, spawned);
         self.settle()?;
@@ -88,8 +93,7 @@ impl World {
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
         self.store.despawn(entity).map_err(about(entity))?;
-        self.names.forget(entity);
-        self.hierarchy.forget(entity);
+        self.side.despawned(entity);
         self.settle()
     }
 
@@ -99,21 +103,27 @@ impl World {
             return self.despawn_all(self.entities().collect());
         }
         self.store.clear();
-        self.names.clear();
-        self.hierarchy.clear();
+        self.side.clear();
         self.settle()
     }
 
-    /// Despawns those of `entities` that are still alive when their turn comes, whatever fails on the way.
+    /// Despawns those of `entities` that are still alive when their turn comes, whatever fails on the way. Returns the
+    /// first error.
     pub(super) fn despawn_all(&mut self, entities: Vec<Entity>) -> Result<(), Error> {
-        let (mut failure, mut panic) = (None, FirstPanic::default());
+        let mut result = Ok(());
+        let mut panic = FirstPanic::default();
         for entity in entities {
             if self.is_alive(entity) {
-                panic.guard(|| _ = self.despawn(entity).map_err(|error| failure.get_or_insert(error)));
+                panic.guard(|| {
+                    let despawned = self.despawn(entity);
+                    if result.is_ok() {
+                        result = despawned;
+                    }
+                });
             }
         }
         panic.resume();
-        failure.map_or(Ok(()), Err)
+        result
     }
 
     /// Whether `entity` is alive.

@@ -1,4 +1,4 @@
-//! The world: storage, with names, links, events and collectors kept in step with it.
+//! The world: storage, with side tables, events and collectors kept in step with it.
 //!
 //! Each structural operation is the store's, followed by [`World::settle`], which costs one test unless something
 //! observes the change.
@@ -22,7 +22,7 @@ use crate::base::{Error, Identity, SystemResult};
 use crate::world::changes::collector::Collectors;
 use crate::world::changes::events::Bus;
 use crate::world::commands::Inbox;
-use crate::world::tables::{Hierarchy, Names};
+use crate::world::tables::SideTables;
 use heddle_storage::{InstructionSet, Note, Store};
 use parking_lot::Mutex;
 use std::fmt;
@@ -76,8 +76,7 @@ pub struct World {
     pub(crate) seed: u64,
     pub(crate) clock: Clock,
     shut_down: bool,
-    pub(crate) names: Names,
-    pub(crate) hierarchy: Hierarchy,
+    pub(crate) side: SideTables,
     pub(crate) bus: Bus,
     pub(crate) collectors: Collectors,
     pub(crate) inbox: OnceLock<Inbox>,
@@ -102,8 +101,7 @@ impl World {
             seed,
             clock: Clock::default(),
             shut_down: false,
-            names: Names::default(),
-            hierarchy: Hierarchy::default(),
+            side: SideTables::default(),
             bus: Bus::default(),
             collectors: Collectors::default(),
             inbox: OnceLock::new(),
@@ -133,8 +131,7 @@ impl World {
         self.sweep();
         self.store.shrink();
         self.bus.shrink();
-        self.names.shrink();
-        self.hierarchy.shrink();
+        self.side.shrink();
         self.collectors.shrink();
         self.notes = Vec::new();
     }

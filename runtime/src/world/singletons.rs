@@ -18,7 +18,9 @@ impl<T> ThreadBound<T> {
 impl<T> Drop for ThreadBound<T> {
     fn drop(&mut self) {
         // On another thread even the destructor must not run.
-        std::mem::forget(self.0.take_if(|value| !value.is_valid()));
+        if self.0.as_ref().is_some_and(|value| !value.is_valid()) {
+            std::mem::forget(self.0.take());
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod hashes;
 mod history;
 mod merging;
 mod saves;
+mod side_tables;
 mod sim;
 mod snapshots;
 mod systems_json;

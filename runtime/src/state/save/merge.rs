@@ -1,12 +1,12 @@
 //! Loads a save beside the entities that a world has.
 
-use super::damaged;
-use super::read::{self, Reader};
+use super::read::Reader;
+use super::{damaged, side_tables};
 use crate::base::{Error, FirstPanic};
 use crate::state::save::envelope;
 use crate::state::{Registry, StateError};
 use crate::world::World;
-use heddle_storage::{Entity, Store, with_remapping};
+use heddle_storage::{Entity, with_remapping};
 use std::collections::HashMap;
 
 /// Which entities a [merge](World::merge) spawned for those of the save.
@@ -45,12 +45,12 @@ impl World {
         self.merge_with(registry, save, |_, _| {})
     }
 
-    /// As [`Self::merge`], but `prepare` may add to the store before handlers and collectors hear of the entities.
+    /// As [`Self::merge`], but `prepare` may add to the store and the side tables before handlers and collectors hear of the entities.
     pub(crate) fn merge_with(
         &mut self,
         registry: &Registry,
         save: &[u8],
-        prepare: impl FnOnce(&mut Store, &Merged),
+        prepare: impl FnOnce(&mut World, &Merged),
     ) -> Result<Merged, StateError> {
         self.check_open()?;
         let (document, payloads) = envelope::open(save)?;
@@ -63,22 +63,15 @@ impl World {
         let decode = || Ok::<_, StateError>((reader.draft(&document)?, reader.singletons(&document)?));
         let (draft, singletons) = with_remapping(&mut spawned, decode)?;
         let image = draft.finish_renumbered().map_err(damaged)?;
-        let relations = read::relations(&document, &saved)?;
+        let side = side_tables::read(&document, &saved)?;
 
         // Before the entities, whose hooks may need them.
         let mut panic = FirstPanic::default();
         singletons.iter().for_each(|value| panic.guard(|| value.set_singleton(&mut self.store.singletons)));
         self.store.merge(image).map_err(|_| Error::WorldFull)?;
-        let mut unnamed = Vec::new();
-        for (name, entity) in relations.names {
-            match self.names.owners.contains_key(&name) {
-                true => unnamed.push((spawned[&entity], name.to_string())),
-                false => self.names.give(spawned[&entity], name),
-            }
-        }
-        relations.links.iter().for_each(|(parent, child)| self.hierarchy.attach(spawned[child], spawned[parent]));
+        let unnamed = side.merge(self, |saved| spawned[&saved]);
         let merged = Merged { saved, spawned, unnamed };
-        prepare(&mut self.store, &merged);
+        prepare(self, &merged);
         let mut settled = Ok(());
         panic.guard(|| settled = self.settle());
         panic.resume();

@@ -11,6 +11,7 @@ mod merge;
 mod read;
 #[cfg(feature = "shard")]
 mod shape;
+mod side_tables;
 mod tree;
 #[cfg(feature = "shard")]
 mod wire;

@@ -1,21 +1,20 @@
 //! Decodes a document into a snapshot, refusing whatever no world could have written.
 
 use super::codec::Count;
-use super::damaged;
 use super::document::{self, Document, History};
 use super::envelope::{self, Payloads};
+use super::{damaged, side_tables};
 use crate::state::collectors::{CollectorRecord, Collectors};
 use crate::state::logs::{LogRecord, Logs};
 use crate::state::registry::{Key, Kind, Purpose};
-use crate::state::relations::Relations;
 use crate::state::snapshot::Records;
 use crate::state::systems::{SystemRecord, Systems};
 use crate::state::{Registry, Snapshot, StateError, StateReport};
 use crate::world::changes::collector::{Pending, Transition};
 use heddle_storage::snapshot::{Draft, RowMarks, Vacancies, Values};
-use heddle_storage::{ComponentType, Entity, Stamp};
+use heddle_storage::{ComponentType, Stamp};
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 /// No run counts this far, and a run that starts here cannot overflow.
 const MAX_COUNT: u64 = 1 << 62;
@@ -40,7 +39,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn ensure(holds: bool, reason: std::fmt::Arguments<'_>) -> Result<(), StateError> {
+pub(super) fn ensure(holds: bool, reason: std::fmt::Arguments<'_>) -> Result<(), StateError> {
     if holds { Ok(()) } else { Err(damaged(reason)) }
 }
 
@@ -71,7 +70,7 @@ pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result
         ticks: count(history.ticks, "the tick count")?,
         elapsed: seconds(history.elapsed, "the elapsed time")?,
         singletons: reader.singletons(&document)?,
-        relations: relations(&document, image.entities())?,
+        side: side_tables::read(&document, image.entities())?,
         collectors: Collectors(collectors.collect::<Result<_, _>>()?),
         ..Records::default()
     };
@@ -203,42 +202,4 @@ fn collector(saved: document::Collector, now: Stamp) -> Result<CollectorRecord, 
         changed: saved.changed,
         flushed_at: past(saved.flushed_at, now)?,
     })
-}
-
-/// The names and links, if they are unique, among `living`, and without a cycle.
-pub(super) fn relations(document: &Document, living: &[Entity]) -> Result<Relations, StateError> {
-    let mut names: Vec<_> = document.names.iter().map(|(name, entity)| (name.as_str().into(), *entity)).collect();
-    let linked = document.links.iter().flat_map(|&(parent, child)| [parent, child]);
-    let mut strangers: HashSet<_> = names.iter().map(|&(_, entity)| entity).collect();
-    ensure(strangers.len() == names.len(), format_args!("an entity has two names"))?;
-    strangers.extend(linked);
-    if !strangers.is_empty() {
-        living.iter().for_each(|entity| _ = strangers.remove(entity));
-    }
-    if let Some(entity) = strangers.iter().min() {
-        return Err(damaged(format_args!("entity {entity} has a name or a link, but is not alive")));
-    }
-    names.sort();
-    if let Some(pair) = names.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        return Err(damaged(format_args!("two entities are named `{}`", pair[0].0)));
-    }
-    check_forest(&document.links).map(|()| Relations { names, links: document.links.clone() })
-}
-
-fn check_forest(links: &[(Entity, Entity)]) -> Result<(), StateError> {
-    // By child: its parent, and the first walk that passed it.
-    let mut above = HashMap::with_capacity(links.len());
-    for &(parent, child) in links {
-        ensure(above.insert(child, (parent, None)).is_none(), format_args!("entity {child} has two parents"))?;
-    }
-    for (walk, &(_, mut entity)) in links.iter().enumerate() {
-        while let Some((parent, passed)) = above.get_mut(&entity) {
-            if let Some(earlier) = *passed {
-                ensure(earlier != walk, format_args!("entity {entity} is its own ancestor"))?;
-                break;
-            }
-            (*passed, entity) = (Some(walk), *parent);
-        }
-    }
-    Ok(())
 }

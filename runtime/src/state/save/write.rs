@@ -2,11 +2,12 @@
 
 use super::codec::{Part, Writer};
 use super::document::{self, Document, ENTITIES, VERSION, WORLD};
-use super::{Format, Save};
+use super::{Format, Save, side_tables};
 use crate::schedule::Schedule;
 use crate::state::collectors::CollectorRecord;
 use crate::state::logs::LogRecord;
 use crate::state::registry::{Entry, Kind, Purpose};
+use crate::state::side_tables::SideRecord;
 use crate::state::snapshot::Records;
 use crate::state::systems::SystemRecord;
 use crate::state::{Registry, StateError};
@@ -14,7 +15,6 @@ use crate::world::World;
 use crate::world::changes::collector::Transition;
 use heddle_storage::Entity;
 use heddle_storage::snapshot::{AnySlice, ColumnRef, Values};
-use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 pub(super) fn world(
@@ -44,8 +44,7 @@ pub(super) fn world(
         document.singletons.push(writer.single(registry, Kind::Singleton, value)?);
     }
     document.history = Some(writer.history(world, &records, registry)?);
-    document.names = records.relations.names.iter().map(|(name, entity)| (name.to_string(), *entity)).collect();
-    document.links = records.relations.links;
+    side_tables::write(records.side, &mut document);
     writer.finish(&document)
 }
 
@@ -57,7 +56,7 @@ pub(super) fn entities(
     format: Format,
 ) -> Result<Save, StateError> {
     chosen.iter().try_for_each(|&entity| world.check_alive(entity))?;
-    let (mut writer, is_chosen) = (Writer::new(format), FxHashSet::from_iter(chosen));
+    let mut writer = Writer::new(format);
     let mut document = Document { format: ENTITIES.to_owned(), version: VERSION, ..Document::default() };
     let mut packed = Gathered::new();
     for entities in world.store.group_by_table(chosen) {
@@ -70,9 +69,6 @@ pub(super) fn entities(
                 owners.push(entity);
                 values.push(value);
             }
-            document.names.extend(world.name(entity).map(|name| (name.to_owned(), entity)));
-            let children = world.children(entity).filter(|child| is_chosen.contains(child));
-            document.links.extend(children.map(|child| (entity, child)));
         }
         let columns = columns.values().map(|(entry, _, values)| writer.scattered(entry, values));
         let (mask, disabled) = (world.mask(entities[0])?, !world.is_enabled(entities[0]));
@@ -81,6 +77,8 @@ pub(super) fn entities(
     for (entry, entities, values) in packed.into_values() {
         document.packed.push(document::PackedSet { entities, column: writer.scattered(entry, &values)? });
     }
+    let saved: Vec<_> = document.tables.iter().flat_map(|table| &table.entities).copied().collect();
+    side_tables::write(SideRecord::of_entities(world, &saved), &mut document);
     writer.finish(&document)
 }
 

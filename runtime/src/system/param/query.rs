@@ -39,7 +39,7 @@ impl<D: QueryData, F: QueryFilter> QueryState<D, F> {
         unsafe {
             let world = run.world();
             let view = View::new(&world.store, self.selection, self.tables.tables(), run.window);
-            Query { view, hierarchy: &world.hierarchy, parallel: Some(run.stage.pass.parallel) }
+            Query { view, hierarchy: &world.side.hierarchy, parallel: Some(run.stage.pass.parallel) }
         }
     }
 }

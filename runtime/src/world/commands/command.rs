@@ -95,7 +95,7 @@ fn turn_over<B: Bundle>(
     if replay.is_stopped() || replay.world.is_shut_down() {
         return;
     }
-    let World { store, names, hierarchy, .. } = &mut *replay.world;
+    let World { store, side, .. } = &mut *replay.world;
     let Some(mut table) = store.turnover::<B>() else { return };
     // A local reader stays in registers.
     let mut commands = std::mem::take(following);
@@ -105,8 +105,7 @@ fn turn_over<B: Bundle>(
             && table.despawn(entity)
         {
             commands.take(&despawns);
-            names.forget(entity);
-            hierarchy.forget(entity);
+            side.despawned(entity);
             despawned += 1;
         } else if let Some(entity) = table.spawn(|| commands.take(&spawns).map(|spawn| spawn.0)) {
             handles[spawned] = entity;

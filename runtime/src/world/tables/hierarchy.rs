@@ -3,14 +3,17 @@
 //! Siblings form a doubly linked list, so linking and unlinking cost the same however many there are. Nothing here
 //! recurses, and a link moves no row.
 
+use super::SideTable;
+use super::revision::{CurrentRevision, Revision};
 use crate::base::Error;
 use crate::world::World;
 use heddle_storage::Entity;
 use parking_lot::Mutex;
 use std::iter::successors;
 
+/// One entity's parent, its siblings on either side, and its first and last child.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Links {
+struct Links {
     parent: Option<Entity>,
     previous: Option<Entity>,
     next: Option<Entity>,
@@ -21,7 +24,8 @@ pub(crate) struct Links {
 #[derive(Default)]
 pub(crate) struct Hierarchy {
     /// By entity slot, as far as the last slot that was ever linked.
-    pub(crate) links: Vec<Links>,
+    links: Vec<Links>,
+    revision: CurrentRevision,
     /// Kept for their capacity.
     pub(crate) spare: Mutex<Vec<Levels>>,
 }
@@ -38,6 +42,16 @@ impl Hierarchy {
     #[inline]
     fn get(&self, entity: Entity) -> Links {
         self.links.get(entity.slot() as usize).copied().unwrap_or_default()
+    }
+
+    /// It stays the same for as long as no link changes.
+    pub(crate) fn revision(&self) -> Revision {
+        self.revision.get()
+    }
+
+    /// Whether it is plain, without a search, that there is no link.
+    pub(crate) fn is_unused(&self) -> bool {
+        self.links.is_empty()
     }
 
     fn edit(&mut self, entity: Entity) -> &mut Links {
@@ -69,7 +83,9 @@ impl Hierarchy {
             None => self.edit(parent).first = Some(child),
         }
         let links = self.edit(child);
-        (links.parent, links.previous) = (Some(parent), previous);
+        links.parent = Some(parent);
+        links.previous = previous;
+        self.revision.expire();
     }
 
     fn detach(&mut self, child: Entity) {
@@ -83,15 +99,11 @@ impl Hierarchy {
             None => self.edit(parent).last = previous,
         }
         *self.edit(child) = Links { first, last, ..Links::default() };
+        self.revision.expire();
     }
 
-    #[inline]
-    pub(crate) fn forget(&mut self, entity: Entity) {
-        if (entity.slot() as usize) < self.links.len() {
-            self.unlink(entity);
-        }
-    }
-
+    /// Takes `entity` from its parent, and its children from it.
+    #[inline(never)]
     fn unlink(&mut self, entity: Entity) {
         self.detach(entity);
         while let Some(child) = self.get(entity).first {
@@ -99,21 +111,52 @@ impl Hierarchy {
         }
     }
 
-    pub(crate) fn clear(&mut self) {
+    /// Makes the table hold `links`, each a parent and a child, which were listed at `revision`.
+    pub(crate) fn restore(&mut self, links: &[(Entity, Entity)], revision: Option<Revision>) {
+        if revision == Some(self.revision()) {
+            return;
+        }
         self.links.clear();
+        for &(parent, child) in links {
+            self.attach(child, parent);
+        }
+        self.revision.return_to(revision);
     }
 
-    pub(crate) fn shrink(&mut self) {
+    /// What follows `entity` in a depth-first walk below `root`.
+    fn after(&self, mut entity: Entity, root: Entity) -> Option<Entity> {
+        if let Some(child) = self.get(entity).first {
+            return Some(child);
+        }
+        while entity != root {
+            let links = self.get(entity);
+            if links.next.is_some() {
+                return links.next;
+            }
+            entity = links.parent?;
+        }
+        None
+    }
+}
+
+impl SideTable for Hierarchy {
+    #[inline]
+    fn despawned(&mut self, entity: Entity) {
+        if (entity.slot() as usize) < self.links.len() {
+            self.unlink(entity);
+        }
+    }
+
+    fn clear(&mut self) {
+        self.links.clear();
+        self.revision.expire();
+    }
+
+    fn shrink(&mut self) {
         let last = self.links.iter().rposition(|links| *links != Links::default());
         self.links.truncate(last.map_or(0, |last| last + 1));
         self.links.shrink_to_fit();
         *self.spare.get_mut() = Vec::new();
-    }
-
-    /// What follows `entity` in a depth-first walk below `root`.
-    fn after(&self, entity: Entity, root: Entity) -> Option<Entity> {
-        let upwards = successors(Some(entity), |&entity| self.parent(entity)).take_while(|&entity| entity != root);
-        self.get(entity).first.or_else(|| upwards.into_iter().find_map(|entity| self.get(entity).next))
     }
 }
 
@@ -123,39 +166,41 @@ impl World {
         self.check_alive(child)?;
         self.check_alive(parent)?;
         // Only an entity with children can be an ancestor, so a deep chain grows at a constant cost from either end.
-        if child == parent || self.hierarchy.has_children(child) && self.ancestors(parent).any(|above| above == child) {
+        if child == parent
+            || self.side.hierarchy.has_children(child) && self.ancestors(parent).any(|above| above == child)
+        {
             return Err(Error::HierarchyCycle { child, parent });
         }
-        self.hierarchy.detach(child);
-        self.hierarchy.attach(child, parent);
+        self.side.hierarchy.detach(child);
+        self.side.hierarchy.attach(child, parent);
         Ok(())
     }
 
     /// Takes `child` from its parent, if it has one.
     pub fn remove_parent(&mut self, child: Entity) -> Result<(), Error> {
         self.check_alive(child)?;
-        self.hierarchy.detach(child);
+        self.side.hierarchy.detach(child);
         Ok(())
     }
 
     /// The parent of `entity`, if it is alive and has one.
     pub fn parent(&self, entity: Entity) -> Option<Entity> {
-        self.hierarchy.parent(entity).filter(|_| self.is_alive(entity))
+        self.side.hierarchy.parent(entity).filter(|_| self.is_alive(entity))
     }
 
     /// The children of `entity`, in the order they were attached.
     pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        self.hierarchy.children(if self.is_alive(entity) { entity } else { Entity::NULL })
+        self.side.hierarchy.children(if self.is_alive(entity) { entity } else { Entity::NULL })
     }
 
     /// The parent of `entity`, then its parent, and so on.
     pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        successors(self.parent(entity), |&entity| self.hierarchy.parent(entity))
+        successors(self.parent(entity), |&entity| self.side.hierarchy.parent(entity))
     }
 
     /// Everything below `entity`, depth first: each entity comes before its children.
     pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        successors(self.children(entity).next(), move |&below| self.hierarchy.after(below, entity))
+        successors(self.children(entity).next(), move |&below| self.side.hierarchy.after(below, entity))
     }
 
     /// Despawns `entity` and everything below it, each entity after its children.

@@ -1,5 +1,7 @@
 //! Unique names for entities.
 
+use super::SideTable;
+use super::revision::{CurrentRevision, Revision};
 use crate::base::Error;
 use crate::world::World;
 use heddle_storage::{Bundle, Entity};
@@ -7,41 +9,100 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-#[derive(Clone, Default)]
+/// The two maps always hold the same pairs.
+#[derive(Default)]
 pub(crate) struct Names {
-    pub(crate) owners: BTreeMap<Arc<str>, Entity>,
-    pub(crate) names: FxHashMap<Entity, Arc<str>>,
+    owners: BTreeMap<Arc<str>, Entity>,
+    names: FxHashMap<Entity, Arc<str>>,
+    revision: CurrentRevision,
 }
 
 impl Names {
-    /// The name must be free.
-    pub(crate) fn give(&mut self, entity: Entity, name: Arc<str>) {
-        self.forget(entity);
-        self.owners.insert(name.clone(), entity);
-        self.names.insert(entity, name);
+    pub(crate) fn of(&self, entity: Entity) -> Option<&Arc<str>> {
+        self.names.get(&entity)
     }
 
-    #[inline]
-    pub(crate) fn forget(&mut self, entity: Entity) {
-        if !self.names.is_empty() {
-            self.names.remove(&entity).and_then(|name| self.owners.remove(&name));
+    pub(crate) fn owner(&self, name: &str) -> Option<Entity> {
+        self.owners.get(name).copied()
+    }
+
+    /// Every name with its owner, in name order.
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = (&Arc<str>, Entity)> {
+        self.owners.iter().map(|(name, &owner)| (name, owner))
+    }
+
+    pub(crate) fn revision(&self) -> Revision {
+        self.revision.get()
+    }
+
+    /// Gives `entity` a name that no other entity has, in place of its old one.
+    pub(crate) fn give(&mut self, entity: Entity, name: Arc<str>) {
+        self.remove(entity);
+        self.owners.insert(name.clone(), entity);
+        self.names.insert(entity, name);
+        self.revision.expire();
+    }
+
+    #[inline(never)]
+    fn remove(&mut self, entity: Entity) {
+        if let Some(name) = self.names.remove(&entity) {
+            self.owners.remove(&name);
+            self.revision.expire();
         }
     }
 
-    pub(crate) fn clear(&mut self) {
-        self.owners.clear();
-        self.names.clear();
-    }
-
-    pub(crate) fn shrink(&mut self) {
-        self.names.shrink_to_fit();
+    /// Makes the table hold `wanted`, which is in name order and was listed at `revision`.
+    pub(crate) fn restore(&mut self, wanted: &[(Arc<str>, Entity)], revision: Option<Revision>) {
+        if revision == Some(self.revision()) {
+            return;
+        }
+        // Both sides are in name order, so one walk finds the differences. Only those touch the maps.
+        let mut stale = Vec::new();
+        let mut missing = Vec::new();
+        let mut wanted = wanted.iter().peekable();
+        for (name, &owner) in &self.owners {
+            // Comparing addresses first saves reading the text of most names.
+            let is_same = |other: &Arc<str>| Arc::ptr_eq(other, name) || other == name;
+            while let Some(earlier) = wanted.next_if(|(other, _)| !Arc::ptr_eq(other, name) && other < name) {
+                missing.push(earlier);
+            }
+            if wanted.next_if(|(other, entity)| *entity == owner && is_same(other)).is_none() {
+                stale.push(owner);
+            }
+        }
+        for entity in stale {
+            self.remove(entity);
+        }
+        for (name, entity) in missing.into_iter().chain(wanted) {
+            self.give(*entity, name.clone());
+        }
+        self.revision.return_to(revision);
     }
 
     fn check_free(&self, name: &str, taker: Entity) -> Result<(), Error> {
-        match self.owners.get(name) {
-            Some(&owner) if owner != taker => Err(Error::DuplicateName { name: name.to_owned(), owner }),
+        match self.owner(name) {
+            Some(owner) if owner != taker => Err(Error::DuplicateName { name: name.to_owned(), owner }),
             _ => Ok(()),
         }
+    }
+}
+
+impl SideTable for Names {
+    #[inline]
+    fn despawned(&mut self, entity: Entity) {
+        if !self.names.is_empty() {
+            self.remove(entity);
+        }
+    }
+
+    fn clear(&mut self) {
+        self.owners.clear();
+        self.names.clear();
+        self.revision.expire();
+    }
+
+    fn shrink(&mut self) {
+        self.names.shrink_to_fit();
     }
 }
 
@@ -54,34 +115,34 @@ impl World {
     }
 
     pub(crate) fn spawn_named_unsettled<B: Bundle>(&mut self, name: &str, bundle: B) -> Result<Entity, Error> {
-        self.names.check_free(name, Entity::NULL)?;
+        self.side.names.check_free(name, Entity::NULL)?;
         let entity = self.spawn_unsettled(bundle)?;
-        self.names.give(entity, name.into());
+        self.side.names.give(entity, name.into());
         Ok(entity)
     }
 
     /// Gives `entity` a name that no other has, in place of its old one.
     pub fn set_name(&mut self, entity: Entity, name: &str) -> Result<(), Error> {
         self.check_alive(entity)?;
-        self.names.check_free(name, entity)?;
-        self.names.give(entity, name.into());
+        self.side.names.check_free(name, entity)?;
+        self.side.names.give(entity, name.into());
         Ok(())
     }
 
     /// Frees the name of `entity`, if it has one.
     pub fn remove_name(&mut self, entity: Entity) -> Result<(), Error> {
         self.check_alive(entity)?;
-        self.names.forget(entity);
+        self.side.names.remove(entity);
         Ok(())
     }
 
     /// The name of `entity`, if it is alive and has one.
     pub fn name(&self, entity: Entity) -> Option<&str> {
-        self.names.names.get(&entity).map(|name| &**name)
+        self.side.names.of(entity).map(|name| &**name)
     }
 
     /// The entity named `name`.
     pub fn find(&self, name: &str) -> Result<Entity, Error> {
-        self.names.owners.get(name).copied().ok_or_else(|| Error::UnknownName { name: name.to_owned() })
+        self.side.names.owner(name).ok_or_else(|| Error::UnknownName { name: name.to_owned() })
     }
 }
