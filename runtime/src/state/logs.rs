@@ -13,9 +13,10 @@ use heddle_storage::snapshot::Values;
 use std::any::TypeId;
 
 /// The logs that some system lags behind in, and others that are kept for their memory.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Logs(pub(super) Vec<LogRecord>);
 
+#[derive(Clone)]
 pub(super) struct LogRecord {
     /// An event type, or the component whose removals these are.
     pub(super) key: Key,

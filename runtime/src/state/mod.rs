@@ -32,7 +32,7 @@ pub(crate) use save::{from_bytes, shape_of, to_bytes};
 pub use snapshot::Snapshot;
 
 /// A list whose entries keep their memory when it is refilled.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Recycled<T> {
     entries: Vec<T>,
     len: usize,
@@ -56,6 +56,12 @@ impl<T> std::ops::Deref for Recycled<T> {
 
     fn deref(&self) -> &[T] {
         &self.entries[..self.len]
+    }
+}
+
+impl<T> std::ops::DerefMut for Recycled<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.entries[..self.len]
     }
 }
 

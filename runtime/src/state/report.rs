@@ -4,9 +4,10 @@
 //! with nothing in it owns no memory, which keeps a warm restore free of allocation.
 
 use super::StateError;
+use crate::base::printable;
 use heddle_storage::Entity;
 use std::collections::BTreeSet;
-use std::fmt::{self, Write};
+use std::fmt;
 
 /// What a checked restore or load does when the state does not fit the program exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -142,16 +143,9 @@ impl MismatchKind {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = format!("{} `{}` {}; {}", self.kind.subject(), self.name, self.problem, self.remedy);
         // Names may come from a file, and must neither start a line of their own nor drive a terminal.
-        for character in line.chars() {
-            if character.is_control() {
-                write!(f, "{}", character.escape_default())?;
-            } else {
-                f.write_char(character)?;
-            }
-        }
-        Ok(())
+        let subject = self.kind.subject();
+        f.write_str(&printable(format_args!("{subject} `{}` {}; {}", self.name, self.problem, self.remedy)))
     }
 }
 

@@ -9,7 +9,7 @@ use heddle_storage::Entity;
 use std::sync::Arc;
 
 /// What the side tables hold about some entities, as plain lists.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct SideRecord {
     /// In name order, if the record is of a whole world.
     pub(super) names: Vec<(Arc<str>, Entity)>,

@@ -1,6 +1,6 @@
 //! Taking snapshots and going back to them.
 
-use super::collectors::Collectors;
+use super::collectors::{CollectorRecords, Pairing};
 use super::logs::Logs;
 use super::registry::{Kind, Purpose};
 use super::side_tables::SideRecord;
@@ -11,6 +11,7 @@ use crate::schedule::Schedule;
 use crate::schedule::tick::Phase;
 use crate::world::{Clock, World, WorldId};
 use heddle_storage::snapshot::{Image, Values};
+use parking_lot::Mutex;
 use std::fmt;
 
 /// A world at one moment, with or without its schedule. It can be restored any number of times, to any world.
@@ -28,15 +29,41 @@ use std::fmt;
 /// assert_eq!((*world.singleton::<u32>()?, world.tick_count()), (0, 0));
 /// # Ok::<(), heddle_ecs::StateError>(())
 /// ```
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Snapshot {
     pub(super) is_whole: bool,
     pub(super) image: Image,
     pub(super) records: Records,
+    pub(super) scratch: SharedScratch,
+}
+
+/// Memory that a restore works in. It is kept with the snapshot, so that a warm restore allocates nothing.
+#[derive(Default)]
+pub(super) struct RestoreScratch {
+    pub(super) pairing: Pairing,
+}
+
+/// A snapshot can be restored on several threads at once. One that finds the scratch in use makes its own.
+#[derive(Default)]
+pub(super) struct SharedScratch(Mutex<RestoreScratch>);
+
+impl SharedScratch {
+    pub(super) fn with<R>(&self, work: impl FnOnce(&mut RestoreScratch) -> R) -> R {
+        match self.0.try_lock() {
+            Some(mut scratch) => work(&mut scratch),
+            None => work(&mut RestoreScratch::default()),
+        }
+    }
+}
+
+impl Clone for SharedScratch {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 /// All of the state but entities and components.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Records {
     pub(super) purpose: Purpose,
     /// `None` in what was loaded.
@@ -49,7 +76,7 @@ pub(super) struct Records {
     pub(super) side: SideRecord,
     pub(super) systems: Systems,
     pub(super) logs: Logs,
-    pub(super) collectors: Collectors,
+    pub(super) collectors: CollectorRecords,
 }
 
 impl Records {
@@ -147,7 +174,11 @@ impl Snapshot {
         }
         records.singletons.iter().for_each(|value| panic.guard(|| value.set_singleton(&mut world.store.singletons)));
         records.logs.restore(world, seating, omits, &mut panic);
-        records.collectors.restore(world, seating, is_same_world);
+        let mut report = super::StateReport::default();
+        self.scratch.with(|scratch| {
+            records.collectors.restore(world, seating, is_same_world, &mut scratch.pairing, &mut report);
+        });
+        report.warn();
 
         world.seed = records.seed;
         world.clock = Clock { ticks: records.ticks, begun: records.ticks, elapsed: records.elapsed };

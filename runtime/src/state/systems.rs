@@ -10,6 +10,7 @@ use crate::schedule::Schedule;
 use crate::schedule::tree::{Kind as NodeKind, Presence, Tree};
 use crate::system::{CallPoint, PerWorldState, RunnableId, SystemId, WorldIndex};
 use crate::world::World;
+use crate::world::changes::collector::Collector;
 use heddle_storage::snapshot::{AnySlice, Values};
 use heddle_storage::{Mask, Stamp};
 use rustc_hash::FxHashSet;
@@ -17,10 +18,10 @@ use std::any::Any;
 use std::collections::{HashMap, VecDeque};
 
 /// Every system and group, in tree order from the root. Empty for a world alone.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Systems(pub(super) Recycled<SystemRecord>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct SystemRecord {
     /// `None` in what was loaded.
     pub(super) id: Option<SystemId>,
@@ -39,7 +40,7 @@ pub(super) struct SystemRecord {
 }
 
 /// One reader or collector of one recorded system.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 pub(super) struct ReaderAddress {
     pub(super) system: usize,
@@ -112,6 +113,11 @@ impl Systems {
             }
             Ok(())
         })
+    }
+
+    /// The name of the system that `address` is in. A file may give an address that is in none.
+    pub(super) fn name_at(&self, address: ReaderAddress) -> &str {
+        self.0.get(address.system).map_or("?", |record| &record.name)
     }
 
     /// The records, with the systems that they were just captured from.
@@ -246,6 +252,15 @@ impl<'a> Seating<'a> {
     pub(super) fn binding(self, seat: ReaderAddress) -> Option<&'a PerWorldState> {
         let unit = units(self.tree, self.matched.id(self.tree, seat.system)?).nth(seat.unit)?;
         unit.of(&self.tree.units).bindings.get(self.slot)
+    }
+
+    pub(super) fn systems(self) -> &'a Systems {
+        self.matched.systems
+    }
+
+    /// The collector that takes the record from `address`.
+    pub(super) fn collector(self, address: ReaderAddress) -> Option<&'a Collector> {
+        self.binding(address)?.collectors.get(address.index)
     }
 
     /// Each item that `list` finds in a binding, with its seat.

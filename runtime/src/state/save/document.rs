@@ -128,6 +128,8 @@ pub(super) struct Log<Items> {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Collector {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) name: Option<String>,
     /// `None` for one that the user holds.
     pub(super) seat: Option<ReaderAddress>,
     pub(super) members: Vec<Entity>,

@@ -4,13 +4,13 @@ use super::codec::Count;
 use super::document::{self, Document, History};
 use super::envelope::{self, Payloads};
 use super::{damaged, side_tables};
-use crate::state::collectors::{CollectorRecord, Collectors};
+use crate::state::collectors::{CollectorOwner, CollectorRecord, CollectorRecords};
 use crate::state::logs::{LogRecord, Logs};
 use crate::state::registry::{Key, Kind, Purpose};
 use crate::state::snapshot::Records;
 use crate::state::systems::{SystemRecord, Systems};
 use crate::state::{Registry, Snapshot, StateError, StateReport};
-use crate::world::changes::collector::{Pending, Transition};
+use crate::world::changes::collector::{CollectionLists, Pending, Transition};
 use heddle_storage::snapshot::{Draft, RowMarks, Vacancies, Values};
 use heddle_storage::{ComponentType, Stamp};
 use std::cell::RefCell;
@@ -71,13 +71,13 @@ pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result
         elapsed: seconds(history.elapsed, "the elapsed time")?,
         singletons: reader.singletons(&document)?,
         side: side_tables::read(&document, image.entities())?,
-        collectors: Collectors(collectors.collect::<Result<_, _>>()?),
+        collectors: CollectorRecords(collectors.collect::<Result<_, _>>()?),
         ..Records::default()
     };
     if scope == Scope::WorldAndSchedule {
         (records.systems, records.logs) = (reader.systems(&history.systems, now)?, reader.logs(history)?);
     }
-    Ok((Snapshot { is_whole: true, image, records }, reader.report.into_inner()))
+    Ok((Snapshot { is_whole: true, image, records, ..Snapshot::default() }, reader.report.into_inner()))
 }
 
 impl Reader<'_> {
@@ -191,15 +191,14 @@ fn collector(saved: document::Collector, now: Stamp) -> Result<CollectorRecord, 
         };
         Ok((entity, Pending { transition, changed }))
     });
-    Ok(CollectorRecord {
-        identity: std::sync::Weak::new(),
-        seat: saved.seat,
-        is_users: saved.seat.is_none(),
+    let lists = CollectionLists {
         members: saved.members,
         pending: pending.collect::<Result<_, StateError>>()?,
         entered: saved.entered,
         left: saved.left,
         changed: saved.changed,
         flushed_at: past(saved.flushed_at, now)?,
-    })
+    };
+    let owner = saved.seat.map_or(CollectorOwner::User, CollectorOwner::System);
+    Ok(CollectorRecord { name: saved.name, owner, lists, ..CollectorRecord::default() })
 }

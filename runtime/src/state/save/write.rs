@@ -4,7 +4,7 @@ use super::codec::{Part, Writer};
 use super::document::{self, Document, ENTITIES, VERSION, WORLD};
 use super::{Format, Save, side_tables};
 use crate::schedule::Schedule;
-use crate::state::collectors::CollectorRecord;
+use crate::state::collectors::{CollectorOwner, CollectorRecord};
 use crate::state::logs::LogRecord;
 use crate::state::registry::{Entry, Kind, Purpose};
 use crate::state::side_tables::SideRecord;
@@ -133,7 +133,7 @@ impl Writer {
         records: &Records,
         registry: &Registry,
     ) -> Result<document::History, StateError> {
-        let collectors = records.collectors.0.iter().filter(|record| record.is_users || record.seat.is_some());
+        let collectors = records.collectors.0.iter().filter(|record| record.owner != CollectorOwner::OtherSchedule);
         let mut history = document::History {
             seed: records.seed,
             ticks: records.ticks,
@@ -164,7 +164,8 @@ fn log<Items>(entry: &Entry, record: &LogRecord, items: Items) -> document::Log<
 }
 
 fn collector(record: &CollectorRecord) -> document::Collector {
-    let pending = record.pending.iter().map(|&(entity, pending)| {
+    let lists = &record.lists;
+    let pending = lists.pending.iter().map(|&(entity, pending)| {
         let transition = match pending.transition {
             Transition::Stayed => document::Transition::Stayed,
             Transition::Entered { at, was_member } => document::Transition::Entered { at: at.0, was_member },
@@ -173,12 +174,13 @@ fn collector(record: &CollectorRecord) -> document::Collector {
         (entity, transition, pending.changed)
     });
     document::Collector {
-        seat: record.seat,
-        members: record.members.clone(),
+        name: record.name.clone(),
+        seat: if let CollectorOwner::System(address) = record.owner { Some(address) } else { None },
+        members: lists.members.clone(),
         pending: pending.collect(),
-        entered: record.entered.clone(),
-        left: record.left.clone(),
-        changed: record.changed.clone(),
-        flushed_at: record.flushed_at.0,
+        entered: lists.entered.clone(),
+        left: lists.left.clone(),
+        changed: lists.changed.clone(),
+        flushed_at: lists.flushed_at.0,
     }
 }

@@ -6,6 +6,7 @@ mod capture;
 mod draft;
 mod merge;
 mod restore;
+mod rewind;
 mod values;
 mod view;
 
@@ -38,6 +39,7 @@ pub struct Image {
     scratch: Mutex<restore::Scratch>,
 }
 
+#[derive(Clone)]
 struct TableImage {
     /// Of [`Image::entities`].
     rows: Range<usize>,
@@ -55,6 +57,7 @@ struct ColumnImage {
 }
 
 /// Every value of one type, table after table. So the memory is reused however rows are spread over tables.
+#[derive(Clone)]
 struct Stock {
     ty: ComponentType,
     values: Values,
@@ -62,6 +65,22 @@ struct Stock {
     owners: Vec<Entity>,
     /// One for each value, or none.
     marks: Vec<RowMarks>,
+}
+
+impl Clone for Image {
+    fn clone(&self) -> Self {
+        Self {
+            is_whole: self.is_whole,
+            tick: self.tick,
+            entities: self.entities.clone(),
+            vacancies: self.vacancies.clone(),
+            tables: self.tables.clone(),
+            columns: self.columns.clone(),
+            stocks: self.stocks.clone(),
+            stock_of: self.stock_of.clone(),
+            scratch: Mutex::default(),
+        }
+    }
 }
 
 impl Image {

@@ -60,6 +60,7 @@ pub struct Values(Box<dyn Erased>);
 
 trait Erased: Any + Send + Sync {
     fn as_any_slice(&self) -> AnySlice<'_>;
+    fn clone_range(&self, range: Range<usize>) -> Values;
     fn drop_all(&mut self);
     fn forget_all(&mut self);
     fn assign(&mut self, items: AnySlice<'_>);
@@ -92,6 +93,11 @@ impl Values {
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// Clones of the values in `range`, which must be within the vector.
+    pub fn clone_range(&self, range: Range<usize>) -> Self {
+        self.0.clone_range(range)
     }
 
     /// Drops the values, and keeps their memory.
@@ -153,6 +159,12 @@ impl Values {
     }
 }
 
+impl Clone for Values {
+    fn clone(&self) -> Self {
+        self.clone_range(0..self.len())
+    }
+}
+
 impl<T: Any + Clone + Send + Sync> From<Vec<T>> for Values {
     fn from(values: Vec<T>) -> Self {
         Self(Box::new(values))
@@ -166,6 +178,10 @@ fn downcast<T: Any>(value: &mut dyn Any) -> &mut T {
 impl<T: Any + Clone + Send + Sync> Erased for Vec<T> {
     fn as_any_slice(&self) -> AnySlice<'_> {
         AnySlice::of(self)
+    }
+
+    fn clone_range(&self, range: Range<usize>) -> Values {
+        self[range].to_vec().into()
     }
 
     fn drop_all(&mut self) {

@@ -26,7 +26,7 @@ pub struct RowMarks {
 }
 
 /// The slots in which no entity lives.
-#[derive(Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Vacancies {
     /// The handles that spawns will get, last first.
     pub free: Vec<Entity>,

@@ -3,75 +3,23 @@
 //! Structural changes are seen as they happen, on the owning thread. Writes in place are found at the flush, from
 //! the change marks, so no list depends on the order in which threads wrote.
 
+use super::indexed::Indexed;
 use super::options::{ChangedOn, CollectorOptions, Timing};
-use heddle_storage::{ComponentId, Entity, Stamp, Store};
-use rustc_hash::FxHashMap;
+use heddle_storage::{ComponentId, Entity, Filter, Stamp, Store};
 use std::fmt;
-
-/// A list with constant-time lookup and removal by entity.
-#[derive(Clone)]
-pub(crate) struct Indexed<T> {
-    pub(crate) entities: Vec<Entity>,
-    pub(crate) values: Vec<T>,
-    index: FxHashMap<Entity, u32>,
-}
-
-impl<T> Default for Indexed<T> {
-    fn default() -> Self {
-        Self { entities: Vec::new(), values: Vec::new(), index: FxHashMap::default() }
-    }
-}
-
-impl<T> Indexed<T> {
-    pub(crate) fn get(&self, entity: Entity) -> Option<&T> {
-        self.index.get(&entity).map(|&index| &self.values[index as usize])
-    }
-
-    /// The value of `entity`, which is `fresh` if it was not listed.
-    pub(crate) fn entry(&mut self, entity: Entity, fresh: T) -> &mut T {
-        let index = *self.index.entry(entity).or_insert_with(|| {
-            self.entities.push(entity);
-            self.values.push(fresh);
-            self.entities.len() as u32 - 1
-        });
-        &mut self.values[index as usize]
-    }
-
-    fn remove(&mut self, entity: Entity) {
-        let Some(index) = self.index.remove(&entity) else { return };
-        self.entities.swap_remove(index as usize);
-        self.values.swap_remove(index as usize);
-        if let Some(&moved) = self.entities.get(index as usize) {
-            self.index.insert(moved, index);
-        }
-    }
-
-    fn shrink(&mut self) {
-        self.entities.shrink_to_fit();
-        self.values.shrink_to_fit();
-        self.index.shrink_to_fit();
-    }
-
-    /// Costs as much as there are entries, whatever the capacity.
-    pub(crate) fn clear(&mut self) {
-        self.entities.drain(..).for_each(|entity| _ = self.index.remove(&entity));
-        self.values.clear();
-    }
-}
 
 /// An entity's last transition since the previous flush.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Transition {
-    /// A member that has matched throughout.
+    /// It is a member, and has matched throughout.
     Stayed,
-    /// Writes marked after `at` are revisions.
-    Entered {
-        at: Stamp,
-        was_member: bool,
-    },
+    /// It began to match. Writes that are marked after `at` are revisions.
+    Entered { at: Stamp, was_member: bool },
+    /// It is a member, or was one, and has stopped matching.
     Left,
 }
 
+/// What the next flush will say of one entity.
 #[derive(Clone, Copy)]
 pub(crate) struct Pending {
     pub(crate) transition: Transition,
@@ -83,19 +31,30 @@ pub(crate) struct Pending {
 /// No list holds an entity twice, and an entity that was never a member is in none.
 #[derive(Clone, Default)]
 pub struct Collection {
-    pub(crate) members: Indexed<()>,
-    pub(crate) pending: Indexed<Pending>,
+    members: Indexed<()>,
+    pending: Indexed<Pending>,
+    entered: Vec<Entity>,
+    left: Vec<Entity>,
+    changed: Vec<Entity>,
+    /// The next flush reports the writes that are marked after this.
+    flushed_at: Stamp,
+}
+
+/// A [`Collection`] as plain lists, as snapshots and saves hold it.
+#[derive(Clone, Default)]
+pub(crate) struct CollectionLists {
+    pub(crate) members: Vec<Entity>,
+    pub(crate) pending: Vec<(Entity, Pending)>,
     pub(crate) entered: Vec<Entity>,
     pub(crate) left: Vec<Entity>,
     pub(crate) changed: Vec<Entity>,
-    /// Writes marked after this are news.
     pub(crate) flushed_at: Stamp,
 }
 
 impl Collection {
     /// The members. After a flush, exactly the entities that match. With lazy removal, some may since have died.
     pub fn members(&self) -> &[Entity] {
-        &self.members.entities
+        self.members.entities()
     }
 
     /// Whether `entity` is a member.
@@ -103,12 +62,12 @@ impl Collection {
         self.members.get(entity).is_some()
     }
 
-    /// The entities whose last transition was to start matching.
+    /// The entities that began to match between the last two flushes. The first flush lists all that already matched.
     pub fn entered(&self) -> &[Entity] {
         &self.entered
     }
 
-    /// The members whose last transition was to stop matching. They may be dead.
+    /// The members that stopped matching between the last two flushes. They may be dead.
     pub fn left(&self) -> &[Entity] {
         &self.left
     }
@@ -118,10 +77,16 @@ impl Collection {
         &self.changed
     }
 
+    pub(super) fn starting_at(now: Stamp) -> Self {
+        Self { flushed_at: now, ..Self::default() }
+    }
+
     pub(super) fn shrink(&mut self) {
         self.members.shrink();
         self.pending.shrink();
-        [&mut self.entered, &mut self.left, &mut self.changed].into_iter().for_each(Vec::shrink_to_fit);
+        self.entered.shrink_to_fit();
+        self.left.shrink_to_fit();
+        self.changed.shrink_to_fit();
     }
 
     /// Takes in one operation on `entity`, made at `now`, after which it `matches` or not.
@@ -145,12 +110,11 @@ impl Collection {
             (true, true) if revised => (last.unwrap_or(Transition::Stayed), ChangedOn::REVISION),
             _ => return,
         };
-        let pending = Pending { transition, changed: options.changed_on.contains(cause) };
-        *self.pending.entry(entity, pending) = pending;
-        match matches {
-            true if options.add == Timing::Immediate => *self.members.entry(entity, ()),
-            false if options.remove == Timing::Immediate => self.members.remove(entity),
-            _ => {}
+        self.pending.set(entity, Pending { transition, changed: options.changed_on.contains(cause) });
+        if matches && options.enter_timing == Timing::Immediate {
+            self.members.set(entity, ());
+        } else if !matches && options.leave_timing == Timing::Immediate {
+            self.members.remove(entity);
         }
     }
 
@@ -159,11 +123,11 @@ impl Collection {
         self.entered.clear();
         self.left.clear();
         self.changed.clear();
-        for (&entity, pending) in self.pending.entities.iter().zip(&self.pending.values) {
+        for (entity, pending) in self.pending.iter() {
             match pending.transition {
                 Transition::Stayed => {}
                 Transition::Entered { .. } => {
-                    self.members.entry(entity, ());
+                    self.members.set(entity, ());
                     self.entered.push(entity);
                 }
                 Transition::Left => {
@@ -171,21 +135,70 @@ impl Collection {
                     self.left.push(entity);
                 }
             }
-            self.changed.extend(pending.changed.then_some(entity));
+            if pending.changed {
+                self.changed.push(entity);
+            }
         }
         for &id in watched {
             store.for_each_changed(id, self.flushed_at, |entity, mark| match self.pending.get(entity) {
-                Some(Pending { transition: Transition::Entered { at, .. }, .. }) if mark <= *at => {}
+                Some(Pending { transition: Transition::Entered { at, .. }, .. }) if mark <= at => {}
                 _ => self.changed.push(entity),
             });
         }
-        // Apart from the search, so that these lookups' cache misses overlap.
+        // These lookups are kept apart from the search, so that their cache misses overlap.
         let left = |entity| self.pending.get(entity).is_some_and(|p| p.transition == Transition::Left && p.changed);
         self.changed.retain(|&entity| self.members.get(entity).is_some() || left(entity));
         self.changed.sort_unstable();
         self.changed.dedup();
         self.pending.clear();
         self.flushed_at = now;
+    }
+
+    /// Makes `lists` a copy of this collection, in the memory that they have.
+    pub(crate) fn capture(&self, lists: &mut CollectionLists) {
+        self.members().clone_into(&mut lists.members);
+        lists.pending.clear();
+        lists.pending.extend(self.pending.iter());
+        lists.entered.clone_from(&self.entered);
+        lists.left.clone_from(&self.left);
+        lists.changed.clone_from(&self.changed);
+        lists.flushed_at = self.flushed_at;
+    }
+
+    /// Becomes a copy of `lists`, in the memory that it has.
+    pub(crate) fn restore(&mut self, lists: &CollectionLists) {
+        if self.members() != lists.members {
+            self.members.clear();
+            for &entity in &lists.members {
+                self.members.set(entity, ());
+            }
+        }
+        self.pending.clear();
+        for &(entity, pending) in &lists.pending {
+            self.pending.set(entity, pending);
+        }
+        self.entered.clone_from(&lists.entered);
+        self.left.clone_from(&lists.left);
+        self.changed.clone_from(&lists.changed);
+        self.flushed_at = lists.flushed_at;
+    }
+
+    /// Whether a flush would leave exactly those entities of `store` as members that match `filter`.
+    pub(crate) fn agrees_with(&self, store: &Store, filter: &Filter) -> bool {
+        let has_left = |entity| self.pending.get(entity).is_some_and(|pending| pending.transition == Transition::Left);
+        let staying = self.members().iter().copied().filter(|&entity| !has_left(entity));
+        let joining = self.pending.iter().filter_map(|(entity, pending)| match pending.transition {
+            Transition::Entered { .. } if !self.contains(entity) => Some(entity),
+            _ => None,
+        });
+        let mut count = 0;
+        for entity in staying.chain(joining) {
+            if !store.matches(entity, filter) {
+                return false;
+            }
+            count += 1;
+        }
+        count == store.view::<Entity>().matching(Some(filter)).count()
     }
 }
 

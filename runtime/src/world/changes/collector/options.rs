@@ -54,8 +54,9 @@ impl std::ops::BitOr for ChangedOn {
 #[must_use]
 pub struct CollectorOptions {
     pub(crate) filter: Filter,
-    pub(super) add: Timing,
-    pub(super) remove: Timing,
+    name: Option<String>,
+    pub(super) enter_timing: Timing,
+    pub(super) leave_timing: Timing,
     pub(super) changed_on: ChangedOn,
     also_watched: Vec<ComponentType>,
     watches_all: bool,
@@ -73,14 +74,20 @@ impl CollectorOptions {
         Self { filter, ..Self::default() }
     }
 
+    /// Names it, so that a load gives it its own saved lists, however many collectors were made before it. Collectors
+    /// with no name, and those that share one, are paired with the saved ones in the order they were made.
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
     /// When an entity that starts to match becomes a member.
-    pub fn enter_timing(self, add: Timing) -> Self {
-        Self { add, ..self }
+    pub fn enter_timing(self, timing: Timing) -> Self {
+        Self { enter_timing: timing, ..self }
     }
 
     /// When a member that stops matching ceases to be one.
-    pub fn leave_timing(self, remove: Timing) -> Self {
-        Self { remove, ..self }
+    pub fn leave_timing(self, timing: Timing) -> Self {
+        Self { leave_timing: timing, ..self }
     }
 
     /// What counts as a change.
@@ -100,6 +107,10 @@ impl CollectorOptions {
         Self { watches_all: true, ..self }
     }
 
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
     pub(crate) fn watched(&self) -> Watched {
         if !self.changed_on.contains(ChangedOn::REVISION) {
             return Watched::Types(Vec::new());
@@ -108,7 +119,11 @@ impl CollectorOptions {
             return Watched::All;
         }
         let mut types = self.also_watched.clone();
-        Store::types_named(&self.filter, |ty, wanted| types.extend(wanted.then_some(ty)));
+        Store::types_named(&self.filter, |ty, is_wanted| {
+            if is_wanted {
+                types.push(ty);
+            }
+        });
         Watched::Types(types)
     }
 }
