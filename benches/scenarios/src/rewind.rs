@@ -2,13 +2,11 @@
 //!
 //! The limit holds the same bytes as the world: both components, and for each entity its id and its slot.
 
-use crate::harness::{Case, Harness, Threads::*, case};
+use harness::{Case, Harness, Threads::*, case};
 use heddle_ecs::prelude::*;
 use heddle_ecs::{Format, Snapshot};
 use serde::{Deserialize, Serialize};
 use std::hint::black_box;
-
-pub const WORKLOADS: &[&str] = &["snapshot", "restore", "save", "load"];
 
 pub const CASES: &[Case] = &[
     case("snapshot", "limit", One, copy),

@@ -1,26 +1,12 @@
 //! Costs that users of other libraries have been bitten by. No peer takes part: each row is read against a plain
 //! loop, or against Heddle at another size or thread count.
 
-use crate::harness::{Case, Harness, Threads::*, case};
-use crate::heddle::{digest, schedule_of, tick, world_of};
+use crate::setup::{digest, schedule_of, tick, world_of};
 use crate::workloads::*;
+use harness::{Case, Harness, Threads::*, case};
 use heddle_ecs::prelude::*;
 use heddle_ecs::{Dispatch, SystemConfig};
 use std::hint::black_box;
-
-pub const WORKLOADS: &[&str] = &[
-    "trivial_apart",
-    "trivial_chained",
-    "many_jobs",
-    "idle_cpu_percent",
-    "unwatched_write",
-    "find_changes",
-    "after_shrink",
-    "despawn_children",
-    "scale_entities",
-    "scale_tables",
-    "scale_systems",
-];
 
 pub const CASES: &[Case] = &[
     case("trivial_apart", "heddle-1t", One, |h| trivial(h, false)),

@@ -22,7 +22,6 @@ pub enum Threads {
     /// The calling thread is one of rayon's two workers: rayon at its fastest.
     Two,
     /// Two rayon workers, called from a third thread: what rayon does unless told otherwise.
-    #[cfg_attr(not(any(feature = "legion", feature = "shipyard")), expect(dead_code))]
     TwoExternal,
     /// Two threads that the contender provides itself: the caller and one worker.
     Own,
@@ -34,6 +33,19 @@ pub struct Case {
     pub contender: &'static str,
     pub threads: Threads,
     pub run: fn(&Harness),
+}
+
+impl Case {
+    /// The workloads of `cases`, each once, in the order that they first appear.
+    pub fn workloads(cases: &[&Self]) -> Vec<&'static str> {
+        let mut workloads = Vec::new();
+        for case in cases {
+            if !workloads.contains(&case.workload) {
+                workloads.push(case.workload);
+            }
+        }
+        workloads
+    }
 }
 
 pub const fn case(workload: &'static str, contender: &'static str, threads: Threads, run: fn(&Harness)) -> Case {

@@ -1,0 +1,27 @@
+//! Workloads outside the two suites' means: single features, and costs that must not grow with size.
+//!
+//! To add one, write a module with a `CASES` table and list it in [`MODULES`].
+
+// The tuned suite's component types and helpers, of which the scenarios use a part.
+#[allow(dead_code, unused_macros)]
+#[macro_use]
+#[path = "../../tuned/src/workloads.rs"]
+mod workloads;
+#[path = "../../tuned/src/setup.rs"]
+mod setup;
+
+mod pitfalls;
+mod rewind;
+
+use harness::Case;
+
+#[rustfmt::skip]
+const MODULES: &[&[Case]] = &[
+    pitfalls::CASES,
+    rewind::CASES,
+];
+
+/// The cases of every scenario, with those of the peers that are built.
+pub fn cases() -> Vec<&'static Case> {
+    MODULES.iter().chain(scenario_peers::CASES).copied().flatten().collect()
+}
