@@ -46,9 +46,9 @@ mod world;
 
 pub use base::{Error, Failure, SystemResult};
 pub use heddle_storage::{
-    Added, Bundle, Changed, Component, ComponentHook, ComponentType, Entity, Filter, HookContext, InstructionSet, Mask,
-    Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData, Slices, Storage, With,
-    Without,
+    Added, Bundle, BundleParts, Changed, Component, ComponentHook, ComponentType, Entity, Filter, HookContext,
+    InstructionSet, Mask, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData,
+    Requirement, Slices, Storage, With, Without,
 };
 pub use host::{Runtime, Stage};
 #[cfg(feature = "monitor")]

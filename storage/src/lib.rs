@@ -20,7 +20,10 @@ mod slots;
 mod store;
 mod table;
 
-pub use component::{Bundle, Component, ComponentHook, ComponentId, ComponentType, HookContext, Storage};
+pub use component::{
+    Bundle, BundleParts, Component, ComponentHook, ComponentId, ComponentType, Flat, HookContext, Requirement, Storage,
+    flatten,
+};
 pub use entity::{Entity, Mask};
 pub use panic::{FirstPanic, Payload, discard};
 pub use query::{

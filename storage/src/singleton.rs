@@ -1,5 +1,6 @@
 //! Values that belong to a world rather than to an entity, one of each type.
 
+use crate::snapshot::AnySlice;
 use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId, type_name};
 use std::cell::UnsafeCell;
@@ -11,9 +12,9 @@ type Value = dyn Any + Send + Sync;
 #[derive(Clone, Copy, Debug)]
 pub struct SingletonId(usize);
 
-pub(crate) struct Cell {
-    pub(crate) name: &'static str,
-    pub(crate) value: Option<Box<UnsafeCell<Value>>>,
+struct Cell {
+    name: &'static str,
+    value: Option<Box<UnsafeCell<Value>>>,
 }
 
 // SAFETY: the value is `Sync`, and is written through a shared cell only by `get_mut_unchecked`, whose caller
@@ -23,8 +24,8 @@ unsafe impl Sync for Cell {}
 /// The singletons of a world, and the read-only values that its host provides.
 #[derive(Default)]
 pub struct Singletons {
-    pub(crate) ids: FxHashMap<TypeId, SingletonId>,
-    pub(crate) cells: Vec<Cell>,
+    ids: FxHashMap<TypeId, SingletonId>,
+    cells: Vec<Cell>,
     provided: FxHashMap<TypeId, Arc<Value>>,
 }
 
@@ -86,7 +87,7 @@ impl Singletons {
     #[inline]
     #[allow(clippy::mut_from_ref)]
     pub unsafe fn get_mut_unchecked<T: Any>(&self, id: SingletonId) -> Option<&mut T> {
-        // SAFETY: the caller guarantees exclusive access.
+        // SAFETY: the caller says that nothing else accesses the value while the result lives.
         unsafe { &mut *self.cells.get(id.0)?.value.as_ref()?.get() }.downcast_mut()
     }
 
@@ -96,6 +97,21 @@ impl Singletons {
         let mut types: Vec<_> = present.map(|(&ty, id)| (ty, self.cells[id.0].name)).collect();
         types.sort_by_key(|&(_, name)| name);
         types
+    }
+
+    /// Each value with the name of its type, in an order that must not reach a result.
+    pub fn values(&self) -> impl Iterator<Item = (&'static str, AnySlice<'_>)> {
+        // SAFETY: only `get_mut_unchecked` writes through `&self`, and its caller rules out this call meanwhile.
+        self.cells.iter().filter_map(|cell| Some((cell.name, AnySlice::one(unsafe { &*cell.value.as_ref()?.get() }))))
+    }
+
+    /// Hands each value whose type is not `wanted` to `dispose`.
+    pub(crate) fn retain(&mut self, wanted: impl Fn(TypeId) -> bool, mut dispose: impl FnMut(Box<UnsafeCell<Value>>)) {
+        for cell in &mut self.cells {
+            if let Some(value) = cell.value.take_if(|value| !wanted(Any::type_id(value.get_mut()))) {
+                dispose(value);
+            }
+        }
     }
 
     /// Makes `value` readable here and wherever [`inherit`](Self::inherit) takes it.

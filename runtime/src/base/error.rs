@@ -42,6 +42,15 @@ pub enum Error {
     #[non_exhaustive]
     DuplicateType { component: &'static str },
 
+    /// The entity would keep a component that [requires](heddle_storage::Component::REQUIRES) the one to be removed.
+    #[error(
+        "cannot remove `{}` from entity {entity}: its `{}` requires it; remove that first, or both as one bundle",
+        short(component),
+        short(required_by)
+    )]
+    #[non_exhaustive]
+    Required { entity: Entity, component: &'static str, required_by: &'static str },
+
     /// Every entity slot is taken.
     #[error("the world is full: it has 4,294,967,295 entity slots")]
     WorldFull,
@@ -223,6 +232,10 @@ impl Error {
             Refusal::NotAlive => Self::NotAlive { entity },
             Refusal::NotFound => Self::MissingComponent { entity, component },
             Refusal::DuplicateType(ty) => Self::DuplicateType { component: ty.name() },
+            Refusal::Lacks(ty) => Self::MissingComponent { entity, component: ty.name() },
+            Refusal::Required { required, by } => {
+                Self::Required { entity, component: required.name(), required_by: by.name() }
+            }
             Refusal::Full => Self::WorldFull,
         }
     }

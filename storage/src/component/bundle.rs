@@ -1,123 +1,140 @@
-//! Several components that are spawned or inserted together.
+//! Several components that are spawned, inserted or removed together.
+//!
+//! Users implement [`Bundle`], which is safe and only says what a type is made of. An operation first takes a bundle
+//! apart, all the way down to a [`FlatBundle`], so that none of that user code runs once the store has begun to change.
 
-use super::{Component, ComponentType, Storage};
-use crate::{Entity, Refusal, Store, sealed};
+use super::{Component, ComponentType, FlatBundle};
+use crate::sealed;
 
-/// A component, or a tuple of up to 12 bundles. No type may appear twice.
+/// Components that are spawned, inserted or removed together: one component, a tuple of up to 12 bundles, or a struct
+/// with `#[derive(Bundle)]`. No type may appear twice.
+///
+/// To implement it by hand, name the tuple that the type is made of, and convert both ways.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is neither a component nor a tuple of components",
-    note = "each type needs `impl Component for TheType {{}}`; a tuple holds at most 12, but tuples nest"
+    message = "`{Self}` is neither a component nor a bundle of components",
+    label = "not a component or bundle",
+    note = "if its fields are components that an entity should get one by one, add `#[derive(Bundle)]` to it",
+    note = "if it is one component, add `#[derive(Component)]` or `impl Component for TheType {{}}`",
+    note = "a tuple is a bundle if each of its at most 12 members is; tuples nest"
 )]
-pub trait Bundle: sealed::Bundle + Send + Sync + Sized + 'static {
-    /// Where each component goes.
-    #[doc(hidden)]
-    type Places: Copy;
+pub trait Bundle: Send + Sync + Sized + 'static {
+    /// What it is made of: one component, or a tuple of bundles.
+    type Parts: BundleParts;
 
-    #[doc(hidden)]
-    const HAS_PACKED: bool;
+    /// Takes it apart, to be spawned or inserted.
+    fn into_parts(self) -> Self::Parts;
 
-    #[doc(hidden)]
-    const HAS_HOOKS: bool;
+    /// Puts it together again, when it is taken off an entity.
+    fn from_parts(parts: Self::Parts) -> Self;
 
-    /// Visits the types in the order they are written.
+    /// Whether storing it can run user code: a hook, or the default of a required component.
+    /// An implementation could override this, so no unsafe code relies on it.
     #[doc(hidden)]
-    fn types(visit: &mut impl FnMut(ComponentType));
+    const HAS_HOOKS: bool = <Flat<Self> as FlatBundle>::HOOKED || <Flat<Self> as FlatBundle>::REQUIRING;
 
-    /// Asks `next` for each type's place, in the order of [`Self::types`].
-    #[doc(hidden)]
-    fn places(next: &mut impl FnMut(Storage) -> *mut u8) -> Self::Places;
-
-    /// # Safety
-    /// Each place, `offset` values on, is valid for a write of its type.
-    #[doc(hidden)]
-    unsafe fn write(self, places: Self::Places, offset: usize);
-
-    /// Copies the bytes of the values `from` places on to `to` places on.
-    ///
-    /// # Safety
-    /// Each place is valid for its type at both offsets.
-    #[doc(hidden)]
-    unsafe fn copy(places: Self::Places, from: usize, to: usize);
-
-    /// Lets a lone component take a shorter path.
+    /// Visits the types in the order they are written. No unsafe code relies on this either.
     #[doc(hidden)]
     #[inline]
-    fn insert_into(self, store: &mut Store, entity: Entity) -> Result<(), Refusal> {
-        store.insert_bundle(entity, self)
+    fn types(visit: &mut impl FnMut(ComponentType)) {
+        <Flat<Self> as FlatBundle>::visit_types(visit);
+    }
+}
+
+/// What a [`Bundle`] can be made of: one component, or a tuple of up to 12 bundles.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither a component nor a tuple of bundles",
+    note = "a tuple holds at most 12 bundles, but tuples nest"
+)]
+pub trait BundleParts: sealed::Bundle + Sized {
+    /// The same components, with every struct replaced by its tuple.
+    #[doc(hidden)]
+    type Flat: FlatBundle + Bundle;
+
+    #[doc(hidden)]
+    fn flatten(self) -> Self::Flat;
+
+    #[doc(hidden)]
+    fn unflatten(flat: Self::Flat) -> Self;
+}
+
+/// The bundle `B` as nothing but components and tuples.
+pub type Flat<B> = <<B as Bundle>::Parts as BundleParts>::Flat;
+
+/// Takes `bundle` apart. This runs user code, and flattening the result again does not.
+#[inline(always)]
+pub fn flatten<B: Bundle>(bundle: B) -> Flat<B> {
+    bundle.into_parts().flatten()
+}
+
+/// Puts a bundle together again. This runs user code.
+#[inline(always)]
+pub(crate) fn unflatten<B: Bundle>(flat: Flat<B>) -> B {
+    B::from_parts(BundleParts::unflatten(flat))
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Component> Bundle for T {
+    type Parts = T;
+
+    #[inline(always)]
+    fn into_parts(self) -> T {
+        self
+    }
+
+    #[inline(always)]
+    fn from_parts(component: T) -> T {
+        component
     }
 }
 
 impl<T: Component> sealed::Bundle for T {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Component> Bundle for T {
-    type Places = *mut T;
-    const HAS_PACKED: bool = T::STORAGE.is_packed();
-    const HAS_HOOKS: bool = T::ON_CREATE.is_some() || T::ON_DESTROY.is_some();
+impl<T: Component> BundleParts for T {
+    type Flat = T;
 
-    #[inline]
-    fn types(visit: &mut impl FnMut(ComponentType)) {
-        visit(ComponentType::of::<T>());
+    #[inline(always)]
+    fn flatten(self) -> T {
+        self
     }
 
     #[inline(always)]
-    fn places(next: &mut impl FnMut(Storage) -> *mut u8) -> *mut T {
-        next(T::STORAGE).cast()
-    }
-
-    #[inline(always)]
-    unsafe fn write(self, place: *mut T, offset: usize) {
-        // SAFETY: the caller's guarantee.
-        unsafe { place.add(offset).write(self) }
-    }
-
-    #[inline(always)]
-    unsafe fn copy(place: *mut T, from: usize, to: usize) {
-        // SAFETY: the caller's guarantee.
-        unsafe { place.add(from).copy_to(place.add(to), 1) }
-    }
-
-    #[inline]
-    fn insert_into(self, store: &mut Store, entity: Entity) -> Result<(), Refusal> {
-        if Self::HAS_PACKED && !Self::HAS_HOOKS {
-            store.insert_packed(entity, self)
-        } else {
-            store.insert_bundle(entity, self)
-        }
+    fn unflatten(component: T) -> T {
+        component
     }
 }
 
 macro_rules! tuple_bundle {
     ($($T:ident $t:ident),*) => {
-        impl<$($T: Bundle),*> sealed::Bundle for ($($T,)*) {}
-
-        #[allow(non_snake_case, unused_variables, unused_unsafe, clippy::unused_unit)]
         impl<$($T: Bundle),*> Bundle for ($($T,)*) {
-            type Places = ($($T::Places,)*);
-            const HAS_PACKED: bool = false $(|| $T::HAS_PACKED)*;
-            const HAS_HOOKS: bool = false $(|| $T::HAS_HOOKS)*;
+            type Parts = Self;
 
-            #[inline]
-            fn types(visit: &mut impl FnMut(ComponentType)) {
-                $($T::types(visit);)*
+            #[inline(always)]
+            fn into_parts(self) -> Self {
+                self
             }
 
             #[inline(always)]
-            fn places(next: &mut impl FnMut(Storage) -> *mut u8) -> Self::Places {
-                ($($T::places(next),)*)
+            fn from_parts(tuple: Self) -> Self {
+                tuple
             }
+        }
+
+        impl<$($T),*> sealed::Bundle for ($($T,)*) {}
+
+        #[allow(clippy::unused_unit)]
+        impl<$($T: Bundle),*> BundleParts for ($($T,)*) {
+            type Flat = ($(Flat<$T>,)*);
 
             #[inline(always)]
-            unsafe fn write(self, ($($T,)*): Self::Places, offset: usize) {
+            fn flatten(self) -> Self::Flat {
                 let ($($t,)*) = self;
-                // SAFETY: the caller's guarantee covers each place.
-                unsafe { $($t.write($T, offset);)* }
+                ($(flatten($t),)*)
             }
 
             #[inline(always)]
-            unsafe fn copy(($($t,)*): Self::Places, from: usize, to: usize) {
-                // SAFETY: the caller's guarantee covers each place.
-                unsafe { $($T::copy($t, from, to);)* }
+            fn unflatten(($($t,)*): Self::Flat) -> Self {
+                ($(unflatten::<$T>($t),)*)
             }
         }
     };

@@ -1,6 +1,6 @@
 //! A component type with its Rust type erased.
 
-use super::{Component, HookContext, Storage};
+use super::{Component, HookContext, Requirement, Storage};
 use std::alloc::Layout;
 use std::any::{TypeId, type_name};
 use std::fmt;
@@ -27,9 +27,10 @@ pub(crate) struct Info {
     id: fn() -> TypeId,
     name: fn() -> &'static str,
     pub(crate) layout: Layout,
-    pub(crate) storage: Storage,
+    storage: Storage,
     pub(crate) drop: Option<unsafe fn(*mut u8)>,
-    pub(crate) on_create: Option<ErasedHook>,
+    on_create: Option<ErasedHook>,
+    requires: &'static [Requirement],
     pub(crate) on_destroy: Option<ErasedHook>,
 }
 
@@ -48,6 +49,7 @@ impl ComponentType {
                     name: type_name::<T>,
                     layout: Layout::new::<T>(),
                     storage: T::STORAGE,
+                    requires: T::REQUIRES,
                     drop: if std::mem::needs_drop::<T>() { Some(drop_value::<T>) } else { None },
                     on_create: if T::ON_CREATE.is_some() { Some(run_hook::<T, true>) } else { None },
                     on_destroy: if T::ON_DESTROY.is_some() { Some(run_hook::<T, false>) } else { None },
@@ -78,12 +80,34 @@ impl ComponentType {
     pub fn storage(self) -> Storage {
         self.0.storage
     }
+
+    /// The type's [`Component::REQUIRES`].
+    #[inline]
+    pub fn requirements(self) -> &'static [Requirement] {
+        self.0.requires
+    }
+
+    /// Drops the value that it is pointed at. `None` if dropping does nothing.
+    #[inline]
+    pub(crate) fn destructor(self) -> Option<unsafe fn(*mut u8)> {
+        self.0.drop
+    }
+
+    #[inline]
+    pub(crate) fn on_create(self) -> Option<ErasedHook> {
+        self.0.on_create
+    }
+
+    #[inline]
+    pub(crate) fn on_destroy(self) -> Option<ErasedHook> {
+        self.0.on_destroy
+    }
 }
 
 /// # Safety
 /// `value` points to a live `T`, which is not used again.
 unsafe fn drop_value<T>(value: *mut u8) {
-    // SAFETY: the caller's guarantee.
+    // SAFETY: the value is a live `T`, and the caller gives it up.
     unsafe { value.cast::<T>().drop_in_place() }
 }
 
@@ -91,7 +115,7 @@ unsafe fn drop_value<T>(value: *mut u8) {
 /// `value` points to a live `T` that nothing else accesses.
 unsafe fn run_hook<T: Component, const CREATE: bool>(value: *mut u8, context: &mut HookContext<'_>) {
     if let Some(hook) = if CREATE { T::ON_CREATE } else { T::ON_DESTROY } {
-        // SAFETY: the caller's guarantee.
+        // SAFETY: the value is a live `T` that nothing else accesses during the call.
         hook(unsafe { &mut *value.cast() }, context);
     }
 }

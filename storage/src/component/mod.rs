@@ -1,11 +1,16 @@
 //! What makes a type a component, and what storage knows of such a type.
 
 mod bundle;
+mod flat;
 mod info;
+mod requirement;
 
-pub use bundle::Bundle;
+pub(crate) use bundle::unflatten;
+pub use bundle::{Bundle, BundleParts, Flat, flatten};
+pub use flat::FlatBundle;
 pub(crate) use info::ErasedHook;
 pub use info::{ComponentId, ComponentType};
+pub use requirement::Requirement;
 
 use crate::{Entity, Singletons};
 use std::any::Any;
@@ -13,11 +18,11 @@ use std::fmt;
 
 /// A type that entities can hold, at most one of each.
 ///
-/// `impl Component for Pos {}` is all it takes. A type with no fields is a *tag*, and takes no memory.
-/// The constants choose where values are kept and what runs as they come and go.
+/// `#[derive(Component)]` or `impl Component for Pos {}` is all it takes. A type with no fields is a *tag*, and takes
+/// no memory. The constants choose where values are kept, what runs as they come and go, and what comes with them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
-    note = "add `impl Component for {Self} {{}}`; wrap a type from another crate in a struct of your own"
+    note = "add `#[derive(Component)]` or `impl Component for {Self} {{}}`; wrap a type from another crate in a struct of your own"
 )]
 pub trait Component: Send + Sync + Sized + 'static {
     /// Where the values are kept. Every operation works on either kind; speed and iteration order differ.
@@ -28,6 +33,13 @@ pub trait Component: Send + Sync + Sized + 'static {
 
     /// Runs before a value is removed, replaced or despawned, or dropped with its world.
     const ON_DESTROY: Option<ComponentHook<Self>> = None;
+
+    /// The components that an entity with this one always has.
+    ///
+    /// Whatever gives an entity this component also gives it those that it lacks, and those that they require in turn.
+    /// A value that is given or present wins over any default, and then the nearest requirement does. A required
+    /// component cannot be removed unless this one goes with it.
+    const REQUIRES: &'static [Requirement] = &[];
 }
 
 /// Where a component type's values are kept.
@@ -55,11 +67,15 @@ pub type ComponentHook<T> = fn(&mut T, &mut HookContext<'_>);
 
 /// What a [`ComponentHook`] can reach. To change entities in response, subscribe to the component's events.
 pub struct HookContext<'w> {
-    pub(crate) entity: Entity,
-    pub(crate) singletons: &'w mut Singletons,
+    entity: Entity,
+    singletons: &'w mut Singletons,
 }
 
-impl HookContext<'_> {
+impl<'w> HookContext<'w> {
+    pub(crate) fn new(entity: Entity, singletons: &'w mut Singletons) -> Self {
+        Self { entity, singletons }
+    }
+
     /// The owner of the component.
     pub fn entity(&self) -> Entity {
         self.entity

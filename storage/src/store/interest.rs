@@ -1,8 +1,8 @@
 //! Who wants to know of which changes. With no interest in a type, it has no marks and leaves no notes.
 
-use super::{Change, Store};
+use super::{Change, Refusal, Store};
 use crate::table::{Column, Table};
-use crate::{ComponentId, Entity, Stamp};
+use crate::{Component, ComponentId, Entity, Stamp};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Weak};
 
@@ -29,10 +29,15 @@ pub struct Interest {
 pub(super) struct Interests {
     topics: FxHashMap<Topic, Weak<()>>,
     /// Whether any topic is more than marks. If not, no operation need ask about each of its changes.
-    pub(super) wants_notes: bool,
+    wants_notes: bool,
 }
 
 impl Interests {
+    #[inline]
+    pub(super) fn wants_notes(&self) -> bool {
+        self.wants_notes
+    }
+
     fn covers(&self, topic: fn(Option<ComponentId>) -> Topic, id: ComponentId) -> bool {
         self.topics.contains_key(&topic(Some(id))) || self.topics.contains_key(&topic(None))
     }
@@ -55,13 +60,13 @@ impl Interests {
 impl Store {
     /// Starts recording `topic`, until the result and its clones are dropped and the store is swept.
     pub fn take_interest(&mut self, topic: Topic) -> Interest {
-        if let Some(_alive) = self.interests.topics.get(&topic).and_then(Weak::upgrade) {
-            return Interest { _alive };
+        if let Some(alive) = self.interests.topics.get(&topic).and_then(Weak::upgrade) {
+            return Interest { _alive: alive };
         }
-        let _alive = Arc::new(());
-        self.interests.topics.insert(topic, Arc::downgrade(&_alive));
+        let alive = Arc::new(());
+        self.interests.topics.insert(topic, Arc::downgrade(&alive));
         self.apply_interests();
-        Interest { _alive }
+        Interest { _alive: alive }
     }
 
     /// Stops recording what nobody is interested in any more.
@@ -76,33 +81,40 @@ impl Store {
     fn apply_interests(&mut self) {
         self.interests.wants_notes = self.interests.topics.keys().any(|topic| !matches!(topic, Topic::Marks(_)));
         let packed = self.types.packed_sets_mut().map(|set| &mut set.table);
-        self.tables.all_mut().iter_mut().chain(packed).for_each(|table| self.interests.apply(table, self.tick));
+        for table in self.tables.all_mut().iter_mut().chain(packed) {
+            self.interests.apply(table, self.tick);
+        }
     }
 
     /// Writes `change` to the journal, if anything is interested.
     pub(super) fn note(&mut self, entity: Entity, change: Change) {
-        let is_wanted = || match change.component() {
+        if !self.interests.wants_notes {
+            return;
+        }
+        let is_wanted = match change.component() {
             Some(id) => self.interests.covers(Topic::Notes, id),
             None => self.interests.topics.contains_key(&Topic::Standing),
         };
-        if self.interests.wants_notes && is_wanted() {
+        if is_wanted {
             self.journal.note(entity, change);
         }
     }
 
     /// Reports a value that was edited in place as replaced.
-    pub fn announce<T: crate::Component>(&mut self, entity: Entity) -> Result<(), super::Refusal> {
+    pub fn announce<T: Component>(&mut self, entity: Entity) -> Result<(), Refusal> {
         self.get_mut::<T>(entity)?;
         self.note(entity, Change::Replaced(self.types.id_of::<T>()));
         Ok(())
     }
 
-    /// Visits each entity whose value of type `id` changed after `since`, with the tick of that change.
+    /// Visits each entity whose value of type `id` changed after `since`, with the stamp of that change. `None` stands
+    /// for every watched type.
     pub fn for_each_changed(&self, id: Option<ComponentId>, since: Stamp, mut visit: impl FnMut(Entity, Stamp)) {
         let tables = self.tables.order().iter().map(|&table| &self.tables[table]);
         for table in tables.chain(self.types.packed_sets().map(|set| &set.table)) {
-            let columns = id.map_or(table.columns(), |id| table.column(id).map_or(&[], std::slice::from_ref));
-            for changed in columns.iter().filter_map(|column| Some(&column.marks.as_ref()?.changed)) {
+            for column in table.columns().iter().filter(|column| id.is_none_or(|id| id == column.id)) {
+                let Some(marks) = &column.marks else { continue };
+                let changed = &marks.changed;
                 let mut row = changed.seek(0..table.len(), since);
                 while row < table.len() {
                     visit(table.entities[row], changed.get(row));

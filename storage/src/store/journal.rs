@@ -55,6 +55,12 @@ impl Journal {
         self.catch(user_code);
     }
 
+    /// Keeps a panic that was caught elsewhere for the caller to collect.
+    pub(super) fn keep_panic(&mut self, payload: Payload) {
+        self.panic.keep(payload);
+        self.pending = true;
+    }
+
     pub(super) fn shrink(&mut self) {
         self.notes.shrink_to_fit();
     }

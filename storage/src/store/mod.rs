@@ -1,12 +1,17 @@
 //! Entities and their components, and every operation that changes them.
 //!
 //! Hooks and destructors never unwind through an operation. Their first panic is kept while the operation
-//! completes, so the store is always whole; the caller collects it with [`Store::take_panic`].
+//! completes, so the store is always whole; the caller collects it with [`Store::take_panic`]. A bundle's `into_parts`
+//! and a required component's default run before anything changes, so their panics simply unwind.
 
+mod bundles;
+mod despawn;
 mod insert;
 mod interest;
 mod journal;
 mod remove;
+mod required;
+mod routes;
 pub mod snapshot;
 mod sort;
 mod spawn;
@@ -19,9 +24,11 @@ pub use sort::Sorted;
 
 use crate::slots::{Location, Slots};
 use crate::table::{Column, Sharing, Tables};
-use crate::{Component, ComponentId, ComponentType, Entity, InstructionSet, Mask, Singletons, Stamp};
+use crate::{Component, ComponentId, ComponentType, Entity, InstructionSet, Mask, Singletons, Stamp, discard};
+use bundles::Bundles;
 use interest::Interests;
 use journal::Journal;
+use routes::Routes;
 use types::Types;
 
 /// Why an operation changed nothing.
@@ -31,6 +38,15 @@ pub enum Refusal {
     NotAlive,
     /// The entity lacks the component, or does not match the query.
     NotFound,
+    /// The entity lacks this type of the bundle.
+    Lacks(ComponentType),
+    /// The entity would keep a component that requires the one to be removed.
+    Required {
+        /// The type that was to be removed.
+        required: ComponentType,
+        /// The type that needs it.
+        by: ComponentType,
+    },
     /// The bundle holds this type twice.
     DuplicateType(ComponentType),
     /// Every entity slot is taken.
@@ -44,9 +60,11 @@ pub struct Store {
     pub(crate) types: Types,
     pub(crate) tick: Stamp,
     interests: Interests,
-    pub(crate) journal: Journal,
-    /// The types that the current operation works on, kept for its capacity.
-    scratch: Vec<Change>,
+    bundles: Bundles,
+    routes: Routes,
+    journal: Journal,
+    /// What the current operation does to each type. It is a field only to keep its capacity.
+    changes: Vec<Change>,
     /// The world's singletons.
     pub singletons: Singletons,
     pub(crate) instructions: InstructionSet,
@@ -62,7 +80,9 @@ impl Default for Store {
             tick: Stamp(1),
             interests: Interests::default(),
             journal: Journal::default(),
-            scratch: Vec::new(),
+            bundles: Bundles::default(),
+            routes: Routes::default(),
+            changes: Vec::new(),
             singletons: Singletons::default(),
             instructions: InstructionSet::best(),
         }
@@ -203,14 +223,13 @@ impl Store {
                 self.slots.relocate(entity, Location { table, row });
             }
         }
-        self.types.forget_tables();
+        self.routes.forget_tables();
         for set in self.types.packed_sets_mut() {
             set.table.shrink();
             set.reindex();
             set.index.shrink_to_fit();
         }
-        self.slots.slots.shrink_to_fit();
-        self.slots.free.shrink_to_fit();
+        self.slots.shrink();
         self.journal.shrink();
     }
 }
@@ -218,7 +237,11 @@ impl Store {
 impl Drop for Store {
     fn drop(&mut self) {
         self.destroy_all();
-        if let Some(payload) = self.take_panic().filter(|_| !std::thread::panicking()) {
+        let Some(payload) = self.take_panic() else { return };
+        // A second panic while one unwinds would abort.
+        if std::thread::panicking() {
+            discard(payload);
+        } else {
             std::panic::resume_unwind(payload);
         }
     }

@@ -1,23 +1,33 @@
-//! Removes components and despawns entities.
+//! Takes components off an entity: one, or several in one move between tables.
 
+use super::bundles::BundleId;
 use super::{Change, Refusal, Store};
+use crate::component::{Flat, FlatBundle, unflatten};
 use crate::slots::Location;
 use crate::table::Step;
-use crate::{Component, ComponentId, ComponentType, Entity, TableId};
+use crate::{Bundle, Component, ComponentId, ComponentType, Entity, TableId};
 
 impl Store {
     /// Takes the `T` off `entity`, after its destroy hook.
     #[inline]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Result<T, Refusal> {
-        let id = self.types.recall::<T>();
-        if T::STORAGE.is_packed() && T::ON_DESTROY.is_none() {
-            let set = self.types.packed_mut(id).filter(|set| set.table.unobserved);
-            // SAFETY: the set of `T`'s id holds `T`s, and keeps no marks.
-            return set.and_then(|set| unsafe { set.take(entity) }).map_or_else(|| self.remove_rarely(entity, id), Ok);
+        let id = self.types.cached_id_of::<T>();
+        if !T::STORAGE.is_packed() || T::ON_DESTROY.is_some() {
+            return self.remove_by_id(entity, id);
         }
-        self.remove_by_id(entity, id)
+        // The common case of a packed type: nothing observes it, and nothing requires it.
+        if !self.may_be_required(id)
+            && let Some(set) = self.types.packed_mut(id)
+            && set.table.unobserved
+            // SAFETY: the set of `T`'s id holds `T`s, and an unobserved set keeps no marks.
+            && let Some(value) = unsafe { set.take(entity) }
+        {
+            return Ok(value);
+        }
+        self.remove_rarely(entity, id)
     }
 
+    /// The general path, kept out of line so that the common case stays small.
     #[inline(never)]
     fn remove_rarely<T: Component>(&mut self, entity: Entity, id: ComponentId) -> Result<T, Refusal> {
         self.remove_by_id(entity, id)
@@ -29,7 +39,7 @@ impl Store {
         let read = |store: &mut Self, value: *mut u8| {
             // SAFETY: `detach` passes a live value of the type with this id, and then forgets it.
             unsafe {
-                store.run_hook(ComponentType::of::<T>().0.on_destroy, entity, value);
+                store.run_hook(ComponentType::of::<T>().on_destroy(), entity, value);
                 value.cast::<T>().read()
             }
         };
@@ -42,6 +52,11 @@ impl Store {
         self.detach(entity, self.types.id(ty.id()), ty, |store, value| unsafe { store.destroy(entity, ty, value) })
     }
 
+    #[inline(always)]
+    fn may_be_required(&self, id: ComponentId) -> bool {
+        self.types.any_required() && !self.types.required_by(id).is_empty()
+    }
+
     /// Has `consume`, which must not unwind or move rows, dispose of a value, and then removes its place.
     #[inline(always)]
     fn detach<R>(
@@ -52,7 +67,11 @@ impl Store {
         consume: impl FnOnce(&mut Self, *mut u8) -> R,
     ) -> Result<R, Refusal> {
         let from = self.locate(entity)?;
-        let (result, unobserved);
+        if self.may_be_required(id) {
+            self.check_not_required(entity, from, &[id])?;
+        }
+        let unobserved;
+        let result;
         if ty.storage().is_packed() {
             let set = self.types.packed(id).ok_or(Refusal::NotFound)?;
             let row = set.row(entity).ok_or(Refusal::NotFound)?;
@@ -75,102 +94,126 @@ impl Store {
         Ok(result)
     }
 
-    /// Destroys `entity` and its components.
+    /// Removes and drops those of `B`'s types that `entity` has, and tells how many that was.
     #[inline]
-    pub fn despawn(&mut self, entity: Entity) -> Result<(), Refusal> {
-        let at = self.locate(entity)?;
-        if !self.leaves_quietly(at.table) || self.types.packed_sets().any(|set| set.row(entity).is_some()) {
-            self.destroy_components(entity, at);
+    pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Result<usize, Refusal> {
+        let from = self.locate(entity)?;
+        let bundle = self.bundle_id::<Flat<B>>()?;
+        let to = self.plan_bundle_removal(entity, from, bundle)?;
+        // SAFETY: the removal was just planned.
+        Ok(unsafe { self.destroy_planned(entity, from, to) })
+    }
+
+    /// As [`Self::remove_bundle`], for types that are known only at run time. A type may be listed twice.
+    pub fn remove_types(&mut self, entity: Entity, types: &[ComponentType]) -> Result<usize, Refusal> {
+        let from = self.locate(entity)?;
+        let mut ids: Vec<_> = types.iter().filter_map(|&ty| self.component_id(ty)).collect();
+        ids.retain(|&id| self.place(entity, from, id).is_some());
+        ids.sort_by_key(|&id| (self.component_type(id).name(), id));
+        ids.dedup();
+        self.check_not_required(entity, from, &ids)?;
+        let to = self.table_without(from.table, &ids);
+        if to != from.table {
+            self.tables[to].reserve_row();
         }
-        let moved = self.tables[at.table].swap_remove(at.row as usize);
-        self.close_gap(at, moved);
-        self.slots.release(entity);
-        Ok(())
+        self.changes.clear();
+        self.changes.extend(ids.into_iter().map(Change::Removed));
+        // SAFETY: `changes` lists distinct types that the entity has, and `to` is its table without them, with room.
+        Ok(unsafe { self.destroy_planned(entity, from, to) })
     }
 
-    /// Whether a row of `table` can go with no hook, destructor or note.
-    #[inline]
-    fn leaves_quietly(&self, table: TableId) -> bool {
-        let table = &self.tables[table];
-        table.plain && (table.unobserved || !self.interests.wants_notes)
-    }
-
-    /// Despawns every entity, in iteration order.
-    pub fn clear(&mut self) {
-        self.destroy_all();
-        for index in 0..self.tables.order().len() {
-            let table = self.tables.order()[index];
-            self.tables[table].entities.drain(..).for_each(|entity| self.slots.release(entity));
+    /// Takes all of `B`'s types off `entity`, after their destroy hooks. If it lacks one, nothing changes.
+    ///
+    /// If `B::from_parts` panics, the components are gone and their notes are still to be collected.
+    pub fn take_bundle<B: Bundle>(&mut self, entity: Entity) -> Result<B, Refusal> {
+        let from = self.locate(entity)?;
+        let bundle = self.bundle_id::<Flat<B>>()?;
+        if let Some(&id) = self.bundles[bundle].written.iter().find(|&&id| self.place(entity, from, id).is_none()) {
+            return Err(Refusal::Lacks(self.component_type(id)));
         }
-        self.tables.delist_all();
-    }
-
-    /// Destroys every component. The caller must then forget every row.
-    pub(super) fn destroy_all(&mut self) {
-        let any_packed = self.types.packed_sets().any(|set| set.table.len() > 0);
-        for index in 0..self.tables.order().len() {
-            let id = self.tables.order()[index];
-            if any_packed || !self.leaves_quietly(id) {
-                for row in 0..self.tables[id].len() {
-                    self.destroy_components(self.tables[id].entities[row], Location { table: id, row: row as u32 });
-                }
+        let to = self.plan_bundle_removal(entity, from, bundle)?;
+        if <Flat<B>>::HOOKED {
+            for index in 0..self.changes.len() {
+                let (ty, value) = self.planned_value(entity, from, index);
+                // SAFETY: the value is live, and the hook is its type's.
+                unsafe { self.run_hook(ty.on_destroy(), entity, value) };
             }
         }
+        let mut types = self.bundles[bundle].written.iter();
+        let places = <Flat<B>>::places(&mut |_| {
+            let id = *types.next().expect("a bundle asks once for each of its types");
+            let (column, row) = self.place(entity, from, id).expect("checked above");
+            column.at(row)
+        });
+        // SAFETY: each place holds the entity's live value of its type, and the planned removal forgets exactly those.
+        let values = unsafe {
+            let values = <Flat<B>>::read(places);
+            self.forget_planned(entity, from, to);
+            values
+        };
+        Ok(unflatten(values))
     }
 
-    /// Destroys an entity's components in name order, and takes it out of the packed sets. The caller must then
-    /// forget its row.
-    fn destroy_components(&mut self, entity: Entity, at: Location) {
-        let mut doomed = std::mem::take(&mut self.scratch);
-        doomed.clear();
-        doomed.extend(self.held(entity, at).map(|column| Change::Removed(column.id)));
-        if doomed.len() > self.tables[at.table].columns().len() {
-            doomed.sort_by_key(|change| change.component().map(|id| self.component_type(id).name()));
+    /// Does all that can fail in removing `bundle`. It lists the types that go in `self.changes`, in name order, and
+    /// returns the table that the entity ends in, which has room for it.
+    fn plan_bundle_removal(&mut self, entity: Entity, from: Location, bundle: BundleId) -> Result<TableId, Refusal> {
+        if self.types.any_required() {
+            self.check_not_required(entity, from, &self.bundles[bundle].written)?;
         }
-        let unobserved = self.tables[at.table].unobserved;
-        for id in doomed.iter().filter_map(|change| change.component()) {
-            let (column, row) = self.place(entity, at, id).expect("listed above");
-            // SAFETY: the value is live, and is forgotten below or by the caller.
-            unsafe { self.destroy(entity, column.ty, column.at(row)) };
-            let packed = self.types.packed_mut(id).map(|set| set.swap_remove(entity, row));
-            if !unobserved || packed.is_some() {
-                self.note(entity, Change::Removed(id));
+        let to = self.table_after_remove_bundle(from.table, bundle);
+        if to != from.table {
+            self.tables[to].reserve_row();
+        }
+        self.changes.clear();
+        for entry in &self.bundles[bundle].entries {
+            if entry.default.is_none() && self.place(entity, from, entry.id).is_some() {
+                self.changes.push(Change::Removed(entry.id));
             }
         }
-        if !unobserved {
-            self.note(entity, Change::Standing);
-        }
-        self.scratch = doomed;
+        Ok(to)
     }
 
-    /// Runs the destroy hook and the destructor.
+    /// The type and address of the value that entry `index` of `self.changes` is about.
+    fn planned_value(&self, entity: Entity, at: Location, index: usize) -> (ComponentType, *mut u8) {
+        let id = self.changes[index].component().expect("only removals are planned");
+        let (column, row) = self.place(entity, at, id).expect("only types that the entity has are planned");
+        (column.ty, column.at(row))
+    }
+
+    /// Destroys and removes the values that `self.changes` lists, and tells how many there were.
     ///
     /// # Safety
-    /// `value` points to a live value of type `ty`, which is not used again.
-    unsafe fn destroy(&mut self, entity: Entity, ty: ComponentType, value: *mut u8) {
-        // SAFETY: the caller's guarantee; the hook leaves the value live even if it panics.
-        unsafe {
-            self.run_hook(ty.0.on_destroy, entity, value);
-            self.drop_value(ty, value);
+    /// `self.changes` lists distinct types that the entity at `from` has. `to` is its table without them, and has a
+    /// spare row unless it is that same table.
+    unsafe fn destroy_planned(&mut self, entity: Entity, from: Location, to: TableId) -> usize {
+        for index in 0..self.changes.len() {
+            let (ty, value) = self.planned_value(entity, from, index);
+            // SAFETY: the value is live, is listed once, and is forgotten below.
+            unsafe { self.destroy(entity, ty, value) };
         }
+        // SAFETY: the listed values are gone, and `to` is the table without them, with room.
+        unsafe { self.forget_planned(entity, from, to) };
+        self.changes.len()
     }
 
+    /// Removes the places of the values that `self.changes` lists, and notes each.
+    ///
     /// # Safety
-    /// `value` points to a live value of type `ty`, which is not used again.
-    pub(crate) unsafe fn drop_value(&mut self, ty: ComponentType, value: *mut u8) {
-        if let Some(drop) = ty.0.drop {
-            // SAFETY: the caller's guarantee.
-            self.journal.guard(|| unsafe { drop(value) });
+    /// Those values were dropped or moved out. `to` is the table of the entity at `from` without them, and has a spare
+    /// row unless it is that same table.
+    unsafe fn forget_planned(&mut self, entity: Entity, from: Location, to: TableId) {
+        for index in 0..self.changes.len() {
+            let change = self.changes[index];
+            if let Some(set) = change.component().and_then(|id| self.types.packed_mut(id))
+                && let Some(row) = set.row(entity)
+            {
+                set.swap_remove(entity, row);
+            }
+            self.note(entity, change);
         }
-    }
-
-    /// Follows up the removal of the row at `at`, into which the entity `moved` came.
-    #[inline(always)]
-    pub(super) fn close_gap(&mut self, at: Location, moved: Option<Entity>) {
-        match moved {
-            Some(moved) => self.slots.relocate(moved, at),
-            None if at.row == 0 => self.tables.delist(at.table),
-            None => {}
+        if to != from.table {
+            // SAFETY: `to` has room and some of the entity's columns, and the values of the others are gone.
+            unsafe { self.move_row(entity, from, to, Step::LoseSeveral) };
         }
     }
 }

@@ -53,12 +53,17 @@ impl Store {
     }
 
     fn sorted_rows<T: Component>(&self, table: &Table, sort: impl FnOnce(&mut Vec<Sorted<'_, T>>)) -> Permutation {
-        let (mut holders, mut others) = (Vec::with_capacity(table.len()), Vec::new());
+        let mut holders = Vec::with_capacity(table.len());
+        let mut others = Vec::new();
         let id = self.types.id_of::<T>();
-        let (column, set) = (table.column(id), self.types.packed(id));
+        let column = table.column(id);
+        let set = self.types.packed(id);
         for (row, &entity) in (0..).zip(&table.entities) {
-            let place = column.map(|column| column.at(row as usize));
-            match place.or_else(|| set.and_then(|set| Some(set.column().at(set.row(entity)?)))) {
+            let place = match set {
+                Some(set) => set.row(entity).map(|row| set.column().at(row)),
+                None => column.map(|column| column.at(row as usize)),
+            };
+            match place {
                 // SAFETY: it is a live row of a column of `T`s, and the callers borrow the store exclusively.
                 Some(value) => holders.push(Sorted { value: unsafe { &*value.cast::<T>() }, row }),
                 None => others.push(row),

@@ -1,86 +1,126 @@
 //! Creates entities, one at a time or in bulk, with the same ids and order either way.
 
-use super::types::BundleId;
+use super::bundles::BundleId;
 use super::{Change, Refusal, Store};
+use crate::component::{Flat, FlatBundle, flatten};
 use crate::slots::Location;
-use crate::{Bundle, Entity, TableId};
+use crate::{Bundle, Entity, Mask, TableId};
 
 /// A size hint is believed up to this many rows, or the table's length: marks fill all that is reserved.
 const TRUSTED_HINT: usize = 1 << 20;
 
 impl Store {
-    /// Creates an entity with the components of `bundle`.
+    /// Creates an entity with the components of `bundle`, and those that they require.
     #[inline(always)]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Refusal> {
-        let id = self.bundle::<B>()?;
-        let table_id = self.spawn_table(id);
+        let bundle = flatten(bundle);
+        let id = self.bundle_id::<Flat<B>>()?;
+        let table = self.spawn_table(id);
+        // SAFETY: they are the bundle's id and table.
+        unsafe { self.spawn_into(table, id, bundle) }
+    }
+
+    /// As [`Self::spawn`], but the entity has this mask and enabled flag from the start.
+    #[inline]
+    pub fn spawn_as<B: Bundle>(&mut self, bundle: B, mask: Mask, enabled: bool) -> Result<Entity, Refusal> {
+        let bundle = flatten(bundle);
+        let id = self.bundle_id::<Flat<B>>()?;
+        let usual_table = self.spawn_table(id);
+        let table = self.table_with_mask_and_enabled(usual_table, mask, enabled);
+        // SAFETY: it is the bundle's id, and the table has the same columns as the bundle's own.
+        unsafe { self.spawn_into(table, id, bundle) }
+    }
+
+    /// # Safety
+    /// `id` is `B`'s, and the columns of `table` are exactly the table types that `B` holds or requires.
+    #[inline(always)]
+    unsafe fn spawn_into<B: FlatBundle>(&mut self, table: TableId, id: BundleId, bundle: B) -> Result<Entity, Refusal> {
         if self.slots.room() == 0 {
             return Err(Refusal::Full);
         }
-        if B::HAS_PACKED {
-            self.reserve_packed(id, self.slots.slots.len() + 1);
+        if B::PACKED || B::REQUIRING {
+            self.reserve_packed(id, self.slots.count() + 1);
         }
-        self.tables[table_id].reserve_row();
-        let at = Location { table: table_id, row: self.tables[table_id].len() as u32 };
-        // SAFETY: it is the bundle's table.
-        let columns = unsafe { self.columns_of::<B>(table_id, id) };
-        let table = &mut self.tables[table_id];
+        self.tables[table].reserve_row();
+        if B::REQUIRING {
+            // SAFETY: the table and the packed sets have a spare row, and those become the entity's below.
+            unsafe { self.make_defaults(id, None, table) };
+        }
+
+        let at = Location { table, row: self.tables[table].len() as u32 };
+        // SAFETY: `id` is `B`'s, and the table has all of its table types.
+        let columns = unsafe { self.columns_of::<B>(table, id) };
+        let rows = &mut self.tables[table];
         let entity = self.slots.allocate(at);
-        table.entities.push(entity);
-        let unobserved = table.unobserved;
+        rows.entities.push(entity);
+        let unobserved = rows.unobserved;
         if at.row == 0 {
-            self.tables.enlist(table_id);
+            self.tables.enlist(table);
         }
         // SAFETY: `at` is the entity's new row in the bundle's table, and its packed sets have room.
         unsafe { self.write(entity, at, id, columns, bundle) };
-        if B::HAS_PACKED || B::HAS_HOOKS || !unobserved {
-            self.welcome(entity, at, id);
+        if B::REQUIRING {
+            // SAFETY: the defaults were made above, and `write` touches only the sets of the bundle's own types.
+            unsafe { self.adopt_packed_defaults(id, entity) };
+        }
+        if B::PACKED || B::HOOKED || !unobserved || (B::REQUIRING && self.bundles[id].has_eventful_defaults) {
+            self.after_spawn(entity, at, id);
         }
         Ok(entity)
     }
 
     /// Marks, notes and runs the hooks of a new entity's components.
-    fn welcome(&mut self, entity: Entity, at: Location, bundle: BundleId) {
-        for index in 0..self.types.bundle(bundle).by_name.len() {
-            self.arrive(entity, at, Change::Added(self.types.bundle(bundle).by_name[index]));
+    fn after_spawn(&mut self, entity: Entity, at: Location, bundle: BundleId) {
+        for index in 0..self.bundles[bundle].entries.len() {
+            self.after_write(entity, at, Change::Added(self.bundles[bundle].entries[index].id));
         }
         self.note(entity, Change::Standing);
     }
 
     /// As [`Self::spawn`] for each of `bundles`, handing the new entities to `spawned`.
     ///
-    /// If the iterator panics, the entities so far stay.
+    /// If the iterator or a default panics, the entities so far stay.
     pub fn spawn_batch<B: Bundle>(
+        &mut self,
+        bundles: impl Iterator<Item = B>,
+        spawned: impl FnMut(&[Entity]),
+    ) -> Result<(), Refusal> {
+        self.spawn_flat_batch(bundles.map(flatten), spawned)
+    }
+
+    #[inline]
+    fn spawn_flat_batch<B: FlatBundle>(
         &mut self,
         mut bundles: impl Iterator<Item = B>,
         mut spawned: impl FnMut(&[Entity]),
     ) -> Result<(), Refusal> {
-        let id = self.bundle::<B>()?;
-        let table_id = self.spawn_table(id);
+        let id = self.bundle_id::<B>()?;
+        let table = self.spawn_table(id);
+        // Each round spawns one entity in the usual way, which grows the table if it is full, and then fills the rest.
         loop {
-            let (mut next, mut hint) = (None, 0);
-            self.journal.guard(|| (hint, next) = (bundles.size_hint().0, bundles.next()));
-            let Some(next) = next else { return Ok(()) };
+            let Some((hint, Some(next))) = self.journal.catch(|| (bundles.size_hint().0, bundles.next())) else {
+                return Ok(());
+            };
             // The hint may lie, so failing to honour it is no error.
-            let table = &mut self.tables[table_id];
-            table.try_reserve(hint.min(table.len().max(TRUSTED_HINT)));
-            spawned(&[self.spawn(next)?]);
-            if B::HAS_PACKED || B::HAS_HOOKS {
+            let believed = hint.min(self.tables[table].len().max(TRUSTED_HINT));
+            self.tables[table].try_reserve(believed);
+            // SAFETY: they are the bundle's id and table.
+            spawned(&[unsafe { self.spawn_into(table, id, next) }?]);
+            if B::PACKED || B::HOOKED || B::REQUIRING {
                 continue;
             }
 
-            let first = self.tables[table_id].len();
-            let room = self.tables[table_id].spare().min(self.slots.room());
-            // SAFETY: they are the bundle's id and table.
-            let count = unsafe { self.fill(table_id, id, &mut bundles, room) };
-            self.slots.allocate_rows(table_id, &mut self.tables[table_id].entities, count);
-            if !self.tables[table_id].unobserved {
+            let first = self.tables[table].len();
+            let room = self.tables[table].spare().min(self.slots.room());
+            // SAFETY: they are the bundle's id and table, and `room` rows are spare.
+            let count = unsafe { self.fill(table, id, &mut bundles, room) };
+            self.slots.allocate_rows(table, &mut self.tables[table].entities, count);
+            if !self.tables[table].unobserved {
                 for row in first..first + count {
-                    let at = Location { table: table_id, row: row as u32 };
-                    self.welcome(self.tables[table_id].entities[row], at, id);
+                    self.after_spawn(self.tables[table].entities[row], Location { table, row: row as u32 }, id);
                 }
             }
-            spawned(&self.tables[table_id].entities[first..]);
+            spawned(&self.tables[table].entities[first..]);
             if count < room {
                 return Ok(());
             }
@@ -90,18 +130,19 @@ impl Store {
     /// Writes up to `limit` of `bundles` into the spare rows of their table, and tells how many there were.
     ///
     /// # Safety
-    /// `id` is `B`'s, and `table` is where it spawns.
+    /// `id` is `B`'s, `table` is where it spawns, and `limit` of its rows are spare.
     #[inline]
-    unsafe fn fill<B: Bundle>(
+    unsafe fn fill<B: FlatBundle>(
         &mut self,
         table: TableId,
         id: BundleId,
         bundles: &mut impl Iterator<Item = B>,
         limit: usize,
     ) -> usize {
-        // SAFETY: the caller's guarantee.
+        debug_assert!(limit <= self.tables[table].spare());
+        // SAFETY: `id` is `B`'s, and the table that it spawns into has all of its table types.
         let Some(columns) = (unsafe { self.columns_of::<B>(table, id) }) else { return 0 };
-        let (first, limit) = (self.tables[table].len(), limit.min(self.tables[table].spare()));
+        let first = self.tables[table].len();
         let mut count = 0;
         self.journal.guard(|| {
             while count < limit {

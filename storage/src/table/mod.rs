@@ -41,6 +41,8 @@ pub(crate) enum Step {
     Gain,
     /// It has all but this one, and no more.
     Lose(ComponentId),
+    /// It has some of them, and no more.
+    LoseSeveral,
 }
 
 /// The entities that share a set of table types, a mask and an enabled flag.
@@ -184,6 +186,10 @@ impl Table {
                 let into = match step {
                     Step::Gain => Some(targets.find(|into| into.id == column.id).unwrap_unchecked()),
                     Step::Lose(id) => (column.id != id).then(|| targets.next().unwrap_unchecked()),
+                    Step::LoseSeveral => match targets.as_slice().first() {
+                        Some(into) if into.id == column.id => targets.next(),
+                        _ => None,
+                    },
                 };
                 column.vacate(row, last, into.map(|into| (into, end)));
             }

@@ -9,21 +9,33 @@ impl Store {
     /// If a clone or destructor panics, the image cannot be restored until it is captured again.
     pub fn capture(&self, image: &mut Image, copier: impl Fn(ComponentType) -> Option<fn() -> Values>) {
         image.clear();
+        image.meets_requirements = true;
+        let copy = |image: &mut Image, column: ColumnRef<'_>| {
+            let Some(empty) = copier(column.ty()) else {
+                image.meets_requirements &= self.types.required_by(column.id()).is_empty();
+                return None;
+            };
+            Some(image.copy_column(column, empty))
+        };
         for table in self.filled_tables() {
             for column in table.columns() {
-                let copied = copier(column.ty()).map(|empty| image.copy_column(column, empty));
-                image.columns.extend(copied);
+                if let Some(copied) = copy(image, column) {
+                    image.columns.push(copied);
+                }
             }
             image.end_table(table.entities(), table.mask(), table.is_enabled());
         }
-        for (set, column) in self.filled_sets().flat_map(|set| set.columns().map(move |column| (set, column))) {
-            if let Some(copied) = copier(column.ty()).map(|empty| image.copy_column(column, empty)) {
-                image.stocks[copied.stock].owners.extend_from_slice(set.entities());
+        for set in self.filled_sets() {
+            for column in set.columns() {
+                if let Some(copied) = copy(image, column) {
+                    image.stocks[copied.stock].owners.extend_from_slice(set.entities());
+                }
             }
         }
         image.vacancies.free.extend(self.free_handles());
         image.vacancies.retired.extend(self.retired_slots());
-        (image.tick, image.is_whole) = (self.tick, true);
+        image.tick = self.tick;
+        image.is_whole = true;
     }
 }
 
@@ -43,11 +55,11 @@ impl Image {
     }
 
     fn copy_column(&mut self, column: ColumnRef<'_>, empty: fn() -> Values) -> ColumnImage {
-        let index = self.stock_index(column.ty(), empty);
+        let index = self.stock_of.get(&column.ty()).copied().unwrap_or_else(|| self.add_stock(column.ty(), empty()));
         let stock = &mut self.stocks[index];
         let first = stock.values.len();
         stock.values.extend(column.values());
-        column.marks().for_each(|marks| stock.marks.push(marks));
+        stock.marks.extend(column.marks());
         ColumnImage { stock: index, first }
     }
 }

@@ -32,13 +32,7 @@ impl Draft {
     /// Makes a table of `entities` and the columns that were added since the last one.
     pub fn end_table(&mut self, entities: &[Entity], mask: Mask, enabled: bool) -> Result<(), Flaw> {
         self.0.end_table(entities, mask, enabled);
-        let (table, mut seen) = (&self.0.tables[self.0.tables.len() - 1], FxHashSet::default());
-        // From the last, so that a type's second column is met before the count of its first goes wrong.
-        let result = self.0.columns[table.columns.clone()].iter().rev().try_for_each(|column| {
-            let stock = &self.0.stocks[column.stock];
-            ensure(seen.insert(column.stock), format_args!("a table lists `{:?}` twice", stock.ty))?;
-            check_count(stock.ty, stock.values.len() - column.first, entities.len())
-        });
+        let result = check_last_table(&self.0);
         self.0.is_whole &= result.is_ok();
         result
     }
@@ -59,16 +53,17 @@ impl Draft {
     }
 
     fn add_values(&mut self, ty: ComponentType, values: Values, marks: Vec<RowMarks>) -> ColumnImage {
-        let mut values = Some(values);
-        let index = self.0.stock_index(ty, || values.take().expect("taken once"));
-        let stock = &mut self.0.stocks[index];
-        let first = values.map_or(0, |values| {
-            let first = stock.values.len();
-            stock.values.append(values);
-            first
-        });
-        stock.marks.extend(marks);
-        ColumnImage { stock: index, first }
+        let image = &mut self.0;
+        let column = match image.stock_of.get(&ty) {
+            Some(&stock) => {
+                let first = image.stocks[stock].values.len();
+                image.stocks[stock].values.append(values);
+                ColumnImage { stock, first }
+            }
+            None => ColumnImage { stock: image.add_stock(ty, values), first: 0 },
+        };
+        image.stocks[column.stock].marks.extend(marks);
+        column
     }
 
     /// The image, with its entities under their own handles. No mark may be later than `tick`.
@@ -78,15 +73,8 @@ impl Draft {
         ensure(image.is_whole && first_unused == image.columns.len(), format_args!("a table is incomplete"))?;
         image.tables.retain(|table| !table.rows.is_empty());
         let living = check_slots(&image)?;
-        let mut owns =
-            vec![usize::MAX; if image.stocks.iter().all(|s| s.owners.is_empty()) { 0 } else { living.len() }];
-        for (index, stock) in image.stocks.iter().enumerate() {
-            for &owner in &stock.owners {
-                let is_alive = living.get(owner.index()) == Some(&owner.version());
-                ensure(is_alive, format_args!("entity {owner} has a `{:?}`, but is not alive", stock.ty))?;
-                let is_first = std::mem::replace(&mut owns[owner.index()], index) != index;
-                ensure(is_first, format_args!("entity {owner} has `{:?}` twice", stock.ty))?;
-            }
+        check_owners(&image, &living)?;
+        for stock in &image.stocks {
             let in_order = stock.marks.iter().all(|marks| marks.added.max(marks.changed) <= tick);
             let is_sound = in_order && [0, stock.values.len()].contains(&stock.marks.len());
             ensure(is_sound, format_args!("the change marks of `{:?}` are impossible", stock.ty))?;
@@ -125,11 +113,42 @@ fn check_count(ty: ComponentType, values: usize, entities: usize) -> Result<(), 
     ensure(values == entities, format_args!("there are {values} values of `{ty:?}` for {entities} entities"))
 }
 
+/// Checks that the table that was made last has each type once, and a value of it for each entity.
+fn check_last_table(image: &Image) -> Result<(), Flaw> {
+    let table = image.tables.last().expect("a table was just made");
+    let mut seen = FxHashSet::default();
+    // From the last, so that a type's second column is met before the count of its first goes wrong.
+    for column in image.columns[table.columns.clone()].iter().rev() {
+        let stock = &image.stocks[column.stock];
+        ensure(seen.insert(column.stock), format_args!("a table lists `{:?}` twice", stock.ty))?;
+        check_count(stock.ty, stock.values.len() - column.first, table.rows.len())?;
+    }
+    Ok(())
+}
+
+/// Checks that the owners of each packed type are alive and distinct. `living` is what [`check_slots`] returned.
+fn check_owners(image: &Image, living: &[u32]) -> Result<(), Flaw> {
+    if image.stocks.iter().all(|stock| stock.owners.is_empty()) {
+        return Ok(());
+    }
+    // By slot, the last stock in which its entity was met.
+    let mut last_stock = vec![usize::MAX; living.len()];
+    for (index, stock) in image.stocks.iter().enumerate() {
+        for &owner in &stock.owners {
+            let is_alive = living.get(owner.index()) == Some(&owner.version());
+            ensure(is_alive, format_args!("entity {owner} has a `{:?}`, but is not alive", stock.ty))?;
+            ensure(last_stock[owner.index()] != index, format_args!("entity {owner} has `{:?}` twice", stock.ty))?;
+            last_stock[owner.index()] = index;
+        }
+    }
+    Ok(())
+}
+
 /// Checks that each slot is named once, and returns the version of the entity that lives in each, or 0.
 fn check_slots(image: &Image) -> Result<Vec<u32>, Flaw> {
     let count = image.slot_count();
     ensure(u32::try_from(count).is_ok(), format_args!("there are more entities than a world can hold"))?;
-    let (mut is_named, mut living) = (vec![false; count], vec![0; count]);
+    let mut is_named = vec![false; count];
     let retired = image.vacancies.retired.iter().map(|&slot| Entity { slot, version: NonZeroU32::MAX });
     for entity in image.entities.iter().chain(&image.vacancies.free).copied().chain(retired) {
         match is_named.get_mut(entity.index()) {
@@ -138,7 +157,10 @@ fn check_slots(image: &Image) -> Result<Vec<u32>, Flaw> {
             None => return Err(Flaw(format!("entity {entity} is past the {count} slots that are listed"))),
         }
     }
-    image.entities.iter().for_each(|entity| living[entity.index()] = entity.version());
+    let mut living = vec![0; count];
+    for entity in &image.entities {
+        living[entity.index()] = entity.version();
+    }
     Ok(living)
 }
 

@@ -2,7 +2,9 @@
 //!
 //! An [`Image`] names types by their Rust type and tables by their order, so it fits any store.
 
+mod aside;
 mod capture;
+mod complete;
 mod draft;
 mod merge;
 mod restore;
@@ -27,6 +29,8 @@ use std::sync::Mutex;
 #[derive(Default)]
 pub struct Image {
     is_whole: bool,
+    /// Whether it is known that no entity lacks a required component.
+    meets_requirements: bool,
     tick: Stamp,
     /// In iteration order.
     entities: Vec<Entity>,
@@ -35,7 +39,7 @@ pub struct Image {
     columns: Vec<ColumnImage>,
     stocks: Vec<Stock>,
     stock_of: FxHashMap<ComponentType, usize>,
-    /// Kept for its capacity.
+    /// Kept for its capacity. The mutex lets a restore use it through a shared reference.
     scratch: Mutex<restore::Scratch>,
 }
 
@@ -71,6 +75,7 @@ impl Clone for Image {
     fn clone(&self) -> Self {
         Self {
             is_whole: self.is_whole,
+            meets_requirements: self.meets_requirements,
             tick: self.tick,
             entities: self.entities.clone(),
             vacancies: self.vacancies.clone(),
@@ -97,13 +102,18 @@ impl Image {
         self.stock_of.get(&ty).is_some_and(|&stock| !self.stocks[stock].values.is_empty())
     }
 
-    fn stock_index(&mut self, ty: ComponentType, empty: impl FnOnce() -> Values) -> usize {
-        *self.stock_of.entry(ty).or_insert_with(|| {
-            let values = empty();
-            assert!(values.as_slice().item_type() == ty.id(), "the values are not of type `{}`", ty.name());
-            self.stocks.push(Stock { ty, values, owners: Vec::new(), marks: Vec::new() });
-            self.stocks.len() - 1
-        })
+    /// The types of a table's columns.
+    fn types_of(&self, table: &TableImage) -> impl Iterator<Item = ComponentType> {
+        self.columns[table.columns.clone()].iter().map(|column| self.stocks[column.stock].ty)
+    }
+
+    /// Starts the stock of a type that has none yet, and returns its index.
+    fn add_stock(&mut self, ty: ComponentType, values: Values) -> usize {
+        assert!(values.as_slice().item_type() == ty.id(), "the values are not of type `{}`", ty.name());
+        let index = self.stocks.len();
+        self.stocks.push(Stock { ty, values, owners: Vec::new(), marks: Vec::new() });
+        self.stock_of.insert(ty, index);
+        index
     }
 
     /// Makes a table of `entities` and the columns that were pushed since the last table.

@@ -1,319 +1,324 @@
 //! Makes a store a copy of an image, in the memory that it already has.
 //!
-//! Between the eviction of the old values and the end, tables list rows that hold no value. Nothing can look: clones
-//! and destructors have no way to the store, and their panics go to the journal.
+//! Each value is cloned over the one that was in its row, which is dropped at that moment. So memory that one value
+//! frees serves the next, as when a vector is cloned into another. Until the end, tables list rows that are not theirs.
+//! Nothing can look: clones and destructors have no way to the store, and their panics are held back.
 
+use super::aside::{Aside, drop_rows, forget_rows};
 use super::{Image, Stock, TableImage};
-use crate::slots::{Location, Slot};
-use crate::store::Journal;
-use crate::table::{Column, PackedSet, Shape, Sharing, Table};
-use crate::{ComponentType, Entity, Mask, Stamp, Store, TableId};
-use std::num::NonZeroU32;
+use crate::slots::Location;
+use crate::table::{Column, Shape, Sharing, Table};
+use crate::{ComponentId, ComponentType, Entity, FirstPanic, Mask, Stamp, Store, TableId};
 use std::ops::Range;
 
 /// How many handles are compared at once, to see whether their slots are right already.
-const BLOCK: usize = 1024;
-const VACANT: Location = Location { table: TableId::NOWHERE, row: 0 };
+const BLOCK: usize = 64;
 
+/// What a restore works in. The image keeps it, so that restoring again allocates nothing.
 pub(super) struct Scratch {
     shape: Shape,
     /// The tables that had rows before.
-    evicted: Vec<TableId>,
-    /// By table id, how many rows hold values again.
-    filled: Vec<usize>,
-    /// The values of kept table types, while their rows are away.
-    parked: Vec<PackedSet>,
+    old_tables: Vec<TableId>,
+    /// By table id.
+    progress: Vec<Progress>,
+    /// The types whose values were moved aside, so that their columns hold no old values.
+    kept: Vec<ComponentId>,
+    aside: Aside,
 }
 
 impl Default for Scratch {
     fn default() -> Self {
-        let shape = Shape { types: Vec::new(), mask: Mask::ALL, enabled: true };
-        Self { shape, evicted: Vec::new(), filled: Vec::new(), parked: Vec::new() }
+        Self {
+            shape: Shape { types: Vec::new(), mask: Mask::ALL, enabled: true },
+            old_tables: Vec::new(),
+            progress: Vec::new(),
+            kept: Vec::new(),
+            aside: Aside::default(),
+        }
     }
+}
+
+/// How far one table is restored. The rows from `restored` up to `old`, if there are any, still hold old values.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    old: usize,
+    restored: usize,
+}
+
+/// One restore in progress.
+struct Restore<'a> {
+    store: &'a mut Store,
+    image: &'a Image,
+    scratch: &'a mut Scratch,
+    panic: FirstPanic,
 }
 
 impl Store {
     /// Replaces the entities and components with clones of those in `image`. No hook runs and no note is written.
     ///
-    /// Values of a type that `keeps` accepts, and that the image lacks, stay with the entities that are alive in it.
-    /// The tick never goes back. False if a clone panicked: then the store has no entities.
+    /// Values of a type that `keeps` accepts, and that the image lacks, stay with the entities that are alive in it,
+    /// unless they require what such an entity no longer has. A required value that is still missing gets its default.
+    /// The stamp never goes back. False if a clone or a default panicked: then the store has no entities.
     #[must_use]
     pub fn restore(&mut self, image: &Image, keeps: impl Fn(ComponentType) -> bool) -> bool {
         assert!(image.is_whole, "the image was not captured");
-        let (mut shared, mut own) = (image.scratch.try_lock(), Scratch::default());
+        // Another thread may be restoring another store from this image.
+        let mut shared = image.scratch.try_lock();
+        let mut own = Scratch::default();
         let scratch = shared.as_deref_mut().unwrap_or(&mut own);
-        self.park(scratch, |ty| !image.holds(ty) && keeps(ty));
-        self.evict(scratch);
-        self.tick = self.tick.max(image.tick);
-        self.restore_vacancies(image);
 
-        let mut packed = image.stocks.iter().filter(|stock| !stock.owners.is_empty());
-        let is_whole = image.tables.iter().all(|table| self.restore_table(image, table, scratch))
-            && packed.all(|stock| self.restore_set(stock));
-        for &id in &scratch.evicted {
-            self.tables[id].entities.truncate(scratch.filled.get(id.index()).copied().unwrap_or(0));
+        let mut restore = Restore { store: self, image, scratch, panic: FirstPanic::default() };
+        restore.set_aside(&|ty| !image.holds(ty) && keeps(ty));
+        let is_whole = restore.run();
+        if let Some(payload) = restore.panic.take() {
+            self.journal.keep_panic(payload);
         }
+        is_whole
+    }
+}
+
+impl Restore<'_> {
+    /// Copies the bytes of the values to keep. The copies own nothing until [`Self::begin`] gives up the originals, so
+    /// this may still unwind.
+    fn set_aside(&mut self, keeps: &dyn Fn(ComponentType) -> bool) {
+        let Scratch { aside, kept, .. } = self.scratch;
+        aside.forget_all();
+        kept.clear();
+        for table in self.store.filled_tables_and_sets() {
+            for column in table.columns().iter().filter(|column| keeps(column.ty)) {
+                // SAFETY: it is the table's column. `begin` gives up the originals; if that is not reached, the next
+                // restore forgets the copies.
+                unsafe { aside.copy_column(table, column) };
+                if !kept.contains(&column.id) {
+                    kept.push(column.id);
+                }
+            }
+        }
+    }
+
+    /// Everything after [`Self::set_aside`]. It does not unwind.
+    fn run(&mut self) -> bool {
+        let image = self.image;
+        self.begin();
+        let is_whole = self.scratch.aside.meet_requirements(image, self.store.tick, &mut self.panic)
+            && image.tables.iter().all(|table| self.restore_table(table))
+            && image.stocks.iter().filter(|stock| !stock.owners.is_empty()).all(|stock| self.restore_set(stock));
+        self.drop_surplus_rows();
         if !is_whole {
-            self.abandon(image);
+            self.abandon();
         }
-        self.return_parked(scratch);
+        let living = |store: &Store, entity| store.is_alive(entity).then_some(entity);
+        // SAFETY: a value is aside only for an entity that the image does not give that type.
+        unsafe { self.scratch.aside.move_packed_and_drop_rest(self.store, living, &mut self.panic) };
         is_whole
     }
 
-    /// Copies the bytes of the values to keep. The copies own nothing until [`Self::evict`] forgets the originals.
-    fn park(&self, scratch: &mut Scratch, keeps: impl Fn(ComponentType) -> bool) {
-        scratch.parked.iter_mut().for_each(forget_rows);
-        let tables = self.tables.order().iter().map(|&id| &self.tables[id]);
-        for table in tables.chain(self.types.packed_sets().map(|set| &set.table)).filter(|table| table.len() > 0) {
-            for column in table.columns().iter().filter(|column| keeps(column.ty)) {
-                let parked = &mut scratch.parked;
-                let index = parked.iter().position(|set| set.column().ty == column.ty).unwrap_or_else(|| {
-                    let mut set = PackedSet::new(Column::new(column.id, column.ty));
-                    set.table.columns_mut()[0].start_marking();
-                    set.table.unobserved = false;
-                    parked.push(set);
-                    parked.len() - 1
-                });
-                for (row, &entity) in table.entities.iter().enumerate() {
-                    parked[index].reserve(entity.index() + 1);
-                    let place = parked[index].push(entity);
-                    // SAFETY: the columns have one type, `row` is live, and `place` was just reserved.
-                    unsafe { move_value(column, row, parked[index].column(), place) };
-                }
+    /// Takes the tables out of the order, empties the packed sets that the image will not fill, and frees the vacant
+    /// slots. Tables keep their handles, to be compared with the image's.
+    fn begin(&mut self) {
+        let Self { store, image, scratch, panic } = self;
+        scratch.old_tables.clear();
+        scratch.old_tables.extend_from_slice(store.tables.order());
+        scratch.progress.clear();
+        scratch.progress.resize(store.tables.all().len(), Progress::default());
+        for &id in &scratch.old_tables {
+            scratch.progress[id.index()].old = store.tables[id].len();
+        }
+        store.tables.delist_all();
+
+        for set in store.types.packed_sets_mut().filter(|set| !image.holds(set.column().ty)) {
+            if !scratch.kept.contains(&set.column().id) {
+                // SAFETY: the rows are live, and are forgotten below.
+                unsafe { drop_rows(set.column(), 0..set.table.len(), panic) };
             }
+            forget_rows(set);
         }
+        store.tick = store.tick.max(image.tick);
+        store.slots.restore_vacancies(image.slot_count(), &image.vacancies.free, &image.vacancies.retired);
     }
 
-    /// Drops every value that is not parked. Tables keep their handles, to be compared with the image's.
-    fn evict(&mut self, scratch: &mut Scratch) {
-        scratch.filled.clear();
-        scratch.evicted.clear();
-        scratch.evicted.extend_from_slice(self.tables.order());
-        self.tables.delist_all();
-        let is_parked = |ty| scratch.parked.iter().any(|set| set.column().ty == ty && set.table.len() > 0);
-        let sets = self.types.packed_sets().map(|set| &set.table);
-        for table in scratch.evicted.iter().map(|&id| &self.tables[id]).chain(sets) {
-            for column in table.columns().iter().filter(|column| !is_parked(column.ty)) {
-                // SAFETY: the rows are live, and are from now on overwritten or forgotten.
-                unsafe { drop_rows(&mut self.journal, column, 0..table.len()) };
-            }
-        }
-        self.types.packed_sets_mut().for_each(forget_rows);
-    }
-
-    fn restore_vacancies(&mut self, image: &Image) {
-        let slots = &mut self.slots;
-        slots.slots.resize(image.slot_count(), Slot { version: NonZeroU32::MIN, location: VACANT });
-        slots.free.clear();
-        slots.free.extend(image.vacancies.free.iter().map(|entity| entity.slot));
-        slots.retired = image.vacancies.retired.len();
-        let retired = image.vacancies.retired.iter().map(|&slot| Entity { slot, version: NonZeroU32::MAX });
-        for entity in image.vacancies.free.iter().copied().chain(retired) {
-            slots.slots[entity.index()] = Slot { version: entity.version, location: VACANT };
-        }
-    }
-
-    /// Rows that get different parked types back go to different tables, so a table is restored run by run.
-    fn restore_table(&mut self, image: &Image, source: &TableImage, scratch: &mut Scratch) -> bool {
+    fn restore_table(&mut self, source: &TableImage) -> bool {
         let mut start = source.rows.start;
         while start < source.rows.end {
-            let rest = &image.entities[start..source.rows.end];
-            let len = in_tables(&scratch.parked).fold(rest.len(), |len, set| {
-                let holds = |entity| parked_row(set, entity).is_some();
-                rest[..len].iter().position(|&entity| holds(entity) != holds(rest[0])).unwrap_or(len)
-            });
-            if !self.restore_run(image, source, start..start + len, scratch) {
+            let end = start + self.scratch.aside.run_len(&self.image.entities[start..source.rows.end]);
+            if !self.restore_run(source, start..end) {
                 return false;
             }
-            start += len;
+            start = end;
         }
         true
     }
 
-    fn restore_run(&mut self, image: &Image, source: &TableImage, run: Range<usize>, scratch: &mut Scratch) -> bool {
-        let (entities, columns) = (&image.entities[run.clone()], &image.columns[source.columns.clone()]);
-        let Scratch { shape, filled, parked, .. } = scratch;
-        let returning = in_tables(parked).filter(|set| parked_row(set, entities[0]).is_some());
-        let types = columns.iter().map(|column| image.stocks[column.stock].ty);
-        shape.types.clear();
-        shape.types.extend(types.chain(returning.map(|set| set.column().ty)).map(|ty| self.register(ty)));
-        shape.types.sort_unstable();
-        (shape.mask, shape.enabled) = (source.mask, source.enabled);
-        let id = self.table_of(shape);
-        filled.resize(self.tables.all().len(), 0);
-        let rows = filled[id.index()]..filled[id.index()] + entities.len();
-        if !make_room(&mut self.journal, &mut self.tables[id], rows.end) {
+    /// Appends `run`, a range of the image's entities, to what is restored of its table.
+    fn restore_run(&mut self, source: &TableImage, run: Range<usize>) -> bool {
+        let Self { store, image, scratch, panic } = self;
+        let entities = &image.entities[run.clone()];
+        let id = store.table_for_run(image, source, &scratch.aside, entities[0], &mut scratch.shape);
+        scratch.progress.resize(store.tables.all().len(), Progress::default());
+        let Progress { old, restored } = scratch.progress[id.index()];
+        let rows = restored..restored + entities.len();
+        if !make_room(&mut store.tables[id], rows.end, panic) {
             return false;
         }
+        // The rows before this one hold old values, and the others are vacant.
+        let first_vacant = old.clamp(rows.start, rows.end);
 
-        let table = &self.tables[id];
-        let column_of = |ty: ComponentType| table.column(self.types.id(ty.id())).expect("the shape has the type");
+        let table = &store.tables[id];
+        let column_of = |ty: ComponentType| table.column(store.types.id(ty.id())).expect("the shape has the type");
+        let columns = &image.columns[source.columns.clone()];
         for (done, column) in columns.iter().enumerate() {
-            let (stock, first) = (&image.stocks[column.stock], column.first + (run.start - source.rows.start));
-            // SAFETY: the column has the stock's type and room for `rows`, which are past the filled ones.
-            if !unsafe { clone_rows(&mut self.journal, stock, first, column_of(stock.ty), rows.clone(), self.tick) } {
+            let stock = &image.stocks[column.stock];
+            let first = column.first + (run.start - source.rows.start);
+            let target = column_of(stock.ty);
+            // SAFETY: the column has the stock's type and room for `rows`. A type that the image holds is not kept,
+            // so the old values are live.
+            if !unsafe { clone_rows(stock, first, target, rows.clone(), first_vacant, panic) } {
                 for earlier in &columns[..done] {
-                    // SAFETY: these rows were just written, and do not count as filled.
-                    unsafe { drop_rows(&mut self.journal, column_of(image.stocks[earlier.stock].ty), rows.clone()) };
+                    // SAFETY: these rows were just written, and count as neither old nor restored.
+                    unsafe { drop_rows(column_of(image.stocks[earlier.stock].ty), first_vacant..rows.end, panic) };
                 }
                 return false;
             }
+            restore_marks(stock, first, target, rows.clone(), store.tick);
         }
-        for set in parked.iter_mut().filter(|set| !set.column().ty.storage().is_packed()) {
-            for (row, &entity) in rows.clone().zip(entities) {
-                let Some(place) = parked_row(set, entity) else { break };
-                // SAFETY: the columns have one type, `row` is vacant, and the parked value is forgotten at once.
-                unsafe { move_value(set.column(), place, column_of(set.column().ty), row) };
-                set.swap_remove(entity, place);
+        for column in scratch.aside.table_types(entities[0]).map(column_of) {
+            if !scratch.kept.contains(&column.id) {
+                // SAFETY: the old values of a type that is not kept are live, and are overwritten below.
+                unsafe { drop_rows(column, rows.start..first_vacant, panic) };
             }
         }
-        self.seat(id, rows.start, entities);
-        filled[id.index()] = rows.end;
+        // SAFETY: there is room for the rows, and their old values were either set aside or just dropped.
+        unsafe { scratch.aside.move_run(entities, table, rows.start) };
+
+        store.assign_rows(id, rows.start, entities);
+        scratch.progress[id.index()].restored = rows.end;
         if rows.start == 0 {
-            self.tables.enlist(id);
+            store.tables.enlist(id);
         }
         true
-    }
-
-    /// Gives `entities` the rows from `first` on. One that is in its row already has the right slot too.
-    fn seat(&mut self, table: TableId, first: usize, entities: &[Entity]) {
-        let seated = &mut self.tables[table].entities;
-        for (start, block) in (first..).step_by(BLOCK).zip(entities.chunks(BLOCK)) {
-            match seated.get_mut(start..start + block.len()) {
-                Some(old) if old.iter().zip(block).fold(0, |bits, (a, b)| bits | (a.to_raw() ^ b.to_raw())) == 0 => {
-                    continue;
-                }
-                Some(old) => old.copy_from_slice(block),
-                None => {
-                    seated.truncate(start);
-                    seated.extend_from_slice(block);
-                }
-            }
-            for (row, entity) in (start..).zip(block) {
-                let location = Location { table, row: row as u32 };
-                self.slots.slots[entity.index()] = Slot { version: entity.version, location };
-            }
-        }
     }
 
     fn restore_set(&mut self, stock: &Stock) -> bool {
-        let (id, rows) = (self.register(stock.ty), 0..stock.owners.len());
-        let set = self.types.packed_mut(id).expect("only a packed type has owners");
-        let is_whole = make_room(&mut self.journal, &mut set.table, rows.end)
-            // SAFETY: the set has the stock's type and room for `rows`, and was emptied.
-            && unsafe { clone_rows(&mut self.journal, stock, 0, set.column(), rows, self.tick) };
-        if is_whole {
-            set.table.entities.extend_from_slice(&stock.owners);
-            set.reindex();
+        let id = self.store.register(stock.ty);
+        let set = self.store.types.packed_mut(id).expect("only a packed type has owners");
+        let old = set.table.len();
+        let len = stock.owners.len();
+        let is_whole = make_room(&mut set.table, len, &mut self.panic)
+            // SAFETY: the set has the stock's type and room for `len` rows, and its first `old` values are live.
+            && unsafe { clone_rows(stock, 0, set.column(), 0..len, old.min(len), &mut self.panic) };
+        if !is_whole {
+            // The set still has `old` live values, for `abandon` to drop.
+            return false;
         }
-        is_whole
+        restore_marks(stock, 0, set.column(), 0..len, self.store.tick);
+        // SAFETY: any rows from `len` up to `old` hold old values, which are forgotten below.
+        unsafe { drop_rows(set.column(), len..old, &mut self.panic) };
+        set.table.entities.clear();
+        set.table.entities.extend_from_slice(&stock.owners);
+        set.reindex();
+        true
     }
 
-    /// Gives packed values back to their owners, in their old order, and drops the values that have none.
-    fn return_parked(&mut self, scratch: &mut Scratch) {
-        for parked in &mut scratch.parked {
-            let id = self.types.id(parked.column().ty.id());
-            for (place, &entity) in parked.table.entities.iter().enumerate() {
-                match self.types.packed_mut(id).filter(|_| self.slots.locate(entity).is_some()) {
-                    Some(set) => {
-                        // The set held this value before, so it has room.
-                        let row = set.push(entity);
-                        // SAFETY: the columns have one type, `row` is vacant, and `place` is forgotten below.
-                        unsafe { move_value(parked.column(), place, set.column(), row) };
-                    }
-                    // SAFETY: the value is live, and is forgotten below.
-                    None => unsafe { drop_rows(&mut self.journal, parked.column(), place..place + 1) },
-                }
+    /// Drops the old rows that nothing was cloned over.
+    fn drop_surplus_rows(&mut self) {
+        for &id in &self.scratch.old_tables {
+            let Progress { old, restored } = self.scratch.progress[id.index()];
+            let table = &mut self.store.tables[id];
+            for column in table.columns().iter().filter(|column| !self.scratch.kept.contains(&column.id)) {
+                // SAFETY: any rows from `restored` up to `old` hold live values, which are forgotten below.
+                unsafe { drop_rows(column, restored..old, &mut self.panic) };
             }
-            forget_rows(parked);
+            table.entities.truncate(restored);
         }
     }
 
     /// Drops what has been restored so far, and frees the slots of all the image's entities.
-    fn abandon(&mut self, image: &Image) {
-        let sets = self.types.packed_sets().map(|set| &set.table);
-        for table in self.tables.order().iter().map(|&id| &self.tables[id]).chain(sets) {
-            // SAFETY: every listed row is filled, and is forgotten below.
-            table.columns().iter().for_each(|column| unsafe { drop_rows(&mut self.journal, column, 0..table.len()) });
+    fn abandon(&mut self) {
+        let store = &mut *self.store;
+        for table in store.filled_tables_and_sets() {
+            for column in table.columns() {
+                // SAFETY: every listed row holds a live value, and is forgotten below.
+                unsafe { drop_rows(column, 0..table.len(), &mut self.panic) };
+            }
         }
-        self.types.packed_sets_mut().for_each(forget_rows);
-        self.tables.all_mut().iter_mut().for_each(|table| table.entities.clear());
-        self.tables.delist_all();
-        for &entity in &image.entities {
-            self.slots.slots[entity.index()].version = entity.version;
-            self.slots.release(entity);
+        for set in store.types.packed_sets_mut() {
+            forget_rows(set);
+        }
+        for table in store.tables.all_mut() {
+            table.entities.clear();
+        }
+        store.tables.delist_all();
+        for &entity in &self.image.entities {
+            // A slot is released from the version that it has, so it first gets the image's.
+            store.slots.assign(entity, Location::NOWHERE);
+            store.slots.release(entity);
         }
     }
 }
 
-/// The parked sets whose values belong in tables.
-fn in_tables(parked: &[PackedSet]) -> impl Iterator<Item = &PackedSet> {
-    parked.iter().filter(|set| set.table.len() > 0 && !set.column().ty.storage().is_packed())
-}
-
-fn parked_row(set: &PackedSet, entity: Entity) -> Option<usize> {
-    set.row(entity).filter(|&row| set.table.entities[row] == entity)
-}
-
-/// Empties a set without dropping its values. Its capacity and the length of its index stay.
-fn forget_rows(set: &mut PackedSet) {
-    while let Some(&last) = set.table.entities.last() {
-        set.swap_remove(last, set.table.len() - 1);
+impl Store {
+    /// Gives `entities` the rows from `first` on. One that is in its row already has the right slot too.
+    fn assign_rows(&mut self, table: TableId, first: usize, entities: &[Entity]) {
+        let owners = &mut self.tables[table].entities;
+        for (start, block) in (first..).step_by(BLOCK).zip(entities.chunks(BLOCK)) {
+            match owners.get_mut(start..start + block.len()) {
+                Some(old) if are_equal(old, block) => continue,
+                Some(old) => old.copy_from_slice(block),
+                None => {
+                    owners.truncate(start);
+                    owners.extend_from_slice(block);
+                }
+            }
+            for (row, &entity) in (start..).zip(block) {
+                self.slots.assign(entity, Location { table, row: row as u32 });
+            }
+        }
     }
+}
+
+/// Compares two lists of one length. It has no early exit, so that it is vectorised.
+fn are_equal(old: &[Entity], new: &[Entity]) -> bool {
+    let mut differences = 0;
+    for (old, new) in old.iter().zip(new) {
+        differences |= old.to_raw() ^ new.to_raw();
+    }
+    differences == 0
 }
 
 /// Gives `table` capacity for `rows` rows in all. Failure counts as a panic.
-fn make_room(journal: &mut Journal, table: &mut Table, rows: usize) -> bool {
+fn make_room(table: &mut Table, rows: usize, panic: &mut FirstPanic) -> bool {
     let has_room = table.try_reserve(rows.saturating_sub(table.len()));
-    journal.guard(|| assert!(has_room, "out of memory for a table of {rows} rows"));
+    panic.guard(|| assert!(has_room, "out of memory for a table of {rows} rows"));
     has_room
 }
 
-/// Copies the bytes and the marks of one value.
+/// Makes `rows` clones of the stock's values from `first` on. False if a clone panicked: then the same rows hold values
+/// as before, some of them new ones.
 ///
 /// # Safety
-/// As [`Column::take_value`].
-unsafe fn move_value(from: &Column, from_row: usize, to: &Column, row: usize) {
-    // SAFETY: the caller's guarantee.
-    unsafe { to.take_value(row, from, from_row) };
-    to.take_marks(row, from, from_row);
-}
-
-/// # Safety
-/// The values in `rows` are live, and are not used again.
-unsafe fn drop_rows(journal: &mut Journal, column: &Column, rows: Range<usize>) {
-    if let Some(drop) = column.ty.0.drop {
-        // SAFETY: the caller's guarantee.
-        rows.for_each(|row| journal.guard(|| unsafe { drop(column.at(row)) }));
-    }
-}
-
-/// Fills `rows` from the stock's values from `first` on: all of them, or none if it returns false. Values that have no
-/// marks count as added `now`.
-///
-/// # Safety
-/// The column has the stock's type, and `rows` are vacant and within its capacity.
+/// The column has the stock's type, and `rows` are within its capacity. They hold live values up to `first_vacant`,
+/// which lies between their start and their end, and none from there on.
 unsafe fn clone_rows(
-    journal: &mut Journal,
     stock: &Stock,
     first: usize,
     column: &Column,
     rows: Range<usize>,
-    now: Stamp,
+    first_vacant: usize,
+    panic: &mut FirstPanic,
 ) -> bool {
-    let (source, mut is_done) = (first..first + rows.len(), false);
-    journal.guard(|| {
-        // SAFETY: the caller's guarantee.
-        unsafe { stock.values.clone_to(source.clone(), column.at(rows.start)) };
-        is_done = true;
-    });
-    match (&column.marks, stock.marks.get(source)) {
-        (Some(marks), Some(saved)) => rows.zip(saved).for_each(|(row, saved)| {
-            marks.added.set(row, saved.added, Sharing::AnyTick);
-            marks.changed.set(row, saved.changed, Sharing::AnyTick);
-        }),
-        (Some(marks), None) => marks.set_new(rows, now),
-        (None, _) => {}
+    debug_assert!(stock.ty == column.ty && (rows.start..=rows.end).contains(&first_vacant));
+    // SAFETY: the rows are a column's memory for this type, of which the first so many hold live values.
+    unsafe { stock.values.clone_to(first..first + rows.len(), column.at(rows.start), first_vacant - rows.start, panic) }
+}
+
+/// Gives `rows` the marks of the stock's values from `first` on. Values that have no marks count as added `now`.
+fn restore_marks(stock: &Stock, first: usize, column: &Column, rows: Range<usize>, now: Stamp) {
+    let Some(marks) = &column.marks else { return };
+    let Some(saved) = stock.marks.get(first..first + rows.len()) else {
+        return marks.set_new(rows, now);
+    };
+    for (row, saved) in rows.zip(saved) {
+        marks.added.set(row, saved.added, Sharing::AnyTick);
+        marks.changed.set(row, saved.changed, Sharing::AnyTick);
     }
-    is_done
 }

@@ -1,11 +1,12 @@
 //! Slices and vectors whose item type is known only at run time.
 
-use crate::Singletons;
+use crate::{FirstPanic, Singletons};
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::mem::{MaybeUninit, needs_drop};
 use std::ops::Range;
+use std::slice;
 
 /// A `&[T]` with `T` erased.
 #[derive(Clone, Copy)]
@@ -51,13 +52,14 @@ impl<'a> AnySlice<'a> {
     pub fn typed<T: Any>(self) -> &'a [T] {
         assert!(self.item_type == TypeId::of::<T>(), "the items are not of type `{}`", std::any::type_name::<T>());
         // SAFETY: the type is right, and `from_parts` was promised the rest.
-        unsafe { std::slice::from_raw_parts(self.data.cast(), self.len) }
+        unsafe { slice::from_raw_parts(self.data.cast(), self.len) }
     }
 }
 
 /// A `Vec<T>` with `T` erased. A method that is given items or a target of another type panics.
 pub struct Values(Box<dyn Erased>);
 
+/// What [`Values`] needs of a `Vec<T>`.
 trait Erased: Any + Send + Sync {
     fn as_any_slice(&self) -> AnySlice<'_>;
     fn clone_range(&self, range: Range<usize>) -> Values;
@@ -70,8 +72,8 @@ trait Erased: Any + Send + Sync {
     fn clone_onto_queue(&self, queue: &mut dyn Any);
     fn set_singleton(&self, singletons: &mut Singletons);
     /// # Safety
-    /// As [`Values::clone_to`].
-    unsafe fn clone_to(&self, range: Range<usize>, target: *mut u8);
+    /// `target` is unshared memory for the values in `range`. Its first `live` places hold values, and the rest none.
+    unsafe fn clone_to(&self, range: Range<usize>, target: *mut u8, live: usize, panic: &mut FirstPanic) -> bool;
 }
 
 impl Values {
@@ -139,22 +141,31 @@ impl Values {
         self.0.forget_all();
     }
 
-    /// Writes clones of the values in `range` to `target`: all of them, or none if it panics.
+    /// Writes clones of the values in `range` to `target`, dropping the `live` values that it starts with.
+    ///
+    /// False if a clone panicked. Then the first `live` places still hold values, old or new, and the rest none.
     ///
     /// # Safety
-    /// `target` is aligned, vacant and unshared memory for that many values of this type.
-    pub(super) unsafe fn clone_to(&self, range: Range<usize>, target: *mut u8) {
-        // SAFETY: the caller's guarantee.
-        unsafe { self.0.clone_to(range, target) }
+    /// `target` is aligned and unshared memory for that many values of this type. Its first `live` places hold values,
+    /// and the rest none.
+    pub(super) unsafe fn clone_to(
+        &self,
+        range: Range<usize>,
+        target: *mut u8,
+        live: usize,
+        panic: &mut FirstPanic,
+    ) -> bool {
+        // SAFETY: `target` is unshared memory for these values, and holds `live` of them.
+        unsafe { self.0.clone_to(range, target, live, panic) }
     }
 
     /// Copies the bytes of the values in `range` to `target`.
     ///
     /// # Safety
-    /// As [`Self::clone_to`], and these values are not used or dropped again.
+    /// `target` is vacant, unshared memory for that many values of this type, and these are not used or dropped again.
     pub(super) unsafe fn move_to(&self, range: Range<usize>, target: *mut u8) {
         let items = self.as_slice().range(range);
-        // SAFETY: the caller's guarantee.
+        // SAFETY: `range` was checked, and `target` is other memory with room for these bytes.
         unsafe { target.copy_from_nonoverlapping(items.data, items.len * items.item_size) }
     }
 }
@@ -216,48 +227,58 @@ impl<T: Any + Clone + Send + Sync> Erased for Vec<T> {
     fn set_singleton(&self, singletons: &mut Singletons) {
         match (self.first(), singletons.get_mut::<T>()) {
             (Some(value), Some(present)) => present.clone_from(value),
-            (Some(value), None) => _ = singletons.set(value.clone()),
+            (Some(value), None) => drop(singletons.set(value.clone())),
             (None, _) => {}
         }
     }
 
-    unsafe fn clone_to(&self, range: Range<usize>, target: *mut u8) {
+    unsafe fn clone_to(&self, range: Range<usize>, target: *mut u8, live: usize, panic: &mut FirstPanic) -> bool {
         let source = &self[range];
-        // SAFETY: the caller's guarantee.
-        let target = unsafe { std::slice::from_raw_parts_mut(target.cast(), source.len()) };
-        let done = if const { !needs_drop::<T>() && size_of::<T>() <= 128 } { write_blocks(source, target) } else { 0 };
-        write_clones(&source[done..], &mut target[done..]);
+        // Values with no destructor can simply be overwritten.
+        let live = if needs_drop::<T>() { live } else { 0 };
+        let (replacing, new) = source.split_at(live);
+        let target = target.cast::<T>();
+        // SAFETY: the two slices divide the target's unshared memory, and the first holds live values.
+        let (old, vacant) = unsafe {
+            (slice::from_raw_parts_mut(target, live), slice::from_raw_parts_mut(target.add(live).cast(), new.len()))
+        };
+        replace_with_clones(replacing, old, panic) && panic.catch(|| write_clones(new, vacant)).is_some()
     }
 }
 
-/// Clones as many whole blocks as there are, and tells how many values that was. For plain data, the clone of an array
-/// compiles to a `memcpy` where a loop over its items does not. Not inlined, so the slices are known to be distinct.
+/// False if a clone panicked. It does not use `clone_from`, where a destructor's panic would look like a clone's.
+fn replace_with_clones<T: Clone>(source: &[T], target: &mut [T], panic: &mut FirstPanic) -> bool {
+    for (place, value) in target.iter_mut().zip(source) {
+        let Some(clone) = panic.catch(|| value.clone()) else { return false };
+        let old = std::mem::replace(place, clone);
+        panic.guard(|| drop(old));
+    }
+    true
+}
+
+/// Writes a clone of each value, or none if one panics. It is not inlined, so that the optimiser knows that the slices
+/// are distinct, and can copy plain data in bulk.
 #[inline(never)]
-fn write_blocks<T: Clone>(source: &[T], target: &mut [MaybeUninit<T>]) -> usize {
-    const BLOCK: usize = 128;
-    let blocks = source.as_chunks::<BLOCK>().0;
-    for (place, block) in target.as_chunks_mut::<BLOCK>().0.iter_mut().zip(blocks) {
-        // SAFETY: `place` is an array of as many `MaybeUninit<T>`, which have the layout of `T`.
-        unsafe { place.as_mut_ptr().cast::<[T; BLOCK]>().write(block.clone()) };
-    }
-    blocks.len() * BLOCK
-}
-
 fn write_clones<T: Clone>(source: &[T], target: &mut [MaybeUninit<T>]) {
-    /// Drops the first so many values if a clone panics.
-    struct Written<'a, T>(&'a mut [MaybeUninit<T>], usize);
+    /// Drops the first `len` values if a clone panics.
+    struct Written<'a, T> {
+        places: &'a mut [MaybeUninit<T>],
+        len: usize,
+    }
 
     impl<T> Drop for Written<'_, T> {
         fn drop(&mut self) {
-            // SAFETY: these were written below, and nothing else owns them.
-            self.0[..self.1].iter_mut().for_each(|value| unsafe { value.assume_init_drop() });
+            for place in &mut self.places[..self.len] {
+                // SAFETY: it was written below, and nothing else owns it.
+                unsafe { place.assume_init_drop() };
+            }
         }
     }
 
-    let mut written = Written(target, 0);
-    for (place, value) in written.0.iter_mut().zip(source) {
+    let mut written = Written { places: target, len: 0 };
+    for (place, value) in written.places.iter_mut().zip(source) {
         place.write(value.clone());
-        written.1 += 1;
+        written.len += 1;
     }
     std::mem::forget(written);
 }

@@ -2,9 +2,8 @@
 
 use super::AnySlice;
 use crate::table::{Column, Table};
-use crate::{ComponentType, Entity, Mask, Singletons, Stamp, Store, TableId};
-use std::any::{Any, TypeId};
-use std::num::NonZeroU32;
+use crate::{ComponentId, ComponentType, Entity, Mask, Stamp, Store};
+use std::any::TypeId;
 
 /// A non-empty table, or the values of one packed type.
 #[derive(Clone, Copy)]
@@ -19,9 +18,10 @@ pub struct ColumnRef<'s> {
 
 /// When a value was added and last changed.
 #[derive(Clone, Copy)]
-#[allow(missing_docs)]
 pub struct RowMarks {
+    /// When the entity got a value of the type.
     pub added: Stamp,
+    /// When the value was last written.
     pub changed: Stamp,
 }
 
@@ -62,6 +62,10 @@ impl<'s> ColumnRef<'s> {
         self.column.ty
     }
 
+    pub(super) fn id(self) -> ComponentId {
+        self.column.id
+    }
+
     /// One value a row.
     pub fn values(self) -> AnySlice<'s> {
         // SAFETY: a table's first `len` values are live. Whoever writes through `&Store` has promised that no such
@@ -71,8 +75,12 @@ impl<'s> ColumnRef<'s> {
 
     /// The marks of each row, or none if nothing watches the type.
     pub fn marks(self) -> impl Iterator<Item = RowMarks> {
-        self.column.marks.iter().flat_map(move |marks| {
-            (0..self.len).map(|row| RowMarks { added: marks.added.get(row), changed: marks.changed.get(row) })
+        let marks = self.column.marks.as_deref();
+        let rows = if marks.is_some() { self.len } else { 0 };
+        // A mapped range has an exact length, which lets a vector take the marks in one go.
+        (0..rows).map(move |row| {
+            let marks = marks.expect("there are rows only if there are marks");
+            RowMarks { added: marks.added.get(row), changed: marks.changed.get(row) }
         })
     }
 }
@@ -86,6 +94,11 @@ impl Store {
     /// The non-empty packed sets, each with one column, in an order that must not reach a result.
     pub fn filled_sets(&self) -> impl Iterator<Item = TableRef<'_>> {
         self.types.packed_sets().map(|set| &set.table).filter(|table| table.len() > 0).map(TableRef)
+    }
+
+    /// The non-empty tables, and then the table of each non-empty packed set.
+    pub(super) fn filled_tables_and_sets(&self) -> impl Iterator<Item = &Table> {
+        self.filled_tables().chain(self.filled_sets()).map(|rows| rows.0)
     }
 
     /// Each component of `entity`, as a slice of one value. None if it is dead.
@@ -110,31 +123,16 @@ impl Store {
 
     /// The handles of the free slots, the next to be given out last.
     pub fn free_handles(&self) -> impl DoubleEndedIterator<Item = Entity> + ExactSizeIterator {
-        self.slots.free.iter().map(|&slot| Entity { slot, version: self.slots.slots[slot as usize].version })
+        self.slots.free_handles()
     }
 
     /// The slots whose versions are spent, ascending.
     pub fn retired_slots(&self) -> impl Iterator<Item = u32> {
-        let slots = (0..).zip(&self.slots.slots);
-        let spent =
-            slots.filter(|(_, slot)| slot.version == NonZeroU32::MAX && slot.location.table == TableId::NOWHERE);
-        spent.map(|(index, _)| index).filter(|index| !self.slots.free.contains(index)).take(self.slots.retired)
+        self.slots.retired_slots().into_iter()
     }
 
     /// Drops each singleton whose type is not `wanted`.
     pub fn retain_singletons(&mut self, wanted: impl Fn(TypeId) -> bool) {
-        for cell in &mut self.singletons.cells {
-            if let Some(value) = cell.value.take_if(|value| !wanted(Any::type_id(value.get_mut()))) {
-                self.journal.guard(|| drop(value));
-            }
-        }
-    }
-}
-
-impl Singletons {
-    /// Each value with the name of its type, in an order that must not reach a result.
-    pub fn values(&self) -> impl Iterator<Item = (&'static str, AnySlice<'_>)> {
-        // SAFETY: only `get_mut_unchecked` writes through `&self`, and its caller rules out this call meanwhile.
-        self.cells.iter().filter_map(|cell| Some((cell.name, AnySlice::one(unsafe { &*cell.value.as_ref()?.get() }))))
+        self.singletons.retain(wanted, |value| self.journal.guard(|| drop(value)));
     }
 }
