@@ -10,12 +10,30 @@ mod shipped {
     use std::time::{Duration, Instant};
 
     pub(crate) use parking_lot::{Condvar, Mutex, MutexGuard};
-    pub(crate) use std::sync::Arc;
-    pub(crate) use std::sync::atomic::AtomicUsize;
+    pub(crate) use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-    pub(crate) fn wait<'a, T>(condvar: &Condvar, mut guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
-        condvar.wait(&mut guard);
-        guard
+    /// A cell that is reached through closures, so that loom can tell where each access begins and ends.
+    #[derive(Default)]
+    pub(crate) struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
+
+    impl<T> UnsafeCell<T> {
+        pub(crate) fn with<R>(&self, read: impl FnOnce(*const T) -> R) -> R {
+            read(self.0.get())
+        }
+
+        pub(crate) fn with_mut<R>(&self, write: impl FnOnce(*mut T) -> R) -> R {
+            write(self.0.get())
+        }
+    }
+
+    /// Changes an atomic that no other thread can reach, at the cost of a plain write.
+    pub(crate) fn edit(atomic: &mut AtomicU64, change: impl FnOnce(&mut u64)) {
+        change(atomic.get_mut());
+    }
+
+    /// Sleeps until `condvar` is notified or `limit` has passed.
+    pub(crate) fn sleep_on<T>(condvar: &Condvar, mut guard: MutexGuard<'_, T>, limit: Duration) {
+        condvar.wait_for(&mut guard, limit);
     }
 
     /// Polls `ready` for at most `limit`, and tells whether it held.
@@ -28,11 +46,13 @@ mod shipped {
                 }
                 std::hint::spin_loop();
             }
-            match start.elapsed() {
-                spent if spent > limit => return false,
-                // With more threads than cores, the awaited thread may need this one.
-                spent if spent > limit / 2 => std::thread::yield_now(),
-                _ => {}
+            let spent = start.elapsed();
+            if spent > limit {
+                return false;
+            }
+            if spent > limit / 2 {
+                // With more threads than cores, the awaited thread may need this core.
+                std::thread::yield_now();
             }
         }
     }
@@ -40,8 +60,11 @@ mod shipped {
 
 #[cfg(heddle_loom)]
 mod modelled {
-    pub(crate) use loom::sync::atomic::AtomicUsize;
-    pub(crate) use loom::sync::{Arc, Condvar, MutexGuard};
+    use std::time::Duration;
+
+    pub(crate) use loom::cell::UnsafeCell;
+    pub(crate) use loom::sync::atomic::{AtomicU64, AtomicUsize};
+    pub(crate) use loom::sync::{Condvar, MutexGuard};
 
     #[derive(Default)]
     pub(crate) struct Mutex<T>(loom::sync::Mutex<T>);
@@ -56,13 +79,18 @@ mod modelled {
         }
     }
 
-    pub(crate) fn wait<'a, T>(condvar: &Condvar, guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
-        condvar.wait(guard).unwrap()
+    pub(crate) fn edit(atomic: &mut AtomicU64, change: impl FnOnce(&mut u64)) {
+        atomic.with_mut(change);
     }
 
-    /// One poll stands for any number: the model explores both outcomes.
-    pub(crate) fn spin_until(_: std::time::Duration, ready: impl Fn() -> bool) -> bool {
-        ready()
+    /// The limit never passes, so a lost wake-up shows as a deadlock.
+    pub(crate) fn sleep_on<T>(condvar: &Condvar, guard: MutexGuard<'_, T>, _: Duration) {
+        drop(condvar.wait(guard).unwrap());
+    }
+
+    /// Every spin is followed by a check that decides the matter, and the model explores both outcomes of that.
+    pub(crate) fn spin_until(_: Duration, _: impl Fn() -> bool) -> bool {
+        false
     }
 }
 

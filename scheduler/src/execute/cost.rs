@@ -3,7 +3,7 @@
 //! Everything here is a hint. A race or a collision between two sites costs time and changes no result, so plain
 //! relaxed atomics serve, outside the `sync` facade.
 
-use super::lend::HELPER_SPIN;
+use super::crew::HELPER_SPIN;
 use std::hash::BuildHasher;
 use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -15,6 +15,7 @@ pub(super) const SAMPLE_PERIOD: u64 = 31;
 const COLD_SAVING: Duration = Duration::from_micros(75);
 /// The saving that repays moving data to a helper that is awake.
 pub const WARM_SAVING: Duration = Duration::from_micros(15);
+/// How many loops an executor remembers.
 const SITES: usize = 1024;
 
 /// Names a loop in the program, so that its cost can be remembered.
@@ -44,6 +45,7 @@ pub struct CostHistory {
     runs: AtomicU64,
 }
 
+/// What an executor knows of its loops, and of how lately its helpers were at work.
 pub(super) struct Costs {
     sites: Box<[CostHistory]>,
     origin: Instant,
@@ -62,22 +64,28 @@ impl Costs {
     pub(super) fn history(&self, LoopSite(site): LoopSite) -> &CostHistory {
         let places = [site, site >> 32].map(|bits| &self.sites[bits as usize % SITES]);
         let holding = |wanted: u64| places.into_iter().find(|place| place.site.load(Relaxed) == wanted);
-        holding(site).unwrap_or_else(|| {
-            let place = holding(0).unwrap_or(places[0]);
-            place.site.store(site, Relaxed);
-            place.picos_per_item.store(0, Relaxed);
-            place.runs.store(0, Relaxed);
-            place
-        })
+        if let Some(known) = holding(site) {
+            return known;
+        }
+        // An unused place holds the site 0. If both are used, another site is forgotten.
+        let place = holding(0).unwrap_or(places[0]);
+        place.site.store(site, Relaxed);
+        place.picos_per_item.store(0, Relaxed);
+        place.runs.store(0, Relaxed);
+        place
     }
 
     /// Whether work that should save `saving` is worth sharing now.
     #[inline]
     pub(super) fn repays(&self, saving: Duration) -> bool {
-        saving >= WARM_SAVING && (self.follows_closely(self.origin.elapsed(), saving) || saving >= COLD_SAVING)
+        if saving < WARM_SAVING {
+            return false;
+        }
+        let helpers_are_awake = self.follows_closely(self.origin.elapsed(), saving);
+        helpers_are_awake || saving >= COLD_SAVING
     }
 
-    /// Whether work arrives densely enough to keep helpers awake.
+    /// Notes work that arrives `now`, and tells whether it follows the last closely enough to find helpers awake.
     fn follows_closely(&self, now: Duration, saving: Duration) -> bool {
         let previous = self.busy_until.swap((now + saving * 2).as_nanos() as u64, Relaxed);
         now < Duration::from_nanos(previous) + HELPER_SPIN
@@ -108,7 +116,9 @@ impl CostHistory {
 /// Follows a fall at once and a rise by halves: a slow sample is often a pre-empted thread.
 pub(super) fn blend(average: &AtomicU64, sample: u64) {
     let old = average.load(Relaxed);
-    average.store(if old == 0 { sample } else { sample.min(old.midpoint(sample)) }.max(1), Relaxed);
+    let new = if old == 0 { sample } else { sample.min(old.midpoint(sample)) };
+    // Zero means that nothing is known.
+    average.store(new.max(1), Relaxed);
 }
 
 /// Times a loop that runs on the calling thread, until dropped.
@@ -179,7 +189,9 @@ mod tests {
     fn sites_that_share_a_first_place_spread_over_their_second() {
         let costs = Costs::new();
         let sites = [6, 7, 8].map(|second| LoopSite(second << 32 | 5));
-        sites.iter().for_each(|&site| costs.history(site).record(1, MICRO));
+        for site in sites {
+            costs.history(site).record(1, MICRO);
+        }
         assert_eq!(sites.map(|site| costs.history(site).estimate(1)), [Some(MICRO); 3]);
     }
 

@@ -11,7 +11,7 @@ use crossbeam_utils::CachePadded;
 pub struct FreeListId(usize);
 
 impl FreeListId {
-    /// The seat of the calling thread.
+    /// The free list of the calling thread.
     pub fn current() -> Self {
         #[cfg(all(feature = "parallel", not(heddle_loom)))]
         if let Some(worker) = rayon::current_thread_index() {
@@ -21,39 +21,57 @@ impl FreeListId {
     }
 }
 
-/// Spare and filled buffers.
+/// Spare and filled buffers. Each thread has its own of both, so no lock is shared while a loop runs.
 pub struct Exchange<T> {
-    spare: Box<[CachePadded<Mutex<Vec<T>>>]>,
-    filled: Mutex<Vec<(usize, FreeListId, T)>>,
+    threads: Box<[CachePadded<Mutex<ThreadBuffers<T>>>]>,
+    /// Where the filled buffers of all threads are sorted.
+    gathered: Vec<FilledBuffer<T>>,
+}
+
+#[derive(Default)]
+struct ThreadBuffers<T> {
+    spare: Vec<T>,
+    filled: Vec<FilledBuffer<T>>,
+}
+
+struct FilledBuffer<T> {
+    first_row: usize,
+    home: FreeListId,
+    buffer: T,
 }
 
 impl<T: Default> Exchange<T> {
     /// An exchange with a free list for each of `threads` threads.
     pub fn new(threads: usize) -> Self {
-        Self { spare: (0..threads.max(1)).map(|_| CachePadded::default()).collect(), filled: Mutex::default() }
+        Self { threads: (0..threads.max(1)).map(|_| CachePadded::default()).collect(), gathered: Vec::new() }
+    }
+
+    fn index(&self, list: FreeListId) -> usize {
+        list.0 % self.threads.len()
     }
 
     /// An empty buffer.
-    pub fn take(&self, seat: FreeListId) -> T {
-        let spare = self.spare[seat.0 % self.spare.len()].lock().pop();
+    pub fn take(&self, list: FreeListId) -> T {
+        let spare = self.threads[self.index(list)].lock().spare.pop();
         spare.unwrap_or_default()
     }
 
     /// Returns the buffer of the range that starts at `first_row`.
-    pub fn hand_back(&self, first_row: usize, seat: FreeListId, buffer: T) {
-        self.filled.lock().push((first_row, seat, buffer));
+    pub fn hand_back(&self, first_row: usize, home: FreeListId, buffer: T) {
+        self.threads[self.index(home)].lock().filled.push(FilledBuffer { first_row, home, buffer });
     }
 
     /// Ends a loop, and yields its buffers in row order.
     pub fn finish(&mut self) -> impl ExactSizeIterator<Item = (FreeListId, T)> {
-        let filled = self.filled.get_mut();
-        filled.sort_unstable_by_key(|&(first_row, ..)| first_row);
-        filled.drain(..).map(|(_, seat, buffer)| (seat, buffer))
+        for thread in &mut self.threads {
+            self.gathered.append(&mut thread.get_mut().filled);
+        }
+        self.gathered.sort_unstable_by_key(|filled| filled.first_row);
+        self.gathered.drain(..).map(|filled| (filled.home, filled.buffer))
     }
 
     /// Puts an emptied buffer back on its free list.
-    pub fn recycle(&mut self, seat: FreeListId, buffer: T) {
-        let lists = self.spare.len();
-        self.spare[seat.0 % lists].get_mut().push(buffer);
+    pub fn recycle(&mut self, home: FreeListId, buffer: T) {
+        self.threads[self.index(home)].get_mut().spare.push(buffer);
     }
 }

@@ -1,10 +1,13 @@
 //! Runs a graph of jobs: in serial order when that is faster, else through the ready queue.
 
 use super::cost::{SAMPLE_PERIOD, blend};
+use super::crew::Crew;
+use super::lend::ThreadNumber;
+use super::panics::EarliestPanic;
 use super::ready::{Affinity, ReadyQueue};
-use super::{DispatchPolicy, Executor, FirstPanic, Team};
+use super::{DispatchPolicy, Executor, Team};
 use crate::graph::{Graph, JobId};
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// What one job costs to pass through the ready queue while another thread uses it too.
@@ -17,7 +20,7 @@ const EARLY_RUNS: u64 = 4;
 /// A graph made ready to run, with the measured cost of its jobs.
 pub struct Flow {
     queue: ReadyQueue,
-    /// Nanoseconds, by job. Only a hint, so outside the `sync` facade.
+    /// The nanoseconds that each job takes. They are only a hint, so they are outside the `sync` facade.
     costs: Vec<AtomicU64>,
     runs: u64,
     total: Duration,
@@ -42,17 +45,33 @@ impl Flow {
     }
 
     /// Ranks the jobs by their longest remaining path, and estimates what `threads` threads would save.
-    fn reckon(&mut self, threads: usize) {
-        let (jobs, mut total, mut critical) = (&mut self.queue.jobs, Duration::ZERO, Duration::ZERO);
-        for id in (0..jobs.len()).rev() {
-            let cost = Duration::from_nanos(*self.costs[id].get_mut());
-            let rest = jobs[id].successors.iter().map(|next| jobs[next.0].rank).max().unwrap_or_default();
-            jobs[id].rank = cost + rest;
-            total += cost;
-            critical = critical.max(cost + rest);
+    fn estimate_saving(&mut self, threads: usize) {
+        let cost = |job: JobId| Duration::from_nanos(self.costs[job.0].load(Relaxed));
+        let longest_path = self.queue.rank_jobs(cost);
+        self.total = (0..self.costs.len()).map(JobId).map(cost).sum();
+        let parallel = longest_path.max(self.total / threads as u32) + JOB_OVERHEAD * self.costs.len() as u32;
+        self.saving = Some(self.total.saturating_sub(parallel));
+    }
+
+    /// Shares the jobs if that has paid so far, and times them now and then. `job` does not unwind.
+    #[inline]
+    fn run_measured(&mut self, team: &Team, job: impl Fn(JobId) + Sync) {
+        let is_timed = self.sample_due();
+        let is_shared = self.saving.is_none_or(|saving| team.costs.repays(saving));
+        let timed_job = |id: JobId| {
+            let start = Instant::now();
+            job(id);
+            blend(&self.costs[id.0], start.elapsed().as_nanos() as u64);
+        };
+        match (is_shared, is_timed) {
+            (true, true) => run_shared(&team.crew, &mut self.queue, &timed_job),
+            (true, false) => run_shared(&team.crew, &mut self.queue, &job),
+            (false, true) => run_in_order(self.costs.len(), timed_job),
+            (false, false) => run_in_order(self.costs.len(), &job),
         }
-        let parallel = critical.max(total / threads as u32) + JOB_OVERHEAD * jobs.len() as u32;
-        (self.total, self.saving) = (total, Some(total.saturating_sub(parallel)));
+        if is_timed {
+            self.estimate_saving(team.crew.threads());
+        }
     }
 }
 
@@ -63,56 +82,39 @@ impl Executor {
     /// If jobs panic, the rest still run, and then the panic of the earliest is resumed.
     #[inline]
     pub fn run(&self, flow: &mut Flow, job: impl Fn(JobId) + Sync) {
-        let panic = FirstPanic::default();
+        let panic = EarliestPanic::default();
         let job = |id: JobId| panic.catch(id.0, || job(id));
         let jobs = flow.costs.len();
-        let serial = || (0..jobs).map(JobId).for_each(job);
         match self.team.as_deref().filter(|_| jobs > 1) {
-            None => serial(),
-            Some(team) if self.dispatch == DispatchPolicy::Always => share(team, &mut flow.queue, &job),
-            Some(team) => {
-                let sample = flow.sample_due();
-                let timed = |id: JobId| {
-                    let start = Instant::now();
-                    job(id);
-                    blend(&flow.costs[id.0], start.elapsed().as_nanos() as u64);
-                };
-                match (flow.saving.is_none_or(|saving| team.costs.repays(saving)), sample) {
-                    (true, true) => share(team, &mut flow.queue, &timed),
-                    (true, false) => share(team, &mut flow.queue, &job),
-                    (false, true) => (0..jobs).map(JobId).for_each(timed),
-                    (false, false) => serial(),
-                }
-                if sample {
-                    flow.reckon(self.threads());
-                }
-            }
+            None => run_in_order(jobs, job),
+            Some(team) if self.dispatch == DispatchPolicy::Always => run_shared(&team.crew, &mut flow.queue, &job),
+            Some(team) => flow.run_measured(team, job),
         }
         panic.resume();
     }
 }
 
+#[inline]
+fn run_in_order(jobs: usize, job: impl Fn(JobId)) {
+    for id in 0..jobs {
+        job(JobId(id));
+    }
+}
+
 /// Runs the jobs on the calling thread and the crew. `job` does not unwind.
-fn share(team: &Team, queue: &mut ReadyQueue, job: &(dyn Fn(JobId) + Sync)) {
-    let (spare, crew) = (queue.reset(), &team.crew);
+fn run_shared(crew: &Crew, queue: &mut ReadyQueue, job: &(dyn Fn(JobId) + Sync)) {
+    let spare = queue.reset(crew.threads());
     let queue = &*queue;
-    let drain = |thread: Affinity| {
-        let mut finished = None;
-        loop {
-            let turn = queue.turn(finished, thread);
-            if let Some(spare) = turn.announce {
-                crew.announce(spare);
-            }
-            let Some(next) = turn.job else { return turn.all_finished };
-            job(next);
-            finished = Some(next);
-        }
+    let announce = |wanted| crew.announce(wanted);
+    let help = |thread| {
+        queue.drain(Affinity::Any, thread, job, announce);
     };
-    crew.lend(&|| _ = drain(Affinity::Any), |ticket| {
-        crew.announce(spare);
+    crew.lend(&help, |ticket| {
+        announce(spare);
         loop {
-            let seen = crew.news();
-            if drain(Affinity::Owner) {
+            let seen = crew.news_count();
+            let has_ended = queue.drain(Affinity::Owner, ThreadNumber::LENDER, job, announce);
+            if has_ended {
                 return;
             }
             crew.idle(ticket, seen);
@@ -125,13 +127,15 @@ fn share(team: &Team, queue: &mut ReadyQueue, job: &(dyn Fn(JobId) + Sync)) {
 mod tests {
     use super::*;
     use crate::graph::{Access, Mode};
-    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+    use std::sync::atomic::AtomicBool;
     use std::sync::{Arc, Mutex};
 
     /// Jobs, each with the key it writes and its cost in microseconds.
     fn flow(jobs: &[(char, u64)]) -> Flow {
         let mut accesses = vec![Access::default(); jobs.len()];
-        accesses.iter_mut().zip(jobs).for_each(|(access, job)| access.claim(job.0, Mode::Write));
+        for (access, job) in accesses.iter_mut().zip(jobs) {
+            access.claim(job.0, Mode::Write);
+        }
         let costs = jobs.iter().map(|job| AtomicU64::new(job.1 * 1000)).collect();
         Flow { costs, ..Flow::new(&Graph::new(&accesses), |_| Affinity::Any) }
     }
@@ -139,7 +143,7 @@ mod tests {
     #[test]
     fn the_longest_remaining_path_goes_first_then_serial_order() {
         let mut flow = flow(&[('a', 30), ('b', 10), ('c', 30), ('b', 25), ('d', 31)]);
-        flow.reckon(2);
+        flow.estimate_saving(2);
         let mut executor = Executor::with_helpers(1, drop);
         executor.set_dispatch(DispatchPolicy::Always);
         let order = Mutex::new(Vec::new());
@@ -151,7 +155,7 @@ mod tests {
     fn the_saving_is_bounded_by_the_threads_and_by_the_longest_path() {
         let mut flow = flow(&[('a', 100), ('a', 200), ('b', 250), ('c', 250), ('d', 200)]);
         let savings = [1, 2, 8].map(|threads| {
-            flow.reckon(threads);
+            flow.estimate_saving(threads);
             flow.saving.unwrap().as_micros()
         });
         assert_eq!(savings, [0, 1000 - 500 - 2, 1000 - 300 - 2]);
@@ -161,7 +165,7 @@ mod tests {
     fn cheap_jobs_are_timed_early_and_then_rarely_and_dear_ones_always() {
         let timed_runs = |micros| {
             let mut flow = flow(&[('a', micros), ('b', micros)]);
-            flow.reckon(2);
+            flow.estimate_saving(2);
             Vec::from_iter((1..70).filter(|_| flow.sample_due()))
         };
         assert_eq!(timed_runs(25), [1, 2, 3, 4, 31, 62]);

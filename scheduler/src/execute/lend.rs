@@ -1,186 +1,143 @@
 //! Lets idle threads call a borrowed closure.
 //!
-//! [`Crew::lend`] lists the closure while its body runs. A visitor is counted in and out under the lock, and the
-//! lender leaves only once the listing is closed and its count is zero. So the borrow outlives every call, the
-//! visitors' writes are visible to the lender, and nobody waits for a helper that has not started.
-//!
-//! `news` counts events that a waiting thread could care about, and changes only under the lock. A thread reads
-//! it *before* it looks for work, and sleeps or retires only if it is unchanged under the lock: no wake-up is lost.
+//! [`Board::lend`] lists the closure while its body runs. A visitor counts itself in and out of the listing, and
+//! calls the closure only if the listing was open as it came in. The lender leaves only once it has closed the listing
+//! and seen the count at zero. So the borrow outlives every call, the visitors' writes are visible to the lender, and
+//! nobody waits for a helper that has not started. None of this takes a lock.
 
-use crate::sync::{Arc, AtomicUsize, Condvar, Mutex, MutexGuard, spin_until, wait};
+use super::bits::{AtomicBitSet, WORD_BITS};
+use super::news::{News, NewsCount};
+use crate::sync::{AtomicU64, UnsafeCell};
 use crossbeam_utils::CachePadded;
-use std::sync::atomic::Ordering::{Acquire, Release};
-use std::time::Duration;
-
-/// How long a helper looks for more work before it returns to its pool.
-pub(super) const HELPER_SPIN: Duration = Duration::from_micros(50);
-/// How long a lender polls before it sleeps. Its wake-up would delay the whole tick, so it is more patient.
-const LENDER_SPIN: Duration = Duration::from_micros(200);
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 /// Does whatever work is on offer, then returns.
-type Work<'a> = &'a (dyn Fn() + Sync);
+pub(super) type Work<'a> = &'a (dyn Fn(ThreadNumber) + Sync);
 
-/// Names a listing. Later listings have higher tickets.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Ticket(u64);
+/// Tells a crew's threads apart, so that they can start to look for work in different places.
+#[derive(Clone, Copy)]
+pub(super) struct ThreadNumber(pub(super) usize);
 
-/// A reading of the news counter.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct News(usize);
-
-/// The helpers of one executor.
-pub(super) struct Crew {
-    board: Arc<Board>,
-    size: usize,
-    start: Box<dyn Fn(Helper) + Send + Sync>,
+impl ThreadNumber {
+    pub(super) const LENDER: Self = Self(0);
 }
 
-/// A request for one more thread to look for work.
-pub struct Helper(Arc<Board>);
+/// Tells the age of a listing. Later listings have higher tickets.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Ticket(u64);
 
-struct Board {
-    state: Mutex<State>,
-    changed: Condvar,
-    news: CachePadded<AtomicUsize>,
+impl Ticket {
+    pub(super) const BEFORE_ALL: Self = Self(0);
+}
+
+/// This bit of a listing's `door` says that it is open. The number of visitors is in the bits above it.
+const OPEN: u64 = 1;
+const ONE_VISITOR: u64 = 2;
+
+/// Where closures are listed.
+pub(super) struct Board {
+    listings: Box<[CachePadded<Listing>]>,
+    /// The listings that no lender has.
+    vacant: AtomicBitSet,
+    /// Only the order of its values matters, and a lender's own writes give that, so it is outside the `sync` facade.
+    last_ticket: CachePadded<std::sync::atomic::AtomicU64>,
+    news: News,
 }
 
 #[derive(Default)]
-struct State {
-    listings: Vec<Listing>,
-    last_ticket: Ticket,
-    /// Helpers that were requested and have not retired.
-    helpers: usize,
-}
-
 struct Listing {
-    ticket: Ticket,
-    /// `None` once closed.
-    work: Option<Work<'static>>,
-    visitors: usize,
+    door: AtomicU64,
+    offer: UnsafeCell<Option<(Ticket, Work<'static>)>>,
 }
 
-impl Crew {
-    pub(super) fn new(size: usize, start: Box<dyn Fn(Helper) + Send + Sync>) -> Self {
-        let news = CachePadded::new(AtomicUsize::new(0));
-        Self { board: Arc::new(Board { state: Mutex::default(), changed: Condvar::new(), news }), size, start }
+// SAFETY: `offer` is written only by the one lender that took the listing from `vacant`, before it opens the door.
+// It is read only by visitors that came in through the open door, and those have left before the listing is vacant
+// again. The closure in it is `Sync`.
+unsafe impl Sync for Listing {}
+
+impl Board {
+    /// A board with room for `listings` listings at once.
+    pub(super) fn new(listings: usize) -> Self {
+        Self {
+            listings: (0..listings).map(|_| CachePadded::default()).collect(),
+            vacant: AtomicBitSet::full(listings),
+            last_ticket: CachePadded::default(),
+            news: News::default(),
+        }
     }
 
-    pub(super) fn size(&self) -> usize {
-        self.size
+    pub(super) fn news(&self) -> &News {
+        &self.news
     }
 
-    /// Offers `work` to idle threads while `body` runs. They hear of it through [`Self::announce`].
-    pub(super) fn lend(&self, work: Work<'_>, body: impl FnOnce(Ticket)) {
+    /// Offers `work` to visitors while `body` runs, and then calls `wait` until the last has left. `wait` should
+    /// return once there is news later than its argument. It must not unwind.
+    ///
+    /// If the board is full, nothing is offered. So `body` must be able to do all the work itself.
+    pub(super) fn lend(&self, work: Work<'_>, body: impl FnOnce(Ticket), wait: &dyn Fn(NewsCount)) {
+        let ticket = Ticket(self.last_ticket.fetch_add(1, Relaxed) + 1);
+        let Some(index) = self.vacant.take_lowest() else { return body(ticket) };
+        let listing = &self.listings[index];
         // SAFETY: only the lifetime changes. The reference is copied out of its listing only by a counted visitor,
         // and `Loan::drop`, which runs before this function returns or unwinds, waits until there is none.
         let work = unsafe { std::mem::transmute::<Work<'_>, Work<'static>>(work) };
-        let mut state = self.board.state.lock();
-        state.last_ticket.0 += 1;
-        let ticket = state.last_ticket;
-        state.listings.push(Listing { ticket, work: Some(work), visitors: 0 });
-        drop(state);
-        let _loan = Loan { board: &self.board, ticket };
+        // SAFETY: this thread alone took the listing, its door is closed, and the previous lender's visitors have left.
+        listing.offer.with_mut(|offer| unsafe { offer.write(Some((ticket, work))) });
+        let door = listing.door.fetch_add(OPEN, Release);
+        debug_assert_eq!(door & OPEN, 0, "a vacant listing is closed");
+        let _loan = Loan { board: self, index, wait };
         body(ticket);
     }
 
-    /// Wakes waiting threads, and starts up to `wanted` more helpers.
-    pub(super) fn announce(&self, wanted: usize) {
-        let mut state = self.board.state.lock();
-        let missing = wanted.min(self.size - state.helpers);
-        state.helpers += missing;
-        self.board.publish(state);
-        for _ in 0..missing {
-            (self.start)(Helper(self.board.clone()));
-        }
+    /// Whether any lender is at work.
+    pub(super) fn is_in_use(&self) -> bool {
+        self.occupied().next().is_some()
     }
 
-    pub(super) fn news(&self) -> News {
-        self.board.news()
-    }
-
-    /// Helps with work listed after `own`, then waits for news later than `seen`.
-    ///
-    /// Older work may be what called this thread's lender, and must not run on top of it.
-    pub(super) fn idle(&self, own: Ticket, seen: News) {
-        self.board.visit_after(own);
-        self.board.await_news(seen);
-    }
-}
-
-impl Helper {
-    /// Runs listed work until none has appeared for a short while.
-    pub fn run(self) {
-        let board = &*self.0;
-        loop {
-            let seen = board.news();
-            board.visit_after(Ticket::default());
-            if !spin_until(HELPER_SPIN, || board.news() != seen) {
-                let mut state = board.state.lock();
-                if board.news() == seen {
-                    state.helpers -= 1;
-                    return;
-                }
+    /// Calls, once each, the open listings that are later than `after`.
+    pub(super) fn visit(&self, after: Ticket, thread: ThreadNumber) {
+        for listing in self.occupied() {
+            // Looking first keeps latecomers from holding up a lender that wants to leave.
+            if listing.door.load(Relaxed) & OPEN == 0 {
+                continue;
             }
-        }
-    }
-}
-
-impl Board {
-    fn news(&self) -> News {
-        News(self.news.load(Acquire))
-    }
-
-    fn publish(&self, state: MutexGuard<'_, State>) {
-        // A load and a store would do, but loom would then skip the runs in which a poll races with them.
-        self.news.fetch_add(1, Release);
-        drop(state);
-        self.changed.notify_all();
-    }
-
-    fn await_news(&self, seen: News) {
-        if !spin_until(LENDER_SPIN, || self.news() != seen) {
-            let mut state = self.state.lock();
-            while self.news() == seen {
-                state = wait(&self.changed, state);
+            let was_open = listing.door.fetch_add(ONE_VISITOR, Acquire) & OPEN != 0;
+            let _visit = Visit { listing, news: &self.news };
+            if !was_open {
+                continue;
+            }
+            // SAFETY: this thread came in through the open door. So the lender has written the offer, and neither
+            // leaves nor gives the listing up until `_visit` is dropped.
+            let (ticket, work) = listing.offer.with(|offer| unsafe { *offer }).expect("an open listing has an offer");
+            if ticket > after {
+                work(thread);
             }
         }
     }
 
-    /// Calls each open listing later than `last` once, oldest first.
-    fn visit_after(&self, mut last: Ticket) {
-        loop {
-            let mut state = self.state.lock();
-            let mut later = state.listings.iter_mut().filter(|listing| listing.ticket > last);
-            let Some((work, listing)) = later.find_map(|listing| Some((listing.work?, listing))) else { return };
-            listing.visitors += 1;
-            last = listing.ticket;
-            drop(state);
-            let _visit = Visit { board: self, ticket: last };
-            work();
-        }
-    }
-}
-
-impl State {
-    fn position(&self, ticket: Ticket) -> usize {
-        self.listings.iter().position(|listing| listing.ticket == ticket).expect("a listing outlasts its users")
+    fn occupied(&self) -> impl Iterator<Item = &Listing> {
+        self.listings.chunks(WORD_BITS).enumerate().flat_map(|(word, listings)| {
+            let mut taken = !self.vacant.word(word);
+            std::iter::from_fn(move || {
+                let listing = listings.get(taken.trailing_zeros() as usize)?;
+                taken &= taken - 1;
+                Some(&**listing)
+            })
+        })
     }
 }
 
 /// Counts a visitor out.
 struct Visit<'a> {
-    board: &'a Board,
-    ticket: Ticket,
+    listing: &'a Listing,
+    news: &'a News,
 }
 
 impl Drop for Visit<'_> {
     fn drop(&mut self) {
-        let mut state = self.board.state.lock();
-        let position = state.position(self.ticket);
-        let listing = &mut state.listings[position];
-        listing.visitors -= 1;
-        if listing.visitors == 0 && listing.work.is_none() {
-            self.board.publish(state);
+        let was_last_and_closed = self.listing.door.fetch_sub(ONE_VISITOR, AcqRel) == ONE_VISITOR;
+        if was_last_and_closed {
+            self.news.publish();
         }
     }
 }
@@ -188,23 +145,23 @@ impl Drop for Visit<'_> {
 /// Closes a listing and waits for those inside it.
 struct Loan<'a> {
     board: &'a Board,
-    ticket: Ticket,
+    index: usize,
+    wait: &'a dyn Fn(NewsCount),
 }
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
-        loop {
-            let mut state = self.board.state.lock();
-            let position = state.position(self.ticket);
-            state.listings[position].work = None;
-            if state.listings[position].visitors == 0 {
-                state.listings.remove(position);
-                return;
+        let door = &self.board.listings[self.index].door;
+        if door.fetch_sub(OPEN, AcqRel) != OPEN {
+            loop {
+                let seen = self.board.news.count();
+                if door.load(Acquire) == 0 {
+                    break;
+                }
+                (self.wait)(seen);
             }
-            let seen = self.board.news();
-            drop(state);
-            self.board.await_news(seen);
         }
+        self.board.vacant.insert(self.index);
     }
 }
 
@@ -212,16 +169,47 @@ impl Drop for Loan<'_> {
 #[cfg(not(heddle_loom))]
 mod tests {
     use super::*;
+    use std::sync::Mutex;
+
+    fn never_waits(_: NewsCount) {
+        unreachable!("no visitor is inside");
+    }
+
+    /// Nests `depth` listings, and returns those that a visitor to the innermost calls, after the one numbered `after`.
+    fn visited(board: &Board, depth: usize, after: u64) -> Vec<usize> {
+        fn nest(board: &Board, level: usize, depth: usize, after: Ticket, calls: &Mutex<Vec<usize>>) {
+            if level > depth {
+                return board.visit(after, ThreadNumber::LENDER);
+            }
+            let work = |_| calls.lock().unwrap().push(level);
+            board.lend(&work, |_| nest(board, level + 1, depth, after, calls), &never_waits);
+        }
+        let calls = Mutex::default();
+        nest(board, 1, depth, Ticket(after), &calls);
+        calls.into_inner().unwrap()
+    }
+
+    #[test]
+    fn a_visitor_calls_only_later_listings() {
+        assert_eq!(visited(&Board::new(100), 70, 0), Vec::from_iter(1..=70));
+        assert_eq!(visited(&Board::new(100), 5, 3), [4, 5]);
+    }
+
+    #[test]
+    fn a_full_board_runs_the_body_unlisted_and_has_room_again_afterwards() {
+        let board = Board::new(2);
+        for _ in 0..2 {
+            assert_eq!(visited(&board, 4, 0), [1, 2]);
+            assert!(!board.is_in_use());
+        }
+    }
 
     /// Otherwise a helper would keep itself from retiring for as long as anything is listed.
     #[test]
     fn visiting_an_open_listing_is_no_news() {
-        let (crew, visits) = (Crew::new(1, Box::new(drop)), Mutex::new(0));
-        crew.lend(&|| *visits.lock() += 1, |_| {
-            let seen = crew.news();
-            crew.board.visit_after(Ticket::default());
-            assert!(crew.news() == seen);
-        });
-        assert_eq!(visits.into_inner(), 1);
+        let board = Board::new(1);
+        let seen = board.news().count();
+        assert_eq!(visited(&board, 1, 0), [1]);
+        assert_eq!(board.news().count(), seen);
     }
 }

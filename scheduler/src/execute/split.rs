@@ -4,7 +4,8 @@
 //! loop nears its end, which evens out the finish whatever the items cost.
 
 use super::cost::{CostHistory, LoopSite, Stopwatch, WARM_SAVING};
-use super::{DispatchPolicy, Executor, FirstPanic, Team};
+use super::panics::EarliestPanic;
+use super::{DispatchPolicy, Executor, Team};
 use crate::sync::AtomicUsize;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -14,6 +15,8 @@ use std::time::{Duration, Instant};
 pub const GRAIN: Duration = Duration::from_micros(5);
 /// A claim takes this fraction of one thread's share of what is left.
 pub const CLAIMS_PER_SHARE: usize = 4;
+/// A loop whose cost is not known yet is cut into at most this many grains.
+const UNKNOWN_LOOP_GRAINS: usize = 1024;
 
 /// How a loop is to run.
 pub enum Loop<'a> {
@@ -38,7 +41,7 @@ impl Executor {
         self.plan(items, |team| team.costs.history(site))
     }
 
-    /// As [`Self::plan_loop`], for a loop that keeps its own history.
+    /// Decides how to run a loop over `items` items that keeps its own history.
     #[inline]
     pub fn plan_known_loop<'a>(&'a self, history: &'a CostHistory, items: usize) -> Loop<'a> {
         self.plan(items, |_| history)
@@ -52,17 +55,32 @@ impl Executor {
         }
         let history = history(team);
         let Some(cost) = history.estimate(items) else {
-            return Loop::Split(Split { team, history: Some(history), items, grain: items.div_ceil(1024) });
+            let grain = items.div_ceil(UNKNOWN_LOOP_GRAINS);
+            return Loop::Split(Split { team, history: Some(history), items, grain });
         };
         if cost < WARM_SAVING && !history.sample_due() {
             Loop::Inline(Stopwatch::default())
-        } else if team.costs.repays(cost - cost / self.threads().min(items) as u32) {
-            let grain = (items as f64 * GRAIN.div_duration_f64(cost)).ceil() as usize;
-            Loop::Split(Split { team, history: Some(history), items, grain })
+        } else if team.costs.repays(loop_saving(cost, items, self.threads())) {
+            Loop::Split(Split { team, history: Some(history), items, grain: grain_len(cost, items) })
         } else {
             Loop::Inline(Stopwatch::start(history, items))
         }
     }
+}
+
+/// The time that `threads` threads save on a loop whose `items` items take `cost` together.
+pub(crate) fn loop_saving(cost: Duration, items: usize, threads: usize) -> Duration {
+    cost - cost / u32::try_from(threads.min(items)).unwrap_or(u32::MAX)
+}
+
+/// How many of `items` items, which take `cost` together, make one [`GRAIN`] of work.
+pub(crate) fn grain_len(cost: Duration, items: usize) -> usize {
+    (items as f64 * GRAIN.div_duration_f64(cost)).ceil() as usize
+}
+
+/// How many of the `left` items one of `threads` threads claims next.
+pub(crate) fn claim_len(left: usize, threads: usize, grain: usize) -> usize {
+    (left / threads.saturating_mul(CLAIMS_PER_SHARE)).max(grain).min(left)
 }
 
 impl Split<'_> {
@@ -73,7 +91,9 @@ impl Split<'_> {
     /// If ranges panic, the rest still run, and then the panic of the earliest is resumed. If `join` panics, that
     /// counts as its thread's first range panicking, and other ranges may be left out.
     pub fn run<S>(self, join: impl Fn() -> S + Sync, body: impl Fn(&mut S, Range<usize>) + Sync) {
-        let (next, busy_nanos, panic) = (AtomicUsize::new(0), AtomicU64::new(0), FirstPanic::default());
+        let next = AtomicUsize::new(0);
+        let busy_nanos = AtomicU64::new(0);
+        let panic = EarliestPanic::default();
         self.share(&|| {
             let Some(first) = self.claim(&next) else { return };
             let start = self.history.map(|_| Instant::now());
@@ -85,7 +105,9 @@ impl Split<'_> {
                 // A plain loop drops its state after every item.
                 panic.catch(self.items, || drop(state));
             });
-            busy_nanos.fetch_add(start.map_or(0, |start| start.elapsed().as_nanos() as u64), Relaxed);
+            if let Some(start) = start {
+                busy_nanos.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+            }
         });
         if let Some(history) = self.history {
             history.record(self.items, Duration::from_nanos(busy_nanos.into_inner()));
@@ -95,7 +117,7 @@ impl Split<'_> {
 
     fn share(&self, work: &(dyn Fn() + Sync)) {
         let crew = &self.team.crew;
-        crew.lend(work, |_| {
+        crew.lend(&|_| work(), |_| {
             crew.announce(self.items.div_ceil(self.grain) - 1);
             work();
         });
@@ -103,11 +125,7 @@ impl Split<'_> {
 
     /// Relaxed is enough: the counter only divides the items, and `lend` publishes what was done to them.
     fn claim(&self, next: &AtomicUsize) -> Option<Range<usize>> {
-        let parts = (self.team.crew.size() + 1) * CLAIMS_PER_SHARE;
-        let end = |start: usize| {
-            let left = self.items - start;
-            start + (left / parts).max(self.grain).min(left)
-        };
+        let end = |start: usize| start + claim_len(self.items - start, self.team.crew.threads(), self.grain);
         let start = next.fetch_update(Relaxed, Relaxed, |start| (start < self.items).then(|| end(start))).ok()?;
         Some(start..end(start))
     }
@@ -120,7 +138,8 @@ mod tests {
 
     /// The grain of a loop over 1,000 items on `threads` threads, if it is split.
     fn grain(threads: usize, cost: Duration) -> Option<usize> {
-        let (executor, site) = (Executor::with_helpers(threads - 1, drop), LoopSite::at(1));
+        let executor = Executor::with_helpers(threads - 1, drop);
+        let site = LoopSite::at(1);
         let history = executor.team.as_ref().unwrap().costs.history(site);
         history.record(1000, cost);
         // Uses up the sample that a new site is due.
@@ -144,7 +163,8 @@ mod tests {
     #[test]
     fn an_inline_loop_is_timed_unless_it_is_cheap_and_was_timed_lately() {
         for (cost, sample_used, timed) in [(14, false, true), (14, true, false), (15, true, true)] {
-            let (executor, site) = (Executor::with_helpers(1, drop), LoopSite::at(1));
+            let executor = Executor::with_helpers(1, drop);
+            let site = LoopSite::at(1);
             let history = executor.team.as_ref().unwrap().costs.history(site);
             history.record(1000, Duration::from_micros(cost));
             if sample_used {
@@ -161,7 +181,8 @@ mod tests {
 
     #[test]
     fn an_unknown_loop_is_split_and_measured() {
-        let (executor, site) = (Executor::with_helpers(1, drop), LoopSite::at(1));
+        let executor = Executor::with_helpers(1, drop);
+        let site = LoopSite::at(1);
         let Loop::Split(split) = executor.plan_loop(site, 5000) else { panic!("not split") };
         assert_eq!(split.grain, 5);
         split.run(|| (), |(), _| {});

@@ -7,11 +7,12 @@ use super::JobId;
 
 const WINDOW_WORDS: usize = 64;
 
-/// One bit set a job, for the jobs seen so far.
+/// The ancestors of each job that was seen so far.
 #[derive(Default)]
-pub(super) struct Ancestors(Vec<Window>);
+pub(super) struct Ancestors(Vec<RecentAncestors>);
 
-struct Window {
+/// One bit for each job from `first_word * 64` on.
+struct RecentAncestors {
     first_word: usize,
     words: Vec<u64>,
 }
@@ -20,10 +21,10 @@ impl Ancestors {
     pub(super) fn begin_job(&mut self) {
         let last_word = self.0.len() / 64;
         let first_word = last_word.saturating_sub(WINDOW_WORDS);
-        self.0.push(Window { first_word, words: vec![0; last_word - first_word + 1] });
+        self.0.push(RecentAncestors { first_word, words: vec![0; last_word - first_word + 1] });
     }
 
-    /// Makes `parent` and its ancestors the current job's. False if `parent` was one already.
+    /// Makes `parent` and its ancestors the current job's. Returns false if `parent` was one already.
     pub(super) fn adopt(&mut self, parent: JobId) -> bool {
         let (own, earlier) = self.0.split_last_mut().expect("a job was begun");
         let Some(word) = (parent.0 / 64).checked_sub(own.first_word) else { return true };

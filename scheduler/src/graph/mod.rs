@@ -83,6 +83,7 @@ impl<K> Graph<K> {
     }
 }
 
+/// Adds to `waits` the latest `users` of a key that `claim` conflicts with.
 fn find_waits<K: Copy + Eq>(claim: &Claim<K>, users: &[Users<K>], waits: &mut Vec<Dependency<K>>) {
     // The last writer in this very scope already waits for whatever came before it.
     let covered = users.iter().find(|users| *users.scope == claim.scope).and_then(|users| users.writer);
@@ -92,15 +93,18 @@ fn find_waits<K: Copy + Eq>(claim: &Claim<K>, users: &[Users<K>], waits: &mut Ve
             Mode::Write => &users.readers[users.readers.partition_point(|&reader| Some(reader) < covered)..],
         };
         let writer = users.writer.filter(|&writer| Some(writer) >= covered);
-        waits.extend(writer.iter().chain(readers).map(|&on| Dependency { on, key: claim.key }));
+        for &on in writer.iter().chain(readers) {
+            waits.push(Dependency { on, key: claim.key });
+        }
     }
 }
 
+/// Makes `job` one of the latest `users` of the key that it claims.
 fn record_use<'a, K: Eq>(job: JobId, claim: &'a Claim<K>, users: &mut Vec<Users<'a, K>>) {
-    let index = users.iter().position(|users| *users.scope == claim.scope).unwrap_or_else(|| {
+    let index = users.iter().position(|users| *users.scope == claim.scope).unwrap_or(users.len());
+    if index == users.len() {
         users.push(Users { scope: &claim.scope, writer: None, readers: Vec::new() });
-        users.len() - 1
-    });
+    }
     let users = &mut users[index];
     match claim.mode {
         Mode::Read => users.readers.push(job),

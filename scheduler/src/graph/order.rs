@@ -9,9 +9,10 @@ use std::collections::BinaryHeap;
 #[derive(Debug)]
 pub struct Ordering {
     items: usize,
+    /// For each point, those that must come after it. The items are the first points.
     followers: Vec<Vec<usize>>,
-    /// The constraints that pull their first point forward.
-    pulls: Vec<(usize, usize)>,
+    /// For each point, those that move up to its place.
+    pulled: Vec<Vec<usize>>,
 }
 
 /// Items of which each must come after the next, and the last after the first.
@@ -21,12 +22,13 @@ pub struct Cycle(pub Vec<usize>);
 impl Ordering {
     /// `items` items and no constraint.
     pub fn new(items: usize) -> Self {
-        Self { items, followers: vec![Vec::new(); items], pulls: Vec::new() }
+        Self { items, followers: vec![Vec::new(); items], pulled: vec![Vec::new(); items] }
     }
 
     /// Adds a point that takes part in constraints but not in the result.
     pub fn junction(&mut self) -> usize {
         self.followers.push(Vec::new());
+        self.pulled.push(Vec::new());
         self.followers.len() - 1
     }
 
@@ -35,24 +37,23 @@ impl Ordering {
         self.followers[first].push(then);
     }
 
-    /// As [`Self::require`], but `first` moves up to the place of `then`, rather than `then` waiting for it.
+    /// Puts `first` before `then` by moving it up to the place of `then`, rather than by making `then` wait for it.
     pub fn pull(&mut self, first: usize, then: usize) {
         self.require(first, then);
-        self.pulls.push((then, first));
+        self.pulled[then].push(first);
     }
 
     /// For each point, the lowest item among itself and those that it is pulled to.
     fn places(&self) -> Vec<usize> {
-        let (mut places, mut pulls) = (vec![usize::MAX; self.followers.len()], self.pulls.clone());
-        pulls.sort_unstable();
+        const UNPLACED: usize = usize::MAX;
+        let mut places = vec![UNPLACED; self.followers.len()];
         let mut reached = Vec::new();
         for item in 0..self.items {
             reached.push(item);
             while let Some(point) = reached.pop() {
-                if places[point] == usize::MAX {
+                if places[point] == UNPLACED {
                     places[point] = item;
-                    let own = pulls[pulls.partition_point(|pull| pull.0 < point)..].iter();
-                    reached.extend(own.take_while(|pull| pull.0 == point).map(|pull| pull.1));
+                    reached.extend(&self.pulled[point]);
                 }
             }
         }
@@ -63,16 +64,22 @@ impl Ordering {
     pub fn solve(&self) -> Result<Vec<usize>, Cycle> {
         let places = self.places();
         let mut unmet = vec![0usize; self.followers.len()];
-        self.followers.iter().flatten().for_each(|&then| unmet[then] += 1);
+        for &then in self.followers.iter().flatten() {
+            unmet[then] += 1;
+        }
         // Junctions go first, so that they delay nothing.
         let entry = |point: usize| Reverse((point < self.items, places[point], point));
         let mut free: BinaryHeap<_> = (0..unmet.len()).filter(|&point| unmet[point] == 0).map(entry).collect();
         let mut order = Vec::with_capacity(self.items);
         while let Some(Reverse((is_item, _, point))) = free.pop() {
-            order.extend(is_item.then_some(point));
+            if is_item {
+                order.push(point);
+            }
             for &then in &self.followers[point] {
                 unmet[then] -= 1;
-                free.extend((unmet[then] == 0).then(|| entry(then)));
+                if unmet[then] == 0 {
+                    free.push(entry(then));
+                }
             }
         }
         match unmet[..self.items].iter().position(|&count| count > 0) {
@@ -85,9 +92,12 @@ impl Ordering {
     fn cycle_behind(&self, mut point: usize, unmet: &[usize]) -> Cycle {
         let mut leader = vec![0; unmet.len()];
         for first in (0..unmet.len()).filter(|&first| unmet[first] > 0) {
-            self.followers[first].iter().for_each(|&then| leader[then] = first);
+            for &then in &self.followers[first] {
+                leader[then] = first;
+            }
         }
-        let (mut path, mut seen_at) = (Vec::new(), vec![None; unmet.len()]);
+        let mut path = Vec::new();
+        let mut seen_at = vec![None; unmet.len()];
         loop {
             if let Some(start) = seen_at[point] {
                 return Cycle(path.drain(start..).filter(|&point| point < self.items).collect());

@@ -28,7 +28,9 @@ impl Program {
     pub fn new(shape: Shape, bound: &'static [usize]) -> Self {
         let mut jobs = vec![Access::default(); shape.len()];
         for (job, claims) in jobs.iter_mut().zip(shape) {
-            claims.iter().for_each(|&(key, mode)| job.claim(key, mode));
+            for &(key, mode) in claims.iter() {
+                job.claim(key, mode);
+            }
         }
         let affinity = |job: JobId| if bound.contains(&job.0) { Affinity::Owner } else { Affinity::Any };
         Self { shape, bound, flow: Flow::new(&Graph::new(&jobs), affinity), keys: data(), runs: data(), ticks: 0 }
@@ -36,7 +38,9 @@ impl Program {
 
     /// Runs every job, each ending with `extra`.
     pub fn tick(&mut self, executor: &Executor, extra: impl Fn(usize) + Sync) {
-        let (owner, shape, tick) = (loom::thread::current().id(), self.shape, self.ticks);
+        let owner = loom::thread::current().id();
+        let shape = self.shape;
+        let tick = self.ticks;
         let writes = |key, jobs: usize| shape[..jobs].iter().filter(|job| job.contains(&(key, Write))).count();
         self.ticks += 1;
         executor.run(&mut self.flow, |JobId(job)| {
@@ -93,7 +97,8 @@ fn a_diamond_ends_on_the_owner() {
 #[test]
 fn two_ticks_in_a_row() {
     model(3, || {
-        let (executor, mut program) = (executor(1), Program::new(FAN_OUT, &[]));
+        let executor = executor(1);
+        let mut program = Program::new(FAN_OUT, &[]);
         for _ in 0..2 {
             program.tick(&executor, |_| {});
         }
@@ -103,7 +108,8 @@ fn two_ticks_in_a_row() {
 #[test]
 fn failing_jobs_release_their_successors_and_the_earliest_is_reported() {
     model(4, || {
-        let (executor, mut program) = (executor(1), Program::new(DIAMOND, &[]));
+        let executor = executor(1);
+        let mut program = Program::new(DIAMOND, &[]);
         assert_eq!(failure(|| program.tick(&executor, |job| _ = matches!(job, 1 | 2).then(|| fail(job)))), 1);
         program.assert_all_ran();
     });

@@ -24,15 +24,19 @@ fn rows_are_claimed_once_on_three_threads() {
 #[test]
 fn two_loops_in_a_row() {
     model(3, || {
-        let (executor, rows) = (executor(1), data::<2>());
-        (0..2).for_each(|_| visit_rows(&executor, &rows));
+        let executor = executor(1);
+        let rows = data::<2>();
+        for _ in 0..2 {
+            visit_rows(&executor, &rows);
+        }
     });
 }
 
 #[test]
 fn a_loop_in_each_of_two_jobs() {
     model(3, || {
-        let (executor, rows) = (executor(1), [data::<2>(), data::<2>()]);
+        let executor = executor(1);
+        let rows = [data::<2>(), data::<2>()];
         Program::new(PAIR, &[]).tick(&executor, |job| visit_rows(&executor, &rows[job]));
     });
 }
@@ -40,7 +44,8 @@ fn a_loop_in_each_of_two_jobs() {
 #[test]
 fn failing_ranges_stop_no_other_and_the_earliest_is_reported() {
     model(4, || {
-        let (executor, rows) = (executor(1), data::<3>());
+        let executor = executor(1);
+        let rows = data::<3>();
         let visit = |row: usize| {
             rows[row].bump();
             if row < 2 {
@@ -55,16 +60,17 @@ fn failing_ranges_stop_no_other_and_the_earliest_is_reported() {
 #[test]
 fn buffers_come_back_in_row_order() {
     model(3, || {
-        let (executor, mut exchange) = (executor(1), Exchange::<(Datum, Vec<usize>)>::new(2));
-        let seat = FreeListId::current();
-        exchange.recycle(seat, Default::default());
+        let executor = executor(1);
+        let mut exchange = Exchange::<(Datum, Vec<usize>)>::new(2);
+        let list = FreeListId::current();
+        exchange.recycle(list, Default::default());
         split(&executor, 3).run(
             || (),
             |(), range| {
-                let (writes, mut rows) = exchange.take(seat);
+                let (writes, mut rows) = exchange.take(list);
                 writes.bump();
                 rows.extend(range.clone());
-                exchange.hand_back(range.start, seat, (writes, rows));
+                exchange.hand_back(range.start, list, (writes, rows));
             },
         );
         let replayed = Vec::from_iter(exchange.finish().map(|(_, (writes, rows))| (writes.get(), rows)));

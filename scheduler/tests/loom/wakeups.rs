@@ -24,7 +24,8 @@ fn a_fork_on_a_helper_wakes_the_owner() {
 #[test]
 fn a_retiring_helper_does_not_miss_the_next_tick() {
     model(3, || {
-        let (executor, mut program) = (executor(1), Program::new(PAIR, &[]));
+        let executor = executor(1);
+        let mut program = Program::new(PAIR, &[]);
         program.tick(&executor, |_| {});
         let meeting = Meeting::default();
         program.tick(&executor, |_| meeting.attend());
@@ -34,7 +35,9 @@ fn a_retiring_helper_does_not_miss_the_next_tick() {
 #[test]
 fn a_loop_on_a_helper_wakes_the_owner() {
     model(3, || {
-        let (executor, jobs, ranges) = (executor(1), Meeting::default(), Meeting::default());
+        let executor = executor(1);
+        let jobs = Meeting::default();
+        let ranges = Meeting::default();
         Program::new(PAIR, &[0]).tick(&executor, |job| {
             jobs.attend();
             if job == 1 {

@@ -15,19 +15,21 @@ fn buffers_come_back_in_row_order_and_only_once() {
 #[cfg(feature = "parallel")]
 #[test]
 fn a_buffer_returns_to_the_thread_that_filled_it() {
-    let mut seats = crate::threads::pool(3).broadcast(|_| FreeListId::current());
-    seats.push(FreeListId::current());
+    let mut homes = crate::threads::pool(3).broadcast(|_| FreeListId::current());
+    homes.push(FreeListId::current());
     let mut exchange = Exchange::<usize>::new(4);
-    seats.iter().enumerate().for_each(|(place, &seat)| exchange.recycle(seat, place + 1));
-    assert_eq!(Vec::from_iter(seats.iter().map(|&seat| exchange.take(seat))), [1, 2, 3, 4]);
-    assert_eq!(exchange.take(seats[0]), 0);
+    for (place, &home) in homes.iter().enumerate() {
+        exchange.recycle(home, place + 1);
+    }
+    assert_eq!(Vec::from_iter(homes.iter().map(|&home| exchange.take(home))), [1, 2, 3, 4]);
+    assert_eq!(exchange.take(homes[0]), 0);
 
     // With too few lists, threads share them.
     for lists in [0, 1, 2] {
         let mut exchange = Exchange::<usize>::new(lists);
-        for &seat in &seats {
-            exchange.recycle(seat, 7);
-            assert_eq!(exchange.take(seat), 7);
+        for &home in &homes {
+            exchange.recycle(home, 7);
+            assert_eq!(exchange.take(home), 7);
         }
     }
 }

@@ -52,7 +52,8 @@ fn every_thread_works_at_once_at_the_start_and_after_a_fork() {
             assert_eq!(executor.threads(), threads);
             let mut flow = flow(&[vec![Read; threads], vec![Write], vec![Read; threads]].concat(), &[]);
             for _ in 0..5 {
-                let (before, after) = (Latch::new(threads), Latch::new(threads));
+                let before = Latch::new(threads);
+                let after = Latch::new(threads);
                 executor.run(&mut flow, |job| match job.0 {
                     job if job < threads => before.meet(),
                     job if job > threads => after.meet(),

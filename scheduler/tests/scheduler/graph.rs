@@ -24,7 +24,9 @@ fn ancestors(parents: &[Vec<usize>]) -> Vec<JobSet> {
         let mut set = vec![0; parents.len().div_ceil(128)];
         for &parent in own {
             set[parent / 128] |= 1 << (parent % 128);
-            set.iter_mut().zip(&all[parent].0).for_each(|(own, theirs)| *own |= theirs);
+            for (own, theirs) in set.iter_mut().zip(&all[parent].0) {
+                *own |= theirs;
+            }
         }
         all.push(JobSet(set));
     }
@@ -38,7 +40,9 @@ fn conflicts(jobs: &[Access<u32>]) -> Vec<Vec<usize>> {
     for (id, job) in jobs.iter().enumerate() {
         let earlier: BTreeSet<_> = job.claims().iter().filter_map(|claim| users.get(&claim.key)).flatten().collect();
         all.push(earlier.into_iter().copied().filter(|&other| !contested_keys(job, &jobs[other]).is_empty()).collect());
-        job.claims().iter().for_each(|claim| users.entry(claim.key).or_default().push(id));
+        for claim in job.claims().iter() {
+            users.entry(claim.key).or_default().push(id);
+        }
     }
     all
 }
@@ -49,7 +53,8 @@ fn parents(graph: &Graph<u32>) -> Vec<Vec<usize>> {
 
 fn check(jobs: &[Access<u32>], seed: u64) {
     let graph = Graph::new(jobs);
-    let (parents, expected) = (parents(&graph), ancestors(&conflicts(jobs)));
+    let parents = parents(&graph);
+    let expected = ancestors(&conflicts(jobs));
     assert!(ancestors(&parents) == expected, "seed {seed}: reachability differs");
     for (job, own) in parents.iter().enumerate() {
         assert!(own.is_sorted_by(|a, b| a < b), "seed {seed}: job {job} waits for {own:?}");
@@ -63,7 +68,9 @@ fn check(jobs: &[Access<u32>], seed: u64) {
 
 fn writes(keys: &[u32]) -> Access<u32> {
     let mut access = Access::default();
-    keys.iter().for_each(|&key| access.claim(key, Mode::Write));
+    for &key in keys.iter() {
+        access.claim(key, Mode::Write);
+    }
     access
 }
 
@@ -86,7 +93,8 @@ fn an_implied_wait_is_dropped_up_to_the_edge_of_the_window() {
     for first in [0, 63, 64, 200] {
         for (distance, kept) in [(WINDOW, false), (WINDOW + 64, true)] {
             let mut jobs = vec![Access::default(); first + distance + 1];
-            let (middle, last) = (first + distance - 70, first + distance);
+            let middle = first + distance - 70;
+            let last = first + distance;
             (jobs[first], jobs[middle], jobs[last]) = (writes(&[0, 1]), writes(&[1, 2]), writes(&[0, 2]));
             let waits = Vec::from_iter(Graph::new(&jobs).waits(JobId(last)).iter().map(|wait| wait.on.0));
             assert_eq!(waits, if kept { vec![first, middle] } else { vec![middle] });
@@ -110,7 +118,9 @@ fn two_accesses_conflict_where_an_item_could_be_in_both() {
     let jobs = random_jobs(&mut Rng::with_seed(2), 60, 3);
     for a in &jobs {
         let mut as_writer = Access::default();
-        a.claims().iter().for_each(|claim| as_writer.claim_within(claim.key, Mode::Write, claim.scope.clone()));
+        for claim in a.claims().iter() {
+            as_writer.claim_within(claim.key, Mode::Write, claim.scope.clone());
+        }
         for b in &jobs {
             assert_eq!(a.conflict(b), contested_keys(a, b).first().copied(), "{a:?} and {b:?}");
             assert_eq!(a.touches(b), !contested_keys(&as_writer, b).is_empty(), "{a:?} and {b:?}");

@@ -16,15 +16,16 @@ fn ranges_cover_each_item_once_and_replay_in_row_order() {
             let mut exchange = Exchange::<Vec<usize>>::new(executor.threads());
             for items in [0, 1, 2, 3, 64, 1025, 5003].repeat(3) {
                 for_ranges(&executor, items, |range| {
-                    let (seat, first_row) = (FreeListId::current(), range.start);
-                    let mut buffer = exchange.take(seat);
+                    let list = FreeListId::current();
+                    let first_row = range.start;
+                    let mut buffer = exchange.take(list);
                     buffer.extend(range);
-                    exchange.hand_back(first_row, seat, buffer);
+                    exchange.hand_back(first_row, list, buffer);
                 });
                 let mut rows = Vec::new();
-                for (seat, mut buffer) in Vec::from_iter(exchange.finish()) {
+                for (list, mut buffer) in Vec::from_iter(exchange.finish()) {
                     rows.append(&mut buffer);
-                    exchange.recycle(seat, buffer);
+                    exchange.recycle(list, buffer);
                 }
                 assert!(rows.into_iter().eq(0..items), "{items} items on {} threads", executor.threads());
             }
@@ -44,7 +45,9 @@ fn one_thread_or_one_item_is_never_split() {
 fn every_thread_joins_once_and_meets_its_ranges_in_rising_order() {
     watched(|| {
         for &threads in &THREADS[1..] {
-            let (executor, all, joined) = (eager(threads), Latch::new(threads), AtomicUsize::new(0));
+            let executor = eager(threads);
+            let all = Latch::new(threads);
+            let joined = AtomicUsize::new(0);
             let join = || {
                 joined.fetch_add(1, Relaxed);
                 all.meet();
@@ -105,7 +108,9 @@ fn loops_nest_in_jobs_and_in_each_other() {
             let sum = AtomicUsize::new(0);
             executor.run(&mut flow(&[Mode::Read; 4], &[1]), |_| {
                 for_ranges(&executor, 10, |outer| {
-                    outer.for_each(|_| for_ranges(&executor, 20, |inner| _ = sum.fetch_add(inner.sum(), Relaxed)));
+                    for _ in outer {
+                        for_ranges(&executor, 20, |inner| _ = sum.fetch_add(inner.sum(), Relaxed));
+                    }
                 });
             });
             assert_eq!(sum.into_inner(), 4 * 10 * 190);
@@ -116,7 +121,9 @@ fn loops_nest_in_jobs_and_in_each_other() {
 #[test]
 fn the_idle_caller_helps_with_a_loop_inside_a_job() {
     watched(|| {
-        let (executor, started, both) = (eager(2), Latch::new(2), Latch::new(2));
+        let executor = eager(2);
+        let started = Latch::new(2);
+        let both = Latch::new(2);
         executor.run(&mut flow(&[Mode::Read; 2], &[0]), |job| {
             started.meet();
             if job.0 == 1 {

@@ -8,7 +8,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
-pub const THREADS: [usize; 4] = [1, 2, 3, 8];
+pub const THREADS: [usize; 5] = [1, 2, 3, 8, 70];
 
 pub fn pool(workers: usize) -> Arc<ThreadPool> {
     Arc::new(ThreadPoolBuilder::new().num_threads(workers).build().unwrap())
@@ -35,7 +35,9 @@ pub fn executors() -> impl Iterator<Item = Executor> {
 /// Jobs that all use one key, so that a writer forks and joins the readers beside it.
 pub fn flow(modes: &[Mode], bound: &[usize]) -> Flow {
     let mut jobs = vec![Access::default(); modes.len()];
-    jobs.iter_mut().zip(modes).for_each(|(job, &mode)| job.claim((), mode));
+    for (job, &mode) in jobs.iter_mut().zip(modes) {
+        job.claim((), mode);
+    }
     Flow::new(&Graph::new(&jobs), |job| if bound.contains(&job.0) { Affinity::Owner } else { Affinity::Any })
 }
 
