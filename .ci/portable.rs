@@ -49,7 +49,13 @@ extern "C" fn simulate() -> u64 {
     let mut schedule = Schedule::with_threads(3).unwrap();
     schedule.add(Group::new("fire").fixed_step(0.01).add(each(flicker)).add(each(spark)).add(conduct)).unwrap();
     schedule.add(add_up).unwrap();
-    (0..20).for_each(|_| schedule.tick(&mut world, 1.0 / 60.0).unwrap());
+    for tick in 0..20 {
+        // The profiler changes no result, and must do without a clock where there is none.
+        schedule.set_profiling(tick >= 10);
+        schedule.tick(&mut world, 1.0 / 60.0).unwrap();
+    }
+    let report = schedule.tick_report().unwrap();
+    assert!(report.to_string().contains("conduct") && schedule.profile().to_string().contains("conduct"));
 
     let mut registry = Registry::new();
     registry.component::<Heat>("heat").hashed();

@@ -10,7 +10,6 @@ pub(crate) mod monitor;
 mod profile;
 mod profiler;
 mod report;
-mod simulate;
 mod sink;
 mod tasks;
 mod text;

@@ -1,7 +1,6 @@
 //! Answers "why is my tick slow?" from the costs of recent ticks.
 
 use super::profiler::KEPT_TICKS;
-use super::simulate::{Job, makespan};
 use super::tasks::{TaskGraph, TaskId, Wait};
 use super::text::Align::{Left, Right};
 use super::text::{millis, table};
@@ -9,6 +8,7 @@ use crate::base::printable;
 use crate::parallel::probe::JobPart;
 use crate::schedule::Schedule;
 use crate::schedule::tick::observer::Activity;
+use heddle_scheduler::{MeasuredJob, makespan};
 use std::cmp::Reverse;
 use std::fmt;
 use std::sync::Arc;
@@ -199,12 +199,15 @@ impl TickReport {
     }
 
     /// Every task of the pass's stage, since one that did not run still passes waits on.
-    fn jobs_of<'a>(&self, pass: &'a [JobCost]) -> Vec<Job<'a>> {
+    fn jobs_of<'a>(&self, pass: &'a [JobCost]) -> Vec<MeasuredJob<'a>> {
         let stage = self.graph[pass[0].task].stage.clone();
         let mut on_owning_thread = None;
         let jobs = self.graph.tasks[stage.clone()].iter().enumerate().map(|(place, task)| {
             let same_thread = task.needs_owning_thread.then(|| on_owning_thread.replace(place)).flatten();
-            Job { phases: &[], waits: task.waits.iter().map(|(on, _)| on.0 - stage.start).chain(same_thread).collect() }
+            MeasuredJob {
+                phases: &[],
+                waits: task.waits.iter().map(|(on, _)| on.0 - stage.start).chain(same_thread).collect(),
+            }
         });
         let mut jobs = Vec::from_iter(jobs);
         pass.iter().for_each(|job| jobs[job.task.0 - stage.start].phases = &job.phases);

@@ -23,11 +23,19 @@ impl Parallel {
     #[track_caller]
     pub(super) fn for_jobs<J: Send, V: Fn(J) + Sync>(&self, jobs: impl ExactSizeIterator<Item = J>, visit: V) {
         match Plan::new(Some(self), LoopSite::of::<V>(), jobs.len()) {
-            Plan::Inline(_timing) => jobs.for_each(visit),
+            Plan::Inline(_timing) => {
+                for job in jobs {
+                    visit(job);
+                }
+            }
             Plan::Shared(sharing) => {
-                super::dealt::split_slice(sharing, &mut Vec::from_iter(jobs.map(Some)), |_, jobs| {
-                    jobs.iter_mut().filter_map(Option::take).for_each(&visit);
-                })
+                // Each job is in an `Option`, so that the thread which gets it can move it out.
+                let mut jobs = Vec::from_iter(jobs.map(Some));
+                super::split_slice(sharing, &mut jobs, |_, jobs| {
+                    for job in jobs.iter_mut().filter_map(Option::take) {
+                        visit(job);
+                    }
+                });
             }
         }
     }

@@ -29,10 +29,10 @@ impl<'a, T> Dealt<'a, T> {
     }
 
     /// # Safety
-    /// As [`Self::range`].
+    /// Nothing else uses this element while the result lives.
     #[inline]
     pub(crate) unsafe fn one(&self, index: usize) -> &'a mut T {
-        // SAFETY: the caller's guarantee.
+        // SAFETY: the range is this one element, which the caller keeps from any other use.
         unsafe { &mut self.range(index..index + 1)[0] }
     }
 }
@@ -40,6 +40,6 @@ impl<'a, T> Dealt<'a, T> {
 /// Calls `visit` on parts of `items` that cover it, each with the index of its start.
 pub(crate) fn split_slice<T: Send>(sharing: Sharing<'_>, items: &mut [T], visit: impl Fn(usize, &mut [T]) + Sync) {
     let items = Dealt::new(items);
-    // SAFETY: the ranges are disjoint.
+    // SAFETY: `Sharing::run` gives out each index in one range only, and `items` is borrowed for the whole loop.
     sharing.run(|| (), |(), range| visit(range.start, unsafe { items.range(range) }));
 }

@@ -17,7 +17,7 @@ const NO_DIGITS: DigitStarts = [0; _];
 
 /// An item's key, and its index in the input.
 #[derive(Clone, Copy, Default)]
-struct Entry {
+struct KeyedIndex {
     key: u32,
     index: u32,
 }
@@ -137,7 +137,7 @@ impl Parallel {
         let fits = u32::try_from(len.max(key_count)).is_ok();
         assert!(fits, "cannot group {len} items by {key_count} keys: the most of either is {}", u32::MAX);
 
-        fit(&mut groups.radix.entries, len, Entry::default);
+        fit(&mut groups.radix.entries, len, KeyedIndex::default);
         self.for_blocks(&mut groups.radix.entries, |first, block| {
             for (index, entry) in (first..).zip(block) {
                 let key = key(&items[index]);
@@ -145,7 +145,7 @@ impl Parallel {
                     key < key_count,
                     "cannot group item {index}: its key is {key}, but the keys are 0..{key_count}"
                 );
-                *entry = Entry { key: key as u32, index: index as u32 };
+                *entry = KeyedIndex { key: key as u32, index: index as u32 };
             }
         });
         let entries = groups.radix.sort(self, usize::BITS - key_count.saturating_sub(1).leading_zeros());
@@ -162,13 +162,14 @@ impl Parallel {
 }
 
 /// Finds where each key from `first_key` on starts among the sorted `entries`.
-fn find_starts(entries: &[Entry], first_key: usize, starts: &mut [u32]) {
+fn find_starts(entries: &[KeyedIndex], first_key: usize, starts: &mut [u32]) {
     /// Most groups are small, and counting a few entries costs less than a search.
     const NEAR: usize = 8;
     let end = entries.partition_point(|entry| (entry.key as usize) < first_key + starts.len());
     let mut position = 0;
     for (key, start) in (first_key..).zip(starts) {
-        let (rest, is_before) = (&entries[position..end], |entry: &Entry| (entry.key as usize) < key);
+        let rest = &entries[position..end];
+        let is_before = |entry: &KeyedIndex| (entry.key as usize) < key;
         position += match rest.first_chunk::<NEAR>() {
             Some(near) if !is_before(&near[NEAR - 1]) => near.iter().filter(|entry| is_before(entry)).count(),
             _ => rest.partition_point(is_before),
@@ -180,30 +181,33 @@ fn find_starts(entries: &[Entry], first_key: usize, starts: &mut [u32]) {
 /// Entries to sort, and the memory to do it in.
 #[derive(Default)]
 struct Radix {
-    entries: Vec<Entry>,
+    entries: Vec<KeyedIndex>,
     /// The entries, with each block in the order of the current digit.
-    blocks: Vec<Entry>,
+    blocks: Vec<KeyedIndex>,
     /// For each block, relative to its start.
     block_starts: Vec<DigitStarts>,
 }
 
 impl Radix {
     /// Sorts the entries, whose keys have `key_bits` bits.
-    fn sort(&mut self, parallel: &Parallel, key_bits: u32) -> &[Entry] {
+    fn sort(&mut self, parallel: &Parallel, key_bits: u32) -> &[KeyedIndex] {
         let Self { entries, blocks, block_starts } = self;
-        let (len, passes) = (block_len(entries.len()), key_bits.div_ceil(MAX_DIGIT_BITS));
-        fit(blocks, entries.len(), Entry::default);
+        let len = block_len(entries.len());
+        let passes = key_bits.div_ceil(MAX_DIGIT_BITS);
+        fit(blocks, entries.len(), KeyedIndex::default);
         fit(block_starts, entries.len().div_ceil(len), || NO_DIGITS);
         for pass in 0..passes {
             let bits = key_bits.div_ceil(passes);
-            let digit = move |entry: Entry| (entry.key >> (pass * bits)) as usize & ((1 << bits) - 1);
+            let digit = move |entry: KeyedIndex| (entry.key >> (pass * bits)) as usize & ((1 << bits) - 1);
             let jobs = entries.chunks(len).zip(blocks.chunks_mut(len)).zip(block_starts.iter_mut());
             parallel.for_jobs(jobs, |((entries, block), starts)| *starts = order_block(entries, block, digit));
 
             // The only serial step. It is bounded: at most 256 blocks, with 256 digits each.
             let mut starts = NO_DIGITS;
             for block in &*block_starts {
-                starts.iter_mut().zip(block).for_each(|(total, start)| *total += start);
+                for (total, start) in starts.iter_mut().zip(block) {
+                    *total += start;
+                }
             }
 
             parallel.for_blocks(entries, |first, out| {
@@ -220,10 +224,14 @@ impl Radix {
 }
 
 /// Copies `entries` to `out` in the order of their digits, by counting.
-fn order_block(entries: &[Entry], out: &mut [Entry], digit: impl Fn(Entry) -> usize) -> DigitStarts {
+fn order_block(entries: &[KeyedIndex], out: &mut [KeyedIndex], digit: impl Fn(KeyedIndex) -> usize) -> DigitStarts {
     let mut starts = NO_DIGITS;
-    entries.iter().for_each(|&entry| starts[digit(entry) + 1] += 1);
-    (1..starts.len()).for_each(|digit| starts[digit] += starts[digit - 1]);
+    for &entry in entries.iter() {
+        starts[digit(entry) + 1] += 1;
+    }
+    for digit in 1..starts.len() {
+        starts[digit] += starts[digit - 1];
+    }
     let mut next = starts;
     for &entry in entries {
         let next = &mut next[digit(entry)];
@@ -234,7 +242,7 @@ fn order_block(entries: &[Entry], out: &mut [Entry], digit: impl Fn(Entry) -> us
 }
 
 /// Fills `out` with what follows the first `skipped` entries of `runs`.
-fn concatenate<'a>(runs: impl Iterator<Item = &'a [Entry]>, mut skipped: usize, mut out: &mut [Entry]) {
+fn concatenate<'a>(runs: impl Iterator<Item = &'a [KeyedIndex]>, mut skipped: usize, mut out: &mut [KeyedIndex]) {
     for run in runs {
         let (passed, run) = run.split_at(skipped.min(run.len()));
         skipped -= passed.len();

@@ -54,20 +54,50 @@ pub struct Parallel {
 
 impl Parallel {
     /// One thread for each core; only the caller's, if no others can be started.
+    ///
+    /// The first call starts the workers, and every later one shares them. They last as long as the process.
     pub fn new() -> Self {
-        let cores = if cfg!(feature = "parallel") { std::thread::available_parallelism().ok() } else { None };
-        Self::with_threads(cores.map_or(1, NonZeroUsize::get)).unwrap_or(Self { executor: Executor::default() })
+        #[cfg(feature = "parallel")]
+        if let Ok(executor) = Executor::on_every_core() {
+            return Self { executor };
+        }
+        Self { executor: Executor::default() }
     }
 
-    /// The caller and `threads - 1` workers, up to 4,096 in all. One thread means no pool.
+    /// The caller and `threads - 1` workers of its own, up to 4,096 in all. One thread means no pool.
     ///
     /// Without the feature `parallel`, everything runs on the caller whatever the number.
     pub fn with_threads(threads: usize) -> Result<Self, Error> {
+        Self::start(threads, None)
+    }
+
+    /// The caller and `threads - 1` workers of its own, each with `stack_size` bytes of stack.
+    ///
+    /// Other constructors give a worker 8 MiB, as a main thread has on Linux, or `RUST_MIN_STACK` bytes if that is
+    /// more. The caller takes its share of the work, so deep recursion needs as much stack on its thread too.
+    ///
+    /// ```
+    /// # use heddle_ecs::prelude::*;
+    /// let mut schedule = Schedule::new();
+    /// schedule.set_parallel(Parallel::with_stack_size(4, 64 << 20)?);
+    /// # Ok::<(), heddle_ecs::Error>(())
+    /// ```
+    pub fn with_stack_size(threads: usize, stack_size: usize) -> Result<Self, Error> {
+        Self::start(threads, Some(stack_size))
+    }
+
+    #[cfg_attr(not(feature = "parallel"), expect(unused_variables))]
+    fn start(threads: usize, stack_size: Option<usize>) -> Result<Self, Error> {
         let refuse = |reason: String| Error::Threads { threads, reason };
         let count = NonZeroUsize::new(threads).filter(|count| count.get() <= MAX_THREADS);
-        let _count = count.ok_or_else(|| refuse(format!("the number must be from 1 to {MAX_THREADS}")))?;
+        let count = count.ok_or_else(|| refuse(format!("the number must be from 1 to {MAX_THREADS}")))?;
         #[cfg(feature = "parallel")]
-        let executor = Executor::with_threads(_count).map_err(|error| refuse(error.to_string()))?;
+        let executor = match stack_size {
+            None => Executor::with_threads(count).map_err(|error| refuse(error.to_string()))?,
+            Some(bytes) => Executor::with_stack_size(count, bytes).map_err(|error| {
+                refuse(format!("{error}; ask for fewer, or for less stack than {bytes} bytes each"))
+            })?,
+        };
         #[cfg(not(feature = "parallel"))]
         let executor = Executor::default();
         Ok(Self { executor })
@@ -95,7 +125,11 @@ impl Parallel {
     /// Calls `visit` once for each of `items`, with its index.
     #[track_caller]
     pub fn for_each<T: Send, V: Fn(usize, &mut T) + Sync>(&self, items: &mut [T], visit: V) {
-        let visit = |first: usize, items: &mut [T]| (first..).zip(items).for_each(|(index, item)| visit(index, item));
+        let visit = |first: usize, items: &mut [T]| {
+            for (offset, item) in items.iter_mut().enumerate() {
+                visit(first + offset, item);
+            }
+        };
         match Plan::new(Some(self), LoopSite::of::<V>(), items.len()) {
             Plan::Inline(_timing) => visit(0, items),
             Plan::Shared(sharing) => split_slice(sharing, items, visit),
@@ -105,9 +139,14 @@ impl Parallel {
     /// Calls `visit` once for each index in `range`.
     #[track_caller]
     pub fn for_range<V: Fn(usize) + Sync>(&self, range: Range<usize>, visit: V) {
+        let visit = |offsets: Range<usize>| {
+            for offset in offsets {
+                visit(range.start + offset);
+            }
+        };
         match Plan::new(Some(self), LoopSite::of::<V>(), range.len()) {
-            Plan::Inline(_timing) => range.for_each(visit),
-            Plan::Shared(sharing) => sharing.run(|| (), |(), part| part.for_each(|index| visit(range.start + index))),
+            Plan::Inline(_timing) => visit(0..range.len()),
+            Plan::Shared(sharing) => sharing.run(|| (), |(), offsets| visit(offsets)),
         }
     }
 }

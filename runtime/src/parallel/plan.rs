@@ -12,6 +12,7 @@ pub(crate) enum Plan<'a> {
     Shared(Sharing<'a>),
 }
 
+/// A loop that is to be spread over threads.
 pub(crate) struct Sharing<'a> {
     split: Split<'a>,
     probe: LoopProbe,
@@ -28,6 +29,7 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// Wraps what the executor has planned, so that the profiler sees the loop.
     #[inline]
     pub(crate) fn of(parallel: &Parallel, planned: Loop<'a>, items: usize) -> Self {
         let probe = LoopProbe::start(items);
@@ -39,7 +41,8 @@ impl<'a> Plan<'a> {
 }
 
 impl Sharing<'_> {
-    /// As [`Split::run`]: the ranges are disjoint, lie within `0..items`, and rise on each thread.
+    /// Calls `body` on disjoint ranges that cover `0..items`. Each thread makes its own state with `join`, and meets
+    /// its ranges in rising order.
     #[inline]
     pub(crate) fn run<S>(self, join: impl Fn() -> S + Sync, body: impl Fn(&mut S, Range<usize>) + Sync) {
         let Self { split, probe, .. } = self;

@@ -53,13 +53,16 @@ impl Parallel {
         T: Clone + Send + Sync,
         K: Ord + Clone + Send + Sync,
     {
-        let (SortBuffer { keyed, merged, sorted }, len) = (buffer, items.len());
+        let SortBuffer { keyed, merged, sorted } = buffer;
+        let len = items.len();
         fit(keyed, len, || (key(&items[0]), 0));
         fit(merged, len, || keyed[0].clone());
         fit(sorted, len, || items[0].clone());
 
         self.for_blocks(keyed, |first, block| {
-            (first..).zip(&mut *block).for_each(|(index, keyed)| *keyed = (key(&items[index]), index));
+            for (index, keyed) in (first..).zip(&mut *block) {
+                *keyed = (key(&items[index]), index);
+            }
             block.sort_unstable();
         });
         let mut run_len = block_len(len);
@@ -74,7 +77,9 @@ impl Parallel {
         }
 
         self.for_blocks(sorted, |first, block| {
-            block.iter_mut().zip(&keyed[first..]).for_each(|(item, &(_, index))| item.clone_from(&items[index]));
+            for (item, &(_, index)) in block.iter_mut().zip(&keyed[first..]) {
+                item.clone_from(&items[index]);
+            }
         });
         let blocks = items.chunks_mut(block_len(len)).zip(sorted.chunks_mut(block_len(len)));
         self.for_jobs(blocks, |(items, sorted)| items.swap_with_slice(sorted));
@@ -95,7 +100,8 @@ fn merge_part<E: Ord + Clone>(left: &[E], right: &[E], skipped: usize, out: &mut
 
 /// How many of the `count` least elements of two sorted runs are in the left one.
 fn share_of_left<E: Ord>(left: &[E], right: &[E], count: usize) -> usize {
-    let (mut low, mut high) = (count.saturating_sub(right.len()), count.min(left.len()));
+    let mut low = count.saturating_sub(right.len());
+    let mut high = count.min(left.len());
     while low < high {
         let middle = low.midpoint(high);
         if left[middle] < right[count - middle - 1] { low = middle + 1 } else { high = middle }

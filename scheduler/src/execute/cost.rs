@@ -14,7 +14,7 @@ pub(super) const SAMPLE_PERIOD: u64 = 31;
 /// The saving that repays waking a sleeping helper.
 const COLD_SAVING: Duration = Duration::from_micros(75);
 /// The saving that repays moving data to a helper that is awake.
-pub const WARM_SAVING: Duration = Duration::from_micros(15);
+pub(crate) const WARM_SAVING: Duration = Duration::from_micros(15);
 /// How many loops an executor remembers.
 const SITES: usize = 1024;
 

@@ -24,8 +24,8 @@ impl FreeListId {
 /// Spare and filled buffers. Each thread has its own of both, so no lock is shared while a loop runs.
 pub struct Exchange<T> {
     threads: Box<[CachePadded<Mutex<ThreadBuffers<T>>>]>,
-    /// Where the filled buffers of all threads are sorted.
-    gathered: Vec<FilledBuffer<T>>,
+    /// Where the filled buffers of all threads are sorted. The lock is never taken: it only spares `T` being `Sync`.
+    gathered: Mutex<Vec<FilledBuffer<T>>>,
 }
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ struct FilledBuffer<T> {
 impl<T: Default> Exchange<T> {
     /// An exchange with a free list for each of `threads` threads.
     pub fn new(threads: usize) -> Self {
-        Self { threads: (0..threads.max(1)).map(|_| CachePadded::default()).collect(), gathered: Vec::new() }
+        Self { threads: (0..threads.max(1)).map(|_| CachePadded::default()).collect(), gathered: Mutex::default() }
     }
 
     fn index(&self, list: FreeListId) -> usize {
@@ -63,11 +63,12 @@ impl<T: Default> Exchange<T> {
 
     /// Ends a loop, and yields its buffers in row order.
     pub fn finish(&mut self) -> impl ExactSizeIterator<Item = (FreeListId, T)> {
+        let gathered = self.gathered.get_mut();
         for thread in &mut self.threads {
-            self.gathered.append(&mut thread.get_mut().filled);
+            gathered.append(&mut thread.get_mut().filled);
         }
-        self.gathered.sort_unstable_by_key(|filled| filled.first_row);
-        self.gathered.drain(..).map(|filled| (filled.home, filled.buffer))
+        gathered.sort_unstable_by_key(|filled| filled.first_row);
+        gathered.drain(..).map(|filled| (filled.home, filled.buffer))
     }
 
     /// Puts an emptied buffer back on its free list.

@@ -22,12 +22,15 @@ mod ready_set;
 mod split;
 mod subscriber;
 
-pub use cost::{CostHistory, LoopSite, Stopwatch, WARM_SAVING};
+pub use cost::{CostHistory, LoopSite, Stopwatch};
 pub use crew::Helper;
 pub use exchange::{Exchange, FreeListId};
 pub use flow::Flow;
 pub use ready::Affinity;
-pub use split::{CLAIMS_PER_SHARE, GRAIN, Loop, Split};
+pub use split::{Loop, Split};
+
+pub(crate) use cost::WARM_SAVING;
+pub(crate) use split::{claim_len, grain_len, loop_saving};
 
 use cost::Costs;
 use crew::{Crew, ThreadSource};

@@ -12,9 +12,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// The least work that is worth a claim.
-pub const GRAIN: Duration = Duration::from_micros(5);
+const GRAIN: Duration = Duration::from_micros(5);
 /// A claim takes this fraction of one thread's share of what is left.
-pub const CLAIMS_PER_SHARE: usize = 4;
+const CLAIMS_PER_SHARE: usize = 4;
 /// A loop whose cost is not known yet is cut into at most this many grains.
 const UNKNOWN_LOOP_GRAINS: usize = 1024;
 

@@ -48,42 +48,43 @@ fn count(block: *mut u8, bytes: usize) -> *mut u8 {
 unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's guarantee.
+        // SAFETY: `GlobalAlloc::alloc` makes our caller promise that the layout's size is not zero.
         count(unsafe { self.0.alloc(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's guarantee.
+        // SAFETY: `GlobalAlloc::alloc_zeroed` makes our caller promise that the layout's size is not zero.
         count(unsafe { self.0.alloc_zeroed(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: the caller's guarantee, and `block` came from `A`.
+        // SAFETY: our caller promises that `block` is live and has `layout`, and that `size` is not zero and fits an
+        // `isize` once it is aligned. Every block of this allocator came from `A`.
         count(unsafe { self.0.realloc(block, layout, size) }, size.saturating_sub(layout.size()))
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: the caller's guarantee, and `block` came from `A`.
+        // SAFETY: our caller promises that `block` is live and has `layout`. Every block of this allocator came from `A`.
         unsafe { self.0.dealloc(block, layout) }
     }
 }
 
 /// Whether the program's allocator counts. Trying it needs no state that is global to the process.
 pub(crate) fn is_installed() -> bool {
-    let mark = Mark::here();
+    let before = ByteCount::here();
     // The optimiser assumes that allocating has no other effect, so the call is hidden from it.
     std::hint::black_box::<fn()>(|| drop(std::hint::black_box(Box::new(0u8))))();
-    mark.bytes_since() > 0
+    before.bytes_since() > 0
 }
 
 /// A reading of this thread's count.
 #[derive(Clone, Copy)]
-pub(crate) struct Mark(u64);
+pub(crate) struct ByteCount(u64);
 
-impl Mark {
+impl ByteCount {
     pub(crate) fn here() -> Self {
         Self(ALLOCATED.get())
     }
@@ -98,11 +99,11 @@ impl Mark {
 }
 
 /// Hides what this thread allocates during its life from whatever is being measured around it.
-pub(crate) struct Rewind(Mark);
+pub(crate) struct Rewind(ByteCount);
 
 impl Rewind {
     pub(crate) fn here() -> Self {
-        Self(Mark::here())
+        Self(ByteCount::here())
     }
 }
 

@@ -5,11 +5,14 @@
 
 #[allow(unsafe_code)]
 mod allocator;
+mod clock;
 mod spans;
 
+use allocator::ByteCount;
 pub use allocator::CountingAllocator;
-use allocator::Mark;
 pub(crate) use allocator::{Rewind, is_installed as counts_allocations};
+pub(crate) use clock::TickStart;
+pub(crate) use heddle_scheduler::JobPart;
 use spans::ParentSpan;
 pub(crate) use spans::{EnteredSpans, TARGET};
 
@@ -18,10 +21,10 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 thread_local! {
-    /// Whether `JOB` holds one. It has no destructor, so testing it is one load.
+    /// Whether `JOB` holds a job. It has no destructor, so testing it is one load.
     static HAS_JOB: Cell<bool> = const { Cell::new(false) };
     static JOB: RefCell<Option<Arc<JobProbe>>> = const { RefCell::new(None) };
 }
@@ -39,24 +42,6 @@ impl Slice {
     }
 }
 
-/// A part of a job.
-#[derive(Clone, Copy)]
-pub(crate) enum JobPart {
-    Serial(Duration),
-    /// A parallel loop, with its time on all threads together.
-    Loop {
-        work: Duration,
-        items: usize,
-    },
-}
-
-impl JobPart {
-    pub(crate) fn work(&self) -> Duration {
-        let (&Self::Serial(work) | &Self::Loop { work, .. }) = self;
-        work
-    }
-}
-
 /// What one job cost.
 pub(crate) struct Timings {
     pub(crate) whole: Slice,
@@ -70,27 +55,29 @@ pub(crate) struct Timings {
 /// An activity that is under way.
 pub(crate) struct JobProbe {
     /// When the tick began, if it is profiled.
-    origin: Option<Instant>,
+    origin: Option<TickStart>,
     parent: Option<ParentSpan>,
     tally: Mutex<Tally>,
 }
 
+/// What has been measured of a job so far.
 #[derive(Default)]
 struct Tally {
     ranges: Vec<Slice>,
     range_bytes: u64,
     phases: Vec<JobPart>,
-    /// Where `phases` end.
+    /// The time up to which `phases` account for the job.
     accounted: Duration,
     outermost: Option<OpenLoop>,
 }
 
+/// A job's outermost loop, while it runs.
 struct OpenLoop {
     start: Duration,
     items: usize,
     first_range: usize,
     is_shared: bool,
-    allocated: Mark,
+    allocated: ByteCount,
 }
 
 /// Makes a job this thread's until it is dropped.
@@ -114,27 +101,29 @@ impl Drop for Adopted {
 pub(crate) struct Begun {
     job: Arc<JobProbe>,
     start: Duration,
-    allocated: Mark,
+    allocated: ByteCount,
     _adopted: Adopted,
 }
 
 impl JobProbe {
-    pub(crate) fn begin(origin: Option<Instant>, parent: Option<ParentSpan>) -> Begun {
+    pub(crate) fn begin(origin: Option<TickStart>, parent: Option<ParentSpan>) -> Begun {
         let job = Arc::new(Self { origin, parent, tally: Mutex::default() });
-        let (_adopted, start) = (Adopted::new(&job), job.now());
+        let _adopted = Adopted::new(&job);
+        let start = job.now();
         job.tally.lock().accounted = start;
-        Begun { job, start, allocated: Mark::here(), _adopted }
+        Begun { job, start, allocated: ByteCount::here(), _adopted }
     }
 
     fn now(&self) -> Duration {
-        self.origin.map_or(Duration::ZERO, |origin| origin.elapsed())
+        self.origin.map_or(Duration::ZERO, TickStart::elapsed)
     }
 }
 
 impl Begun {
     /// What the job cost, if the tick is profiled.
     pub(crate) fn end(self) -> Option<Timings> {
-        let (end, bytes) = (self.job.origin?.elapsed(), self.allocated.bytes_since());
+        let end = self.job.origin?.elapsed();
+        let bytes = self.allocated.bytes_since();
         let Tally { ranges, range_bytes, mut phases, accounted, .. } = std::mem::take(&mut *self.job.tally.lock());
         phases.push(JobPart::Serial(end.saturating_sub(accounted)));
         let whole = Slice { thread: thread::current().id(), time: self.start..end };
@@ -164,8 +153,10 @@ impl LoopProbe {
         let mut tally = job.tally.lock();
         let depth = if tally.outermost.is_some() { Depth::Nested } else { Depth::Outermost };
         if depth == Depth::Outermost {
-            let (start, first_range) = (job.now(), tally.ranges.len());
-            tally.outermost = Some(OpenLoop { start, items, first_range, is_shared: false, allocated: Mark::here() });
+            let start = job.now();
+            let first_range = tally.ranges.len();
+            tally.outermost =
+                Some(OpenLoop { start, items, first_range, is_shared: false, allocated: ByteCount::here() });
         }
         drop(tally);
         Self(Some((job, depth)))
@@ -188,9 +179,11 @@ impl Drop for LoopProbe {
     }
 }
 
+/// Adds the loop that has just ended, and the serial stretch before it, to the job's phases.
 #[cold]
 fn end_loop(job: &JobProbe) {
-    let (end, tally) = (job.now(), &mut *job.tally.lock());
+    let end = job.now();
+    let tally = &mut *job.tally.lock();
     let Some(OpenLoop { mut start, items, first_range, is_shared, allocated }) = tally.outermost.take() else { return };
     let ranges = &tally.ranges[first_range..];
     let mut work: Duration = ranges.iter().map(Slice::len).sum();
@@ -211,7 +204,7 @@ struct OpenRange<'a> {
     job: &'a JobProbe,
     depth: Depth,
     start: Duration,
-    allocated: Mark,
+    allocated: ByteCount,
     _adopted: Adopted,
     _span: Option<EnteredSpans>,
     _uncounted: Rewind,
@@ -226,18 +219,24 @@ impl<'a> OpenRange<'a> {
             return None;
         }
         let _uncounted = Rewind::here();
-        let (_span, _adopted) = (job.parent.as_ref().map(ParentSpan::enter_range), Adopted::new(job));
-        Some(Self { job, depth, start: job.now(), allocated: Mark::here(), _adopted, _span, _uncounted })
+        let _span = job.parent.as_ref().map(ParentSpan::enter_range);
+        let _adopted = Adopted::new(job);
+        Some(Self { job, depth, start: job.now(), allocated: ByteCount::here(), _adopted, _span, _uncounted })
     }
 }
 
 impl Drop for OpenRange<'_> {
     #[cold]
     fn drop(&mut self) {
-        let (bytes, time) = (self.allocated.bytes_since(), self.start..self.job.now());
+        let bytes = self.allocated.bytes_since();
+        let time = self.start..self.job.now();
         let mut tally = self.job.tally.lock();
         tally.range_bytes = tally.range_bytes.wrapping_add(bytes);
         tally.ranges.push(Slice { thread: thread::current().id(), time });
-        tally.outermost.iter_mut().for_each(|open| open.is_shared |= self.depth == Depth::Outermost);
+        if self.depth == Depth::Outermost
+            && let Some(open) = &mut tally.outermost
+        {
+            open.is_shared = true;
+        }
     }
 }

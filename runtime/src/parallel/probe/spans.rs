@@ -34,6 +34,7 @@ impl EnteredSpans {
 
 impl Drop for EnteredSpans {
     fn drop(&mut self) {
+        // A vector would drop the outermost first, and spans must be left from the inside out.
         while self.spans.pop().is_some() {}
     }
 }

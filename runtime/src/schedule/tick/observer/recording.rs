@@ -1,13 +1,13 @@
 //! The record of one tick, and who receives it.
 
 use super::Activity;
-use crate::parallel::probe::Timings;
+use crate::parallel::probe::{TickStart, Timings};
 use crate::schedule::program::Program;
 use crate::schedule::tree::Tree;
 use crate::system::SystemId;
 use parking_lot::Mutex;
 use std::any::Any;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Receives the records of a schedule's ticks. The profiler and the monitor are behind it.
 pub(crate) trait TickSink: Any + Send + Sync {
@@ -47,7 +47,7 @@ pub(crate) struct TickRecord {
 
 /// The events of a tick that is under way.
 pub(super) struct Recording {
-    origin: Instant,
+    origin: TickStart,
     number: u64,
     revision: u64,
     events: Mutex<Vec<TickEvent>>,
@@ -57,11 +57,11 @@ impl Recording {
     pub(super) fn new(tree: &Tree, number: u64) -> Self {
         // Growing the list in mid-tick would hold other threads up.
         let events = Mutex::new(Vec::with_capacity(2 * tree.units.len() + 8));
-        Self { number, revision: tree.revision, events, origin: Instant::now() }
+        Self { number, revision: tree.revision, events, origin: TickStart::now() }
     }
 
     /// When the tick began.
-    pub(super) fn origin(&self) -> Instant {
+    pub(super) fn origin(&self) -> TickStart {
         self.origin
     }
 
