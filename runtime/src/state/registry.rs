@@ -44,6 +44,8 @@ pub struct Registry {
     left_out: FxHashSet<TypeId>,
     #[cfg(feature = "serde")]
     pub(super) ignored: FxHashSet<String>,
+    #[cfg(feature = "serde")]
+    pub(super) migrations: Vec<Migration>,
 }
 
 /// A type in a [`Registry`], about which more can be said.
@@ -82,6 +84,24 @@ pub(super) enum Choice<T> {
     By(T),
 }
 
+/// What a load does about a singleton that the save lacks.
+#[cfg(feature = "serde")]
+#[derive(Clone)]
+pub(super) enum WhenAbsent {
+    Remove,
+    Keep,
+    Insert(Arc<dyn Fn() -> Values + Send + Sync>),
+}
+
+/// A change to every saved world that holds a value of the type `old`.
+#[cfg(feature = "serde")]
+#[derive(Clone)]
+pub(super) struct Migration {
+    pub(super) old: TypeId,
+    pub(super) old_name: &'static str,
+    pub(super) run: Arc<dyn Fn(&mut World) -> crate::base::SystemResult + Send + Sync>,
+}
+
 type HashFn = Arc<dyn Fn(AnySlice<'_>, &mut StateHasher) + Send + Sync>;
 
 #[derive(Clone)]
@@ -90,6 +110,10 @@ pub(super) struct Entry {
     rust_name: &'static str,
     pub(super) empty: fn() -> Values,
     hash: Choice<HashFn>,
+    #[cfg(feature = "serde")]
+    pub(super) when_absent: WhenAbsent,
+    #[cfg(feature = "serde")]
+    pub(super) loads_from_any_storage: bool,
     #[cfg(feature = "serde")]
     pub(super) saving: super::save::Saving,
 }
@@ -186,6 +210,10 @@ impl Registry {
             empty: Values::new::<T>,
             hash: Choice::Unsaid,
             #[cfg(feature = "serde")]
+            when_absent: WhenAbsent::Remove,
+            #[cfg(feature = "serde")]
+            loads_from_any_storage: false,
+            #[cfg(feature = "serde")]
             saving: Default::default(),
         });
         Registered { registry: self, key, ty: PhantomData }
@@ -220,6 +248,18 @@ impl Registry {
     /// Whether the user chose that the type takes no part in `purpose`.
     pub(super) fn omits(&self, key: Key, purpose: Purpose) -> bool {
         matches!(self.find(key, "", purpose), Ok(None))
+    }
+
+    /// Whether the singleton `ty` stays as it is when state that lacks it, gathered for `purpose`, is restored.
+    pub(super) fn leaves_singleton_alone(&self, ty: TypeId, purpose: Purpose) -> bool {
+        let key = (Kind::Singleton, ty);
+        #[cfg(feature = "serde")]
+        if purpose == Purpose::Save
+            && self.entries.get(&key).is_some_and(|entry| matches!(entry.when_absent, WhenAbsent::Keep))
+        {
+            return true;
+        }
+        self.omits(key, purpose)
     }
 
     /// Each singleton of `world` that takes part in `purpose`, in an order that must not reach a result.

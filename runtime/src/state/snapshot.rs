@@ -168,7 +168,7 @@ impl Snapshot {
             world.side.clear();
         }
         let is_held = |ty| records.singletons.iter().any(|held| !held.is_empty() && held.as_slice().item_type() == ty);
-        world.store.retain_singletons(|ty| is_held(ty) || omits((Kind::Singleton, ty)));
+        world.store.retain_singletons(|ty| is_held(ty) || registry.leaves_singleton_alone(ty, records.purpose));
         if let Some(payload) = world.store.take_panic() {
             panic.guard(|| std::panic::resume_unwind(payload));
         }

@@ -54,6 +54,14 @@ impl World {
     ) -> Result<Merged, StateError> {
         self.check_open()?;
         let (document, payloads) = envelope::open(save)?;
+        if let Some(migration) = registry.migration_for(&document) {
+            let reason = "only a load can migrate it; merge it into an empty world with a registry that has no \
+                          migration, change it there, and save it again";
+            return Err(StateError::BadValue {
+                name: crate::base::short(migration.old_name),
+                reason: reason.to_owned(),
+            });
+        }
         let saved: Vec<_> = document.tables.iter().flat_map(|table| &table.entities).copied().collect();
         if !self.store.has_room(saved.len()) {
             return Err(Error::WorldFull.into());

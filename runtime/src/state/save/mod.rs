@@ -8,10 +8,12 @@ mod document;
 mod envelope;
 mod file;
 mod merge;
+mod migrate;
 mod read;
 #[cfg(feature = "shard")]
 mod shape;
 mod side_tables;
+mod tables;
 mod tree;
 #[cfg(feature = "shard")]
 mod wire;

@@ -11,7 +11,7 @@ use crate::state::snapshot::Records;
 use crate::state::systems::{SystemRecord, Systems};
 use crate::state::{Registry, Snapshot, StateError, StateReport};
 use crate::world::changes::collector::{CollectionLists, Pending, Transition};
-use heddle_storage::snapshot::{Draft, RowMarks, Vacancies, Values};
+use heddle_storage::snapshot::{RowMarks, Vacancies, Values};
 use heddle_storage::{ComponentType, Stamp};
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -77,27 +77,19 @@ pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result
     if scope == Scope::WorldAndSchedule {
         (records.systems, records.logs) = (reader.systems(&history.systems, now)?, reader.logs(history)?);
     }
-    Ok((Snapshot { is_whole: true, image, records, ..Snapshot::default() }, reader.report.into_inner()))
+    let mut snapshot = Snapshot { is_whole: true, image, records, ..Snapshot::default() };
+    if registry.migration_for(&document).is_some() {
+        snapshot = registry.run_migrations(snapshot)?;
+    }
+    registry.add_absent_singletons(&mut snapshot.records.singletons);
+    Ok((snapshot, reader.report.into_inner()))
 }
 
 impl Reader<'_> {
-    pub(super) fn draft(&self, document: &Document) -> Result<Draft, StateError> {
-        let mut draft = Draft::default();
-        for table in &document.tables {
-            for column in &table.columns {
-                let Some((ty, values, marks)) = self.column(column)? else { continue };
-                draft.add_column(ty, values, marks).map_err(damaged)?;
-            }
-            draft.end_table(&table.entities, table.mask, !table.disabled).map_err(damaged)?;
-        }
-        for set in &document.packed {
-            let Some((ty, values, marks)) = self.column(&set.column)? else { continue };
-            draft.add_set(ty, set.entities.clone(), values, marks).map_err(damaged)?;
-        }
-        Ok(draft)
-    }
-
-    fn column(&self, column: &document::Column) -> Result<Option<(ComponentType, Values, Vec<RowMarks>)>, StateError> {
+    pub(super) fn column(
+        &self,
+        column: &document::Column,
+    ) -> Result<Option<(ComponentType, Values, Vec<RowMarks>)>, StateError> {
         let read =
             self.registry.read(Kind::Component, &column.name, self.payloads.get(&column.values)?, Count::List)?;
         let Some((ty, values)) = read.and_then(|(saving, values)| Some((saving.component?, values))) else {

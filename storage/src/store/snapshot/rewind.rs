@@ -1,5 +1,6 @@
 //! What the owner of a store needs to know, and to do, about the entities that a restore takes away.
 
+use super::Image;
 use crate::{ComponentType, Entity, Store};
 
 impl ComponentType {
@@ -13,6 +14,13 @@ impl Store {
     /// Whether `entity` is alive or has died. If neither, a later spawn may get its handle.
     pub fn has_spawned(&self, entity: Entity) -> bool {
         self.slots.has_given_out(entity)
+    }
+
+    /// Drops every entity and component as a restore does, with no hook. The store keeps any destructor's panic.
+    pub fn clear_without_hooks(&mut self) {
+        let empty = Image { is_whole: true, ..Image::default() };
+        let is_whole = self.restore(&empty, |_| false);
+        debug_assert!(is_whole, "an empty image has nothing to clone");
     }
 
     /// Runs the destroy hook of the `ty` that `entity` has, if any, and leaves the value for a restore to drop.
