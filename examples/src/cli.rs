@@ -3,8 +3,12 @@
 use heddle_ecs::Schedule;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
+use std::sync::OnceLock;
+
+/// The first failure to write to stdout.
+static LOST_RESULT: OnceLock<io::Error> = OnceLock::new();
 
 /// The result of a program. An error is printed as one line, with exit status 2.
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -31,13 +35,25 @@ pub fn main<Flags: clap::Parser>(program: impl FnOnce(Flags) -> Outcome) -> Exit
         Err(help) if !help.use_stderr() => help.exit(),
         Err(error) => Err(first_paragraph(&error.to_string()).into()),
     };
-    outcome.map_or_else(
-        |error| {
-            eprintln!("error: {}", error.to_string().replace(['\n', '\r'], " "));
+    let lost_result = LOST_RESULT.get().map(|cause| format!("cannot write the result: {cause}").into());
+    match outcome.err().or(lost_result) {
+        Some(error) => {
+            complain("error", error);
             ExitCode::from(2)
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        }
+        None => ExitCode::SUCCESS,
+    }
+}
+
+/// Prints a warning as one line.
+pub fn warn(message: impl Display) {
+    complain("warning", message);
+}
+
+/// The message may quote a path or a flag, whose control characters must not reach the terminal.
+fn complain(severity: &str, message: impl Display) {
+    let message = message.to_string().replace(char::is_control, " ");
+    _ = writeln!(io::stderr(), "{severity}: {message}");
 }
 
 /// Clap's complaint, without its usage text.
@@ -46,9 +62,19 @@ fn first_paragraph(message: &str) -> String {
     format!("{}; see --help", lines.join(" ").trim_start_matches("error: "))
 }
 
-/// Prints one `key value` line of the result. A reader that has left, such as `head`, is no error.
+/// Prints one `key value` line of the result.
 pub fn report(key: &str, value: impl Display) {
-    _ = writeln!(std::io::stdout(), "{key} {value}");
+    print(format_args!("{key} {value}\n"));
+}
+
+/// Prints a part of the result. If that fails, as on a full disk, the program ends with an error when it is done. A
+/// reader that has left, such as `head`, is no error.
+pub fn print(text: impl Display) {
+    if let Err(cause) = write!(io::stdout(), "{text}")
+        && cause.kind() != ErrorKind::BrokenPipe
+    {
+        LOST_RESULT.get_or_init(|| cause);
+    }
 }
 
 /// A bar for `total` `units` on stderr. It shows only on a terminal, and clears itself when dropped.

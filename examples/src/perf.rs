@@ -1,7 +1,6 @@
 //! The `--perf` flag.
 
 use heddle_ecs::Schedule;
-use std::io::Write;
 
 /// Whether to profile a schedule.
 #[derive(Clone, Copy, Debug, clap::Args)]
@@ -17,11 +16,11 @@ impl Perf {
         schedule.set_profiling(self.perf);
     }
 
-    /// Prints the log and the report, if asked to. A reader that has left is no error.
+    /// Prints the log and the report, if asked to.
     pub fn print(self, schedule: &Schedule) {
         if self.perf {
             let report = schedule.tick_report().map(|report| format!("\n{report}")).unwrap_or_default();
-            _ = write!(std::io::stdout(), "\n{}{report}", schedule.profile());
+            crate::cli::print(format_args!("\n{}{report}", schedule.profile()));
         }
     }
 }

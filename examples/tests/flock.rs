@@ -132,3 +132,20 @@ fn bad_flags_are_refused_before_the_run() {
         FLOCK.refuses(&[flag, folder.path().to_str().unwrap()], "it is a folder");
     }
 }
+
+#[cfg(all(feature = "trace", target_os = "linux"))]
+#[test]
+fn output_to_a_full_disk_is_an_error() {
+    let full_disk = || fs::File::options().write(true).open("/dev/full").unwrap();
+    let flock = || {
+        let mut command = Command::new(FLOCK.0);
+        command.args(["--entities", "200", "--ticks", "30"]);
+        command
+    };
+    for output in [flock().args(["--trace", "/dev/full"]).output(), flock().stdout(full_disk()).output()] {
+        let output = output.unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert_eq!((output.status.code(), message.lines().count()), (Some(2), 1), "{message}");
+        assert!(message.starts_with("error: cannot write") && message.contains("No space left"), "{message}");
+    }
+}

@@ -79,3 +79,12 @@ fn bad_flags_and_files_get_one_line_and_status_2() {
     LIFE.refuses(&["--pattern", &file("highlife.rle", "x = 1, y = 1, rule = B36/S23\no!")], "B36/S23");
     LIFE.refuses(&["--pattern", &file("huge.rle", "99999999o!")], "2000000 live cells");
 }
+
+#[test]
+fn a_pattern_without_its_end_runs_with_a_warning() {
+    let output =
+        std::process::Command::new(LIFE.0).args(["--pattern", &file("cut.rle", "bo$2bo$3o")]).output().unwrap();
+    let warning = String::from_utf8(output.stderr).unwrap();
+    assert!(warning.starts_with("warning: ") && warning.contains("cut short"), "{warning}");
+    assert!(output.status.success() && output.stdout.starts_with(b"population 5\n"));
+}

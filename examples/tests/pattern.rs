@@ -1,6 +1,6 @@
 //! The reader of Life patterns.
 
-use heddle_examples::pattern::{Cell, Fault, MAX_BYTES, MAX_CELLS, MAX_SIDE, Pattern};
+use heddle_examples::pattern::{Cell, Doubt, Fault, MAX_BYTES, MAX_CELLS, MAX_SIDE, Pattern};
 
 const GLIDER: [(i64, i64); 5] = [(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)];
 
@@ -99,7 +99,11 @@ fn what_cannot_be_read_is_refused_with_its_line() {
     assert_eq!(fault("x = -3, y = 3\no!"), (Some(1), Fault::Header("x = -3".into())));
     assert_eq!(fault("b0o!"), (Some(1), Fault::ZeroCount));
     assert_eq!(fault("bo$12"), (None, Fault::DanglingCount(12)));
-    assert_eq!(fault("#Life 1.06\n0 1\n"), (Some(1), Fault::OtherFormat("#Life 1.06")));
+    assert_eq!(fault("[M2] (golly 4.2)\n$$..*$\n"), (Some(1), Fault::OtherFormat("[M2]")));
+    assert_eq!(fault("#Life 1.06\n0 1\n2\n"), (Some(3), Fault::Position("2".into())));
+    assert_eq!(fault("#Life 1.05\n#R 23/36\n.*"), (Some(2), Fault::OtherRule("23/36".into())));
+    assert_eq!(fault("#Life 1.06\n-99999999 0\n99999999 0"), (None, Fault::TooWide));
+    assert_eq!(fault(b"PK\x03\x04\x14\0\0\0"), (None, Fault::NotText));
 }
 
 #[test]
@@ -114,4 +118,44 @@ fn each_limit_is_exact() {
         assert_eq!(fault(&file).1, Fault::TooWide, "{file}");
     }
     assert_eq!(fault(vec![b'.'; MAX_BYTES + 1]).1, Fault::FileTooLarge);
+}
+
+#[test]
+fn blocks_and_lists_of_positions_read_as_the_same_shape() {
+    for file in [
+        "#Life 1.05\n#D A glider\n#N\n#P -1 -1\n.*\n..*\n***\n",
+        "#Life 1.05\n#R 23/3\n#P 10 -3\n***\n\n#P 11 -5\n*\n.*\n#P 11 -3\n*\n",
+        "#P 0 2\n***\n#P 1 0\n*\n.*",
+        "#life 1.06\n1 1\n0 -1\n1 0\n-1 1\n0\t1\n0 1\n",
+    ] {
+        assert_eq!(cells(file), GLIDER, "{file:?}");
+    }
+    assert_eq!(cells("#P 5 5\nx = 3, y = 3\nbo$2bo$3o!"), GLIDER);
+}
+
+#[test]
+fn rle_cut_anywhere_is_refused_or_doubted() {
+    let whole = "#N Glider\nx = 3, y = 3, rule = B3/S23\nbo$2bo$3o!";
+    assert_eq!(Pattern::parse(whole.as_bytes()).unwrap().doubt(), None);
+    for cut in 0..whole.len() {
+        if let Ok(pattern) = Pattern::parse(&whole.as_bytes()[..cut]) {
+            assert_eq!(pattern.doubt(), Some(Doubt::NoEndMark), "cut at {cut}");
+        }
+    }
+}
+
+#[test]
+fn a_gzipped_file_is_read_whole_or_refused() {
+    let gzip = |bytes: &[u8]| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        std::io::Write::write_all(&mut encoder, bytes).unwrap();
+        encoder.finish().unwrap()
+    };
+    let packed = gzip(b"bo$2bo$3o!");
+    assert_eq!(cells(&packed), GLIDER);
+    assert_eq!(cells([gzip(b".O\n..O\n"), gzip(b"OOO\n")].concat()), GLIDER);
+    for cut in 2..packed.len() {
+        assert!(matches!(fault(&packed[..cut]).1, Fault::Gzip(_)), "cut at {cut}");
+    }
+    assert_eq!(fault(gzip(&vec![b'.'; MAX_BYTES + 1])).1, Fault::FileTooLarge);
 }

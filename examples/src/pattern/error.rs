@@ -26,6 +26,10 @@ pub enum Fault {
     Empty,
     #[error("the file is larger than the limit of {} MiB", MAX_BYTES >> 20)]
     FileTooLarge,
+    #[error("the file is compressed with gzip, but is damaged or cut short: {0}")]
+    Gzip(String),
+    #[error("the file is not text; if it is an archive, unpack it first")]
+    NotText,
     #[error("the pattern has more than the limit of {MAX_CELLS} live cells")]
     TooManyCells,
     #[error("the pattern is wider or taller than the limit of {MAX_SIDE} cells")]
@@ -40,12 +44,22 @@ pub enum Fault {
     NotRle(char),
     #[error("unexpected {0:?}; plaintext has `.` for a dead cell and `O` for a live one, and comments start with `!`")]
     NotPlaintext(char),
+    #[error("cannot understand `{0}`; a position is two whole numbers, x and then y")]
+    Position(String),
     #[error("this row is indented unlike the first; write dead cells as `.`")]
     Indented,
     #[error("a run has a count of 0; counts start at 1")]
     ZeroCount,
     #[error("the count {0} has no `b`, `o` or `$` after it; the file may be cut short")]
     DanglingCount(i64),
+}
+
+/// A reason to doubt a pattern that could be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says it")]
+pub enum Doubt {
+    #[error("the runs do not end with `!`, so the file may be cut short; running the cells that it has")]
+    NoEndMark,
 }
 
 /// Enough of the user's text to recognise it, safe to print on one line.

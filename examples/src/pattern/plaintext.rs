@@ -1,7 +1,7 @@
 //! The plaintext format: one line a row, `.` for a dead cell and `O` or `*` for a live one.
 
 use super::text::Line;
-use super::{Fault, Pattern, PatternError, rule};
+use super::{Cell, Fault, Pattern, PatternError, rule};
 
 pub(super) fn parse<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<Pattern, PatternError> {
     let mut pattern = Pattern::default();
@@ -16,16 +16,20 @@ pub(super) fn parse<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<Pattern
         if !line.text.is_empty() && *margin.get_or_insert(line.indent) != line.indent {
             return Err(line.error(Fault::Indented));
         }
-        add_row(&mut pattern, line.text, y).map_err(|fault| line.error(fault))?;
+        add_row(&mut pattern, line.text, Cell { x: 0, y }).map_err(|fault| line.error(fault))?;
         y += 1;
     }
     Ok(pattern)
 }
 
-fn add_row(pattern: &mut Pattern, row: &str, y: i64) -> Result<(), Fault> {
-    row.chars().zip(0..).try_for_each(|(mark, x)| match mark {
-        '.' => Ok(()),
-        'O' | 'o' | '*' => pattern.add_run(x..x + 1, y),
-        _ => Err(Fault::NotPlaintext(mark)),
-    })
+/// Adds the live cells of `row`, whose first character stands for the cell `start`.
+pub(super) fn add_row(pattern: &mut Pattern, row: &str, start: Cell) -> Result<(), Fault> {
+    for (mark, x) in row.chars().zip(start.x..) {
+        match mark {
+            '.' => {}
+            'O' | 'o' | '*' => pattern.add_run(x..x + 1, start.y)?,
+            _ => return Err(Fault::NotPlaintext(mark)),
+        }
+    }
+    Ok(())
 }

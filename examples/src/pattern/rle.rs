@@ -2,11 +2,12 @@
 
 use super::error::excerpt;
 use super::text::Line;
-use super::{Fault, MAX_SIDE, Pattern, PatternError, rule};
+use super::{Doubt, Fault, MAX_SIDE, Pattern, PatternError, rule};
 
 pub(super) fn parse<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<Pattern, PatternError> {
-    let mut runs = Runs::default();
+    let mut runs = RunReader::default();
     let mut started = false;
+    let mut ended = false;
     for line in lines.filter(|line| !line.text.is_empty()) {
         // Once the runs have begun, `!` ends them and no longer starts a comment.
         if line.is_comment() && !(started && line.text.starts_with('!')) {
@@ -18,13 +19,22 @@ pub(super) fn parse<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<Pattern
             // Whatever follows the `!` is free text.
             let end = line.text.find('!');
             let marks = &line.text[..end.unwrap_or(line.text.len())];
-            marks.chars().try_for_each(|mark| runs.read(mark)).map_err(|fault| line.error(fault))?;
+            for mark in marks.chars() {
+                runs.read(mark).map_err(|fault| line.error(fault))?;
+            }
             if end.is_some() {
+                ended = true;
                 break;
             }
         }
     }
-    runs.count.map_or(Ok(runs.pattern), |count| Err(Fault::DanglingCount(count).into()))
+    if let Some(count) = runs.count {
+        return Err(Fault::DanglingCount(count).into());
+    }
+    if !ended {
+        runs.pattern.doubt = Some(Doubt::NoEndMark);
+    }
+    Ok(runs.pattern)
 }
 
 /// The stated size is only checked against the limit: people edit the runs and leave the header as it was.
@@ -49,14 +59,14 @@ fn check_header(header: &str) -> Result<(), Fault> {
 
 /// Reads runs a character at a time, since a line may be wrapped anywhere, even inside a count.
 #[derive(Default)]
-struct Runs {
+struct RunReader {
     pattern: Pattern,
     x: i64,
     y: i64,
     count: Option<i64>,
 }
 
-impl Runs {
+impl RunReader {
     fn read(&mut self, mark: char) -> Result<(), Fault> {
         if let Some(digit) = mark.to_digit(10) {
             self.count = Some(self.count.unwrap_or(0) * 10 + i64::from(digit));
@@ -68,7 +78,10 @@ impl Runs {
                     self.pattern.add_run(self.x..self.x + count, self.y)?;
                     self.x += count;
                 }
-                '$' => (self.x, self.y) = (0, self.y + count),
+                '$' => {
+                    self.x = 0;
+                    self.y += count;
+                }
                 _ => return Err(Fault::NotRle(mark)),
             }
             if count == 0 {

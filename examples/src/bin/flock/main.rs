@@ -63,8 +63,12 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: Flags) -> Outcome {
-    [&flags.png, &flags.save, &flags.dot].into_iter().flatten().try_for_each(|path| check_output(path))?;
-    let (registry, mut world, mut schedule) = (world::registry(), world::empty(flags.seed), flags.threads.schedule()?);
+    for path in [&flags.png, &flags.save, &flags.dot].into_iter().flatten() {
+        check_output(path)?;
+    }
+    let registry = world::registry();
+    let mut world = world::empty(flags.seed);
+    let mut schedule = flags.threads.schedule()?;
     world::add_systems(&mut schedule)?;
     match &flags.load {
         Some(path) => schedule.load(&mut world, &registry, &Save::read(path)?).map_err(about("load", path))?,
@@ -75,9 +79,10 @@ fn run(flags: Flags) -> Outcome {
     #[cfg(feature = "monitor")]
     let _monitor = flags.monitor.map(|port| serve_monitor(&mut schedule, port)).transpose()?;
     #[cfg(feature = "trace")]
-    let _trace = flags.trace.as_deref().map(trace::start).transpose()?;
+    let trace = flags.trace.as_deref().map(trace::start).transpose()?;
 
-    let (progress, clock) = (cli::progress(flags.ticks, "ticks"), Instant::now());
+    let progress = cli::progress(flags.ticks, "ticks");
+    let clock = Instant::now();
     for _ in 0..flags.ticks {
         schedule.tick(&mut world, world::TICK)?;
         progress.inc(1);
@@ -102,6 +107,10 @@ fn run(flags: Flags) -> Outcome {
     }
     if let Some(path) = &flags.dot {
         std::fs::write(path, schedule.to_dot()?).map_err(about("write", path))?;
+    }
+    #[cfg(feature = "trace")]
+    if let Some(trace) = trace {
+        trace.finish()?;
     }
     Ok(())
 }

@@ -16,7 +16,7 @@ fn check(pattern: &Pattern) {
     if pattern.cells().len() <= 1000 {
         assert!(pattern.cells().is_sorted_by(|a, b| a < b));
         assert!(pattern.cells().iter().all(|cell| (0..MAX_SIDE).contains(&cell.x) && (0..MAX_SIDE).contains(&cell.y)));
-        assert_eq!(Pattern::parse(to_rle(pattern.cells()).as_bytes()).as_ref(), Ok(pattern));
+        assert_eq!(Pattern::parse(to_rle(pattern.cells()).as_bytes()).unwrap().cells(), pattern.cells());
     }
 }
 
