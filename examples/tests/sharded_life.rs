@@ -93,13 +93,30 @@ fn a_paused_process_is_reported_by_the_others() {
     wait_until(|| newest_checkpoint(&folder, 3) >= 3);
     cluster.signal(2, "STOP");
     for process in [0, 1] {
-        cluster.fails(process, &format!("process 2 ({}) within 3s", cluster.hosts[2]));
+        cluster.fails(process, &format!("no answer from process 2 ({}) within 3s", cluster.hosts[2]));
     }
     assert!(newest_checkpoint(&folder, 0) <= newest_checkpoint(&folder, 3) + 1);
 
-    // It wakes to find itself alone.
+    // It wakes to find itself alone, and learns that it was the cause.
     cluster.signal(2, "CONT");
-    cluster.fails(2, "the run stopped at tick");
+    cluster.fails(2, "gave up: ");
+}
+
+/// With no work to do, a process is nearly always in the middle of a round, where it holds each peer at another point.
+#[test]
+#[cfg(unix)]
+fn a_process_paused_in_the_middle_of_a_round_takes_the_blame_alone() {
+    for paused in 0..4 {
+        let folder = folder("blamed");
+        let mut cluster =
+            Cluster::start(4, &format!("--soup 1 {ENDLESS} --threads 1 --timeout 2 --checkpoint {folder} --every 200"));
+        wait_until(|| newest_checkpoint(&folder, 3) > 0);
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        cluster.signal(paused, "STOP");
+        for process in (0..4).filter(|&process| process != paused) {
+            cluster.fails(process, &format!("no answer from process {paused} ({}) within", cluster.hosts[paused]));
+        }
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use super::ShardId;
 use crate::base::{BoxError, printable};
 use std::fmt;
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -51,11 +52,11 @@ impl ShardError {
     /// What sort of error this is.
     pub fn kind(&self) -> ShardErrorKind {
         match *self.problem {
-            Problem::Settings(_) | Problem::Listen(..) => ShardErrorKind::Settings,
-            Problem::Absent(..) => ShardErrorKind::Absent,
+            Problem::Settings(_) | Problem::Listen { .. } | Problem::UnknownOwnName { .. } => ShardErrorKind::Settings,
+            Problem::Absent { .. } => ShardErrorKind::Absent,
             Problem::Mismatch(..) | Problem::PeerFinished(_) => ShardErrorKind::Mismatch,
             Problem::Lost(_) | Problem::Transport(_) => ShardErrorKind::Lost,
-            Problem::Silent(..) => ShardErrorKind::Silent,
+            Problem::Silent(..) | Problem::Stalled(_) => ShardErrorKind::Silent,
             Problem::PeerFailed(..) => ShardErrorKind::Peer,
             Problem::Shard(..) => ShardErrorKind::Shard,
             Problem::Checkpoint(..) => ShardErrorKind::Checkpoint,
@@ -90,7 +91,7 @@ impl std::error::Error for ShardError {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         match &*self.problem {
             Problem::Shard(_, cause) | Problem::Checkpoint(_, cause) => Some(&**cause),
-            Problem::Listen(_, cause) => Some(cause),
+            Problem::Listen { cause, .. } | Problem::UnknownOwnName { cause, .. } => Some(cause),
             _ => None,
         }
     }
@@ -100,10 +101,14 @@ impl std::error::Error for ShardError {
 pub(super) enum Problem {
     #[error("{0}")]
     Settings(String),
-    #[error("cannot listen at {0}: {1}")]
-    Listen(String, std::io::Error),
-    #[error("{} did not join within {:?}; start every process with the same list of hosts", list(.0, " and "), .1)]
-    Absent(Vec<Peer>, Duration),
+    #[error("cannot listen at {address}: {cause}{}", advice_on_listening(cause))]
+    Listen { address: String, cause: std::io::Error },
+    #[error(
+        "cannot listen at {address}: the name did not resolve within {timeout:?} ({cause}); correct it, or give an IP address"
+    )]
+    UnknownOwnName { address: String, timeout: Duration, cause: std::io::Error },
+    #[error("{} did not join within {timeout:?}; {advice}", list(peers, " and "))]
+    Absent { peers: Vec<Peer>, timeout: Duration, advice: String },
     /// Who or what, and how it differs.
     #[error("{0} does not match: {1}")]
     Mismatch(String, String),
@@ -111,6 +116,10 @@ pub(super) enum Problem {
     Lost(Peer),
     #[error("no answer from {} within {:?}; if it is only slow, raise the timeout", list(.0, " or "), .1)]
     Silent(Vec<Peer>, Duration),
+    #[error(
+        "a round did not end within {0:?}, though every peer answers this process; check the network between the others, or raise the timeout"
+    )]
+    Stalled(Duration),
     #[error("{0} gave up: {1}")]
     PeerFailed(Peer, String),
     #[error("{0} has ended its run; every process must make the same calls")]
@@ -135,6 +144,16 @@ pub(super) struct Peer {
 impl fmt::Display for Peer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "process {} ({})", self.process, self.address)
+    }
+}
+
+fn advice_on_listening(cause: &std::io::Error) -> &'static str {
+    match cause.kind() {
+        ErrorKind::AddrNotAvailable => {
+            "; that is no address of this machine, so check this process's number, or use `Sharding::listen_at`"
+        }
+        ErrorKind::AddrInUse => "; end the process that holds the port, or choose another",
+        _ => "",
     }
 }
 

@@ -29,7 +29,7 @@ impl Placement {
 
 /// What a round is for. It travels with each parcel, so that processes that make different calls find out.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) enum Step {
+pub(super) enum Purpose {
     Start,
     Tick { delta_bits: u32 },
     Checkpoint,
@@ -37,7 +37,7 @@ pub(super) enum Step {
     Hash,
 }
 
-impl fmt::Display for Step {
+impl fmt::Display for Purpose {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Start => f.write_str("is starting"),
@@ -50,23 +50,31 @@ impl fmt::Display for Step {
 }
 
 /// The other processes. A run in one process has none, and so no sockets and no threads.
-pub(super) struct Peers(pub(super) Option<(Hosts, Network)>);
+pub(super) struct Peers(Option<(Hosts, Network)>);
 
 impl Peers {
+    pub(super) fn none() -> Self {
+        Self(None)
+    }
+
+    pub(super) fn new(hosts: Hosts, network: Network) -> Self {
+        Self(Some((hosts, network)))
+    }
+
     /// Sends `items[p]` to each process `p`, and returns what each sent to this one, in their order.
-    pub(super) fn exchange<T>(&mut self, step: Step, mut items: Vec<Vec<T>>) -> Result<Vec<T>, Problem>
+    pub(super) fn exchange<T>(&mut self, purpose: Purpose, mut items: Vec<Vec<T>>) -> Result<Vec<T>, Problem>
     where
         T: Serialize + DeserializeOwned,
     {
         if let Some((hosts, network)) = &mut self.0 {
             let mut parcels = vec![Vec::new(); items.len()];
             for process in hosts.others() {
-                to_bytes(&(step, &items[process]), &mut parcels[process]).map_err(Problem::Transport)?;
+                to_bytes(&(purpose, &items[process]), &mut parcels[process]).map_err(Problem::Transport)?;
             }
             let parcels = network.exchange(parcels)?;
             for process in hosts.others() {
                 let mismatch = |how| Problem::Mismatch(hosts.peer(process).to_string(), how);
-                items[process] = open(step, &parcels[process]).map_err(mismatch)?;
+                items[process] = open(purpose, &parcels[process]).map_err(mismatch)?;
             }
         }
         Ok(items.into_iter().flatten().collect())
@@ -79,14 +87,19 @@ impl Peers {
     }
 }
 
-fn open<T: DeserializeOwned>(ours: Step, parcel: &[u8]) -> Result<Vec<T>, String> {
-    let out_of_step = |theirs| format!("it {theirs} where this process {ours}; every process must make the same calls");
-    match from_bytes::<(Step, Vec<T>)>(parcel) {
-        Ok((theirs, items)) if theirs == ours => Ok(items),
-        _ => match from_bytes::<(Step, serde::de::IgnoredAny)>(parcel) {
-            Ok((theirs, _)) if theirs != ours => Err(out_of_step(theirs)),
-            _ => Err("its message cannot be read".into()),
-        },
+/// The items in `parcel`, or how its sender differs from this process.
+fn open<T: DeserializeOwned>(ours: Purpose, parcel: &[u8]) -> Result<Vec<T>, String> {
+    if let Ok((theirs, items)) = from_bytes::<(Purpose, Vec<T>)>(parcel)
+        && theirs == ours
+    {
+        return Ok(items);
+    }
+    // A parcel for another purpose holds items of another type.
+    match from_bytes::<(Purpose, serde::de::IgnoredAny)>(parcel) {
+        Ok((theirs, _)) if theirs != ours => {
+            Err(format!("it {theirs} where this process {ours}; every process must make the same calls"))
+        }
+        _ => Err("its message cannot be read".into()),
     }
 }
 

@@ -95,7 +95,7 @@ impl LocalShard {
         let unreadable = |cause| Problem::Checkpoint(path.into(), cause);
         let postscript = self.read(path, tick).map_err(unreadable)?;
         if let Some(difference) = difference(facts, &postscript.facts) {
-            return Err(Problem::Mismatch(format!("checkpoint `{}`", path.display()), difference));
+            return Err(super::checkpoint::mismatch(path, &difference));
         }
         let shard = self.world.singleton_mut::<Shard>().map_err(|cause| unreadable(cause.into()))?;
         shard.outbox = Default::default();

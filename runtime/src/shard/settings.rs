@@ -1,16 +1,15 @@
 //! The settings of a run, and how they become one.
 
-use super::checkpoint::{Checkpoints, Postscript};
+use super::checkpoint::{Checkpoints, Postscript, ThisRun};
 use super::error::Problem;
 use super::exchange::{Peers, Placement};
 use super::local::LocalShard;
-use super::net::{Hosts, Network, Terms};
+use super::net::{Hosts, Network, Terms, connect};
 use super::reduction::Reduction;
 use super::{Ghost, Shard, ShardError, ShardId, Simulation};
 use crate::base::SystemResult;
 use crate::parallel::Parallel;
 use crate::schedule::Schedule;
-use crate::shard::net::connect;
 use crate::state::Registry;
 use crate::world::World;
 use serde::Serialize;
@@ -31,8 +30,8 @@ pub(super) struct Types {
     pub(super) reductions: Vec<Reduction>,
 }
 
-/// The settings of a sharded run. Every process must use the same, but for its own number, its threads, its timeout
-/// and the path of its checkpoints. [`start`](Self::start) checks them.
+/// The settings of a sharded run. Every process must use the same, but for its own number, where it listens, its
+/// threads, its timeout and the path of its checkpoints. [`start`](Self::start) checks them.
 #[must_use = "nothing runs before `start`"]
 pub struct Sharding {
     shards: usize,
@@ -40,7 +39,10 @@ pub struct Sharding {
     seed: u64,
     inputs: String,
     parallel: Option<Parallel>,
-    hosts: Option<Hosts>,
+    /// The `HOST:PORT` of each process, unless the run has only this one.
+    addresses: Option<Vec<String>>,
+    process: usize,
+    listen_at: Option<String>,
     timeout: Duration,
     checkpoints: Option<Checkpoints>,
     resumes: bool,
@@ -58,7 +60,9 @@ impl Sharding {
             seed: 0,
             inputs: String::new(),
             parallel: None,
-            hosts: None,
+            addresses: None,
+            process: 0,
+            listen_at: None,
             timeout: DEFAULT_TIMEOUT,
             checkpoints: None,
             resumes: false,
@@ -93,8 +97,17 @@ impl Sharding {
 
     /// Spreads the run over one process for each `HOST:PORT` of `addresses`, of which this is number `process`.
     /// Anyone who can reach those ports can join or disturb the run.
+    ///
+    /// A name that does not resolve is tried again until the [timeout](Self::timeout). If this process's own name leads
+    /// only to loopback, as Debian's 127.0.1.1 does, and a peer's does not, it listens on every interface.
     pub fn hosts(self, addresses: impl IntoIterator<Item = impl Into<String>>, process: usize) -> Self {
-        Self { hosts: Some(Hosts { addresses: addresses.into_iter().map(Into::into).collect(), own: process }), ..self }
+        Self { addresses: Some(addresses.into_iter().map(Into::into).collect()), process, ..self }
+    }
+
+    /// Listens at this `HOST:PORT` rather than at this process's entry among the [hosts](Self::hosts), as when peers
+    /// reach it through a forwarded port.
+    pub fn listen_at(self, address: impl Into<String>) -> Self {
+        Self { listen_at: Some(address.into()), ..self }
     }
 
     /// Sets how long to wait for other processes, at the start and in each later call: a minute at first. It must be
@@ -122,22 +135,22 @@ impl Sharding {
         mut self,
         mut setup: impl FnMut(ShardId, &mut World, &mut Schedule) -> SystemResult,
     ) -> Result<Simulation, ShardError> {
-        let placement =
-            Placement { shards: self.shards, processes: self.hosts.as_ref().map_or(1, |h| h.addresses.len()) };
-        let process = self.hosts.as_ref().map_or(0, |hosts| hosts.own);
-        let facts = self.facts();
-        let met = self.check(placement, process).and_then(|()| self.meet(placement, process));
-        let (peers, tick) = met.map_err(|problem| ShardError::new(None, problem))?;
+        let cannot_start = |problem| ShardError::new(None, problem);
+        let placement = Placement { shards: self.shards, processes: self.addresses.as_ref().map_or(1, Vec::len) };
+        self.check(placement).map_err(|fault| cannot_start(Problem::Settings(fault)))?;
 
         let registry = &mut self.types.registry;
         registry.leave_out::<Shard>();
         registry.component::<Ghost>("heddle.ghost").hashed_by(|_| 0u8).unsaved();
         registry.singleton::<Postscript>(Postscript::NAME).unhashed().saved();
-        let (types, parallel) = (Arc::new(self.types), self.parallel.unwrap_or_default());
-        let new_shard = |index| LocalShard::new(ShardId::new(index), self.shards, self.seed, &types, &parallel);
-        let shards = placement.shards_of(process).map(new_shard).collect();
+        let facts = self.facts();
+        let (peers, tick) = self.meet(placement).map_err(cannot_start)?;
 
-        let mut simulation = Simulation::new(shards, placement, process, peers, self.checkpoints, facts);
+        let types = Arc::new(self.types);
+        let parallel = self.parallel.unwrap_or_default();
+        let new_shard = |index| LocalShard::new(ShardId::new(index), self.shards, self.seed, &types, &parallel);
+        let shards = placement.shards_of(self.process).map(new_shard).collect();
+        let mut simulation = Simulation::new(shards, placement, self.process, peers, self.checkpoints, facts);
         simulation.begin(self.resumes.then_some(tick), |shard| {
             setup(shard.id, &mut shard.world, &mut shard.schedule)?;
             // Readers must exist before the first events arrive.
@@ -146,28 +159,32 @@ impl Sharding {
         Ok(simulation)
     }
 
-    fn check(&self, Placement { shards, processes }: Placement, process: usize) -> Result<(), Problem> {
-        let addresses = self.hosts.as_ref().map_or(&[][..], |hosts| &hosts.addresses);
-        let same = |a: &Reduction, b: &Reduction| a.name == b.name || a.ty == b.ty;
-        Err(Problem::Settings(if !(1..=MOST_SHARDS).contains(&shards) {
-            format!("a run has 1 to {MOST_SHARDS} shards, not {shards}")
-        } else if process >= processes {
-            format!("there is no process {process} among {processes} hosts; they are numbered from 0")
-        } else if processes > shards {
-            format!("{processes} processes need at least as many shards, not {shards}")
-        } else if let Some(address) = repeated(addresses, String::eq) {
-            format!("the host `{address}` is listed twice; give each process a port of its own")
-        } else if let Some(reduction) = repeated(&self.types.reductions, same) {
-            format!("the reduction `{}` repeats the name or type of another", reduction.name)
-        } else if self.timeout.is_zero() {
-            "the timeout must be more than zero".into()
-        } else if self.checkpoints.as_ref().is_some_and(|checkpoints| checkpoints.every == 0) {
-            "checkpoints must be at least one tick apart".into()
-        } else if self.resumes && self.checkpoints.is_none() {
-            "a resume needs a folder of checkpoints".into()
-        } else {
-            return Ok(());
-        }))
+    /// Says what is wrong with the settings, if anything is.
+    fn check(&self, Placement { shards, processes }: Placement) -> Result<(), String> {
+        if !(1..=MOST_SHARDS).contains(&shards) {
+            return Err(format!("a run has 1 to {MOST_SHARDS} shards, not {shards}"));
+        }
+        if self.process >= processes {
+            let process = self.process;
+            return Err(format!("there is no process {process} among {processes} hosts; they are numbered from 0"));
+        }
+        if processes > shards {
+            return Err(format!("{processes} processes need at least as many shards, not {shards}"));
+        }
+        if let Some(address) = repeated(self.addresses.as_deref().unwrap_or_default(), String::eq) {
+            return Err(format!("the host `{address}` is listed twice; give each process a port of its own"));
+        }
+        if let Some(reduction) = repeated(&self.types.reductions, |a, b| a.name == b.name || a.ty == b.ty) {
+            return Err(format!("the reduction `{}` repeats the name or type of another", reduction.name));
+        }
+        if self.timeout.is_zero() {
+            return Err("the timeout must be more than zero".into());
+        }
+        match &self.checkpoints {
+            Some(checkpoints) if checkpoints.every == 0 => Err("checkpoints must be at least one tick apart".into()),
+            None if self.resumes => Err("a resume needs a folder of checkpoints".into()),
+            _ => Ok(()),
+        }
     }
 
     /// What peers and checkpoints must agree on. A checkpoint's types are for the saved-world format to judge.
@@ -180,33 +197,49 @@ impl Sharding {
     fn facts_for_peers(&self) -> Vec<String> {
         let mut facts = self.facts();
         facts.push(format!("a start from {}", if self.resumes { "a checkpoint" } else { "tick 0" }));
-        facts.extend(self.checkpoints.as_ref().map(|all| format!("a checkpoint every {} ticks", all.every)));
+        if let Some(checkpoints) = &self.checkpoints {
+            facts.push(format!("a checkpoint every {} ticks", checkpoints.every));
+        }
         facts.extend(self.types.registry.describe_saved_types());
         facts.extend(self.types.reductions.iter().map(Reduction::describe));
         facts
     }
 
     /// Connects to the other processes, and agrees with them on the first tick.
-    fn meet(&mut self, placement: Placement, process: usize) -> Result<(Peers, u64), Problem> {
-        let mut starts = match &self.checkpoints {
-            Some(checkpoints) if self.resumes => checkpoints.complete(&placement.shards_of(process))?,
-            Some(checkpoints) => checkpoints.create().map(|()| vec![0])?,
-            None => vec![0],
+    fn meet(&self, placement: Placement) -> Result<(Peers, u64), Problem> {
+        let this_run = ThisRun {
+            shards: self.shards,
+            own_shards: placement.shards_of(self.process),
+            is_spread: placement.processes > 1,
+            facts: &self.facts(),
+            registry: &self.types.registry,
         };
-        let mut peers = Peers(None);
-        if let Some(hosts) = self.hosts.take().filter(|_| placement.processes > 1) {
-            let sockets;
-            (sockets, starts) = connect(&hosts, &Terms { facts: self.facts_for_peers(), starts }, self.timeout)?;
-            peers = Peers(Some((hosts.clone(), Network::start(hosts, sockets, self.timeout)?)));
+        let mut starts = vec![0];
+        match &self.checkpoints {
+            Some(checkpoints) if self.resumes => starts = checkpoints.complete(&this_run.own_shards)?,
+            Some(checkpoints) => checkpoints.create(&this_run)?,
+            None => {}
+        }
+        let mut peers = Peers::none();
+        if let Some(addresses) = self.addresses.clone().filter(|_| this_run.is_spread) {
+            let hosts = Hosts { addresses, own: self.process, listen_at: self.listen_at.clone() };
+            let connections = connect(&hosts, &Terms { facts: self.facts_for_peers(), starts }, self.timeout)?;
+            starts = connections.starts;
+            peers = Peers::new(hosts.clone(), Network::start(hosts, connections.sockets, self.timeout)?);
         }
         match (starts.into_iter().max(), &self.checkpoints) {
-            (None, Some(checkpoints)) => Err(checkpoints.none_complete(self.shards)),
+            (None, Some(checkpoints)) => Err(checkpoints.why_none_is_complete(&this_run)),
             (tick, _) => Ok((peers, tick.unwrap_or(0))),
         }
     }
 }
 
+/// The first of `items` that is the `same` as one before it.
 fn repeated<T>(items: &[T], same: impl Fn(&T, &T) -> bool) -> Option<&T> {
-    let mut items_so_far = items.iter().enumerate().map(|(at, item)| (&items[..at], item));
-    items_so_far.find(|(earlier, item)| earlier.iter().any(|other| same(other, item))).map(|(_, item)| item)
+    for (index, item) in items.iter().enumerate() {
+        if items[..index].iter().any(|earlier| same(earlier, item)) {
+            return Some(item);
+        }
+    }
+    None
 }

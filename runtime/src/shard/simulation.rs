@@ -3,7 +3,7 @@
 use super::ShardError;
 use super::checkpoint::Checkpoints;
 use super::error::Problem;
-use super::exchange::{Peers, Placement, Step};
+use super::exchange::{Peers, Placement, Purpose};
 use super::local::LocalShard;
 use crate::base::BoxError;
 use crate::state::{StateHasher, from_bytes, to_bytes};
@@ -51,14 +51,15 @@ impl Simulation {
         self.guarded(None, |run| {
             run.each_shard(setup)?;
             if let (Some(tick), Some(checkpoints)) = (resume_at, &run.checkpoints) {
-                (run.ticks, run.saved) = (tick, tick);
+                run.ticks = tick;
+                run.saved = tick;
                 for shard in &mut run.shards {
                     shard.load(&checkpoints.path(tick, shard.id), tick, &run.facts)?;
                 }
                 // After another crash, the old run's files could complete a tick that this one began to save.
                 checkpoints.prune(&run.placement.shards_of(run.process), tick + 1..)?;
             }
-            run.exchange_letters(Step::Start)?;
+            run.exchange_letters(Purpose::Start)?;
             run.each_shard(LocalShard::deliver)
         })
     }
@@ -67,7 +68,7 @@ impl Simulation {
     pub fn tick(&mut self, delta: f32) -> Result<(), ShardError> {
         self.guarded(Some(self.ticks), |run| {
             run.each_shard(|shard| shard.tick(delta))?;
-            run.exchange_letters(Step::Tick { delta_bits: delta.to_bits() })?;
+            run.exchange_letters(Purpose::Tick { delta_bits: delta.to_bits() })?;
             run.checkpoint(run.ticks + 1)?;
             run.each_shard(LocalShard::deliver)?;
             run.ticks += 1;
@@ -85,13 +86,14 @@ impl Simulation {
     where
         T: Serialize + DeserializeOwned,
     {
-        self.guarded(Some(self.ticks), |run| run.share(Step::Gather, |shard| Ok(read(&shard.world))))
+        self.guarded(Some(self.ticks), |run| run.share(Purpose::Gather, |shard| Ok(read(&shard.world))))
     }
 
     /// A hash of every shard's [state](World::state_hash) and its entities' global ids.
     pub fn state_hash(&mut self) -> Result<u64, ShardError> {
+        let hashes = self.guarded(Some(self.ticks), |run| run.share(Purpose::Hash, |shard| shard.state_hash()))?;
         let mut hasher = StateHasher::new();
-        hasher.write(&self.guarded(Some(self.ticks), |run| run.share(Step::Hash, |shard| shard.state_hash()))?);
+        hasher.write(&hashes);
         Ok(hasher.finish())
     }
 
@@ -111,25 +113,40 @@ impl Simulation {
         tick: Option<u64>,
         work: impl FnOnce(&mut Self) -> Result<T, Problem>,
     ) -> Result<T, ShardError> {
-        let result = if std::mem::replace(&mut self.stopped, true) { Err(Problem::Stopped) } else { work(self) };
+        let was_stopped = self.stopped;
+        // If `work` panics, the run stays stopped.
+        self.stopped = true;
+        let result = if was_stopped { Err(Problem::Stopped) } else { work(self) };
         self.stopped = result.is_err();
-        result.map_err(|problem| ShardError::new(tick, problem)).inspect_err(|error| self.peers.leave(error.reason()))
+        result.map_err(|problem| {
+            let error = ShardError::new(tick, problem);
+            self.peers.leave(error.reason());
+            error
+        })
     }
 
     fn each_shard(&mut self, mut work: impl FnMut(&mut LocalShard) -> Result<(), BoxError>) -> Result<(), Problem> {
-        self.shards.iter_mut().try_for_each(|shard| shard.attempt(&mut work))
+        for shard in &mut self.shards {
+            shard.attempt(&mut work)?;
+        }
+        Ok(())
     }
 
     /// Takes the letters from the outboxes to the inboxes. Processes hold their shards in order, and are heard in
     /// order, so each inbox is in the order of its senders.
-    fn exchange_letters(&mut self, step: Step) -> Result<(), Problem> {
-        let (mut letters, mut by_process) = (Vec::new(), vec![Vec::new(); self.placement.processes]);
+    fn exchange_letters(&mut self, purpose: Purpose) -> Result<(), Problem> {
+        let mut letters = Vec::new();
         self.each_shard(|shard| shard.collect(&mut letters))?;
-        letters.into_iter().for_each(|letter| by_process[self.placement.process_of(letter.to)].push(letter));
+        let mut by_process = vec![Vec::new(); self.placement.processes];
+        for letter in letters {
+            by_process[self.placement.process_of(letter.to)].push(letter);
+        }
         let first = self.placement.shards_of(self.process).start;
-        for letter in self.peers.exchange(step, by_process)? {
-            let shard = self.shards.get_mut(letter.to.index().wrapping_sub(first));
-            shard.ok_or_else(|| Problem::Transport(format!("mail for {} came here", letter.to)))?.inbox.push(letter);
+        for letter in self.peers.exchange(purpose, by_process)? {
+            let Some(shard) = self.shards.get_mut(letter.to.index().wrapping_sub(first)) else {
+                return Err(Problem::Transport(format!("mail for {} came here", letter.to)));
+            };
+            shard.inbox.push(letter);
         }
         Ok(())
     }
@@ -143,14 +160,16 @@ impl Simulation {
             shard.save(&path, &self.facts).map_err(|cause| Problem::Checkpoint(path, cause))?;
         }
         // Past this round, every shard has its file.
-        self.peers.exchange::<()>(Step::Checkpoint, vec![Vec::new(); self.placement.processes])?;
-        checkpoints.prune(&self.placement.shards_of(self.process), ..std::mem::replace(&mut self.saved, tick))
+        self.peers.exchange::<()>(Purpose::Checkpoint, vec![Vec::new(); self.placement.processes])?;
+        // The checkpoint before this one stays, in case this one turns out to be damaged.
+        let previous = std::mem::replace(&mut self.saved, tick);
+        checkpoints.prune(&self.placement.shards_of(self.process), ..previous)
     }
 
     /// A value from each shard of the run. Local ones are encoded too, so that every process sees the same.
     fn share<T: Serialize + DeserializeOwned>(
         &mut self,
-        step: Step,
+        purpose: Purpose,
         mut read: impl FnMut(&LocalShard) -> Result<T, BoxError>,
     ) -> Result<Vec<T>, Problem> {
         let mut own = Vec::new();
@@ -160,7 +179,7 @@ impl Simulation {
             own.push((shard.id, ByteBuf::from(bytes)));
             Ok(())
         })?;
-        let all = self.peers.exchange(step, vec![own; self.placement.processes])?;
+        let all = self.peers.exchange(purpose, vec![own; self.placement.processes])?;
         let unreadable = |shard, cause| Problem::Mismatch(format!("the value gathered from {shard}"), cause);
         all.iter().map(|(shard, bytes)| from_bytes(bytes).map_err(|cause| unreadable(shard, cause))).collect()
     }

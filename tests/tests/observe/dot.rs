@@ -50,3 +50,30 @@ fn names_stay_inside_their_quotes() {
     let dot = schedule.to_dot().unwrap();
     assert!(dot.contains(r#"n0 [label="\"]; x -> y\\n&amp;lt; \\N\\"];"#), "{dot}");
 }
+
+#[test]
+fn names_and_messages_stay_text_in_every_error_and_listing() {
+    const NAME: &str = "Z\n\u{1b}[2J\u{202e}\u{fffe}";
+    let is_text = |text: String| {
+        assert!(text.contains("u{fffe}") && !text.contains(['\u{1b}', '\u{202e}', '\u{fffe}']), "{text}");
+        assert!(!text.contains("Z\n"), "{text}");
+    };
+    let mut schedule = eager_schedule(1);
+    let fails = || -> heddle_ecs::SystemResult { Err(NAME.into()) };
+    let panics = || -> heddle_ecs::SystemResult { std::panic::resume_unwind(Box::new(NAME)) };
+    schedule.add(Group::new(NAME).add(fails.named(NAME)).add(panics)).unwrap();
+    schedule.set_profiling(true);
+    let error = schedule.tick(&mut World::new(), 1.0).unwrap_err();
+    is_text(format!("{error} {error:?}"));
+    is_text(schedule.to_dot().unwrap());
+    is_text(schedule.profile().to_string());
+    let heddle_ecs::Error::Systems { failures, .. } = error else { panic!("{error}") };
+    assert_eq!(failures[0].system(), NAME);
+
+    let conflicts = |_: ResMut<u8>, _: ResMut<u8>| {};
+    is_text(schedule.add(conflicts.named(NAME)).unwrap_err().to_string());
+    let mut cycle = eager_schedule(1);
+    cycle.add(count.named(NAME).after("b")).unwrap();
+    cycle.add(count.named("b").after(NAME)).unwrap();
+    is_text(cycle.to_dot().unwrap_err().to_string());
+}

@@ -1,7 +1,7 @@
 //! Saving a run with its messages in flight, and going on from there.
 
 use crate::cluster::{assert_fails, cluster};
-use crate::drift::{SHARDS, hash_at, sharding, start};
+use crate::drift::{SHARDS, hash_at, sharding, sharding_of, start};
 use heddle_ecs::shard::ShardErrorKind;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -78,4 +78,40 @@ fn a_checkpoint_of_version_1_still_loads() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/shard/checkpoint-v1");
     let run = start(sharding(1).checkpoints(folder, u64::MAX).resume()).unwrap();
     assert_eq!((run.tick_count(), hash_at(20, run).unwrap()), (15, unbroken(20)));
+}
+
+#[test]
+fn a_resume_with_another_shard_count_names_both_counts() {
+    let folder = saved("count");
+    for shards in [SHARDS - 1, SHARDS + 1, 4 * SHARDS] {
+        let settings = || sharding_of(shards, 1).checkpoints(&folder, 5);
+        let words = format!("it has a shard count of {SHARDS}, and this process has a shard count of {shards}");
+        let mut results = vec![start(settings().resume()).map(drop)];
+        results.extend(cluster(2, |place| start(place.join(settings().resume())).map(drop)));
+        for result in &results {
+            assert_fails(result, ShardErrorKind::Mismatch, &words);
+            assert_fails(result, ShardErrorKind::Mismatch, "resume with the settings that it was written with");
+        }
+        assert_fails(&settings().start(|_, _, _| Ok(())), ShardErrorKind::Checkpoint, &words);
+    }
+}
+
+#[test]
+fn after_a_failed_first_checkpoint_both_starts_give_the_same_way_out() {
+    let folder = saved("first");
+    fs::remove_dir_all(&folder).unwrap();
+    let settings = || sharding(1).checkpoints(&folder, 5);
+    let run = start(settings()).unwrap();
+    fs::create_dir(file(&folder, 5, 3)).unwrap();
+    assert_fails(&hash_at(6, run), ShardErrorKind::Checkpoint, "tick-0000000005.shard-3.world");
+
+    for result in [start(settings()), start(settings().resume())] {
+        assert_fails(&result, ShardErrorKind::Checkpoint, "(tick 5, the newest, lacks shard 3 and 1 more)");
+        assert_fails(&result, ShardErrorKind::Checkpoint, "delete the");
+        assert!(!result.unwrap_err().to_string().contains("resume that run"));
+    }
+    fs::remove_dir_all(&folder).unwrap();
+    fs::create_dir(&folder).unwrap();
+    assert_fails(&start(settings().resume()), ShardErrorKind::Checkpoint, "the folder holds none");
+    assert_eq!(hash_at(6, start(settings()).unwrap()).unwrap(), unbroken(6));
 }

@@ -43,11 +43,15 @@ fn wander(entity: Entity, mote: &mut Mote, wind: Res<f32>, mut rng: Rng, mut com
 }
 
 pub fn sharding(threads: usize) -> Sharding {
+    sharding_of(SHARDS, threads)
+}
+
+pub fn sharding_of(shards: usize, threads: usize) -> Sharding {
     let mut registry = Registry::new();
     registry.component::<Mote>("mote").hashed().saved();
     registry.singleton::<f32>("wind").hashed().saved();
     registry.event::<Gust>("gust").hashed().saved();
-    Sharding::new(SHARDS, &registry)
+    Sharding::new(shards, &registry)
         .reduction("charge", |total: &mut Charge, more| total.0 += more.0)
         .parallel(eager_schedule(threads).parallel().clone())
 }

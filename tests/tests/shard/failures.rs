@@ -87,3 +87,24 @@ fn bad_settings_are_named() {
         assert_fails(&sharding.start(|_, _, _| Ok(())), ShardErrorKind::Settings, words);
     }
 }
+
+#[test]
+fn a_process_listens_where_it_is_told_to() {
+    let results = cluster(2, |place| {
+        // Nobody dials the last process, so its entry among the hosts is free to be a port that is taken.
+        let _taken = (place.process == 1).then(|| std::net::TcpListener::bind(&place.hosts[1]).unwrap());
+        let own_port = if place.process == 1 { free_hosts(1).remove(0) } else { place.hosts[0].clone() };
+        start(place.join(sharding(1).listen_at(own_port)))?.tick(1.0)
+    });
+    assert!(results.iter().all(Result::is_ok), "{results:?}");
+}
+
+#[test]
+fn text_from_a_setup_or_a_peer_stays_on_one_line() {
+    let results = cluster(2, |place| {
+        let sharding = place.join(Sharding::new(2, &Registry::new()));
+        sharding.start(|shard, _, _| if shard.index() == 1 { Err("no\n\u{1b}[2Jmap".into()) } else { Ok(()) }).map(drop)
+    });
+    assert_fails(&results[0], ShardErrorKind::Peer, r"no\n\u{1b}[2Jmap");
+    assert_fails(&results[1], ShardErrorKind::Shard, r"no\n\u{1b}[2Jmap");
+}

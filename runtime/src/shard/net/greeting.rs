@@ -6,7 +6,8 @@
 use crate::state::{from_bytes, to_bytes};
 
 const MAGIC: &[u8; 8] = b"HEDDLE\0S";
-const PROTOCOL: u32 = 1;
+/// Protocol 2 added the roll call.
+const PROTOCOL: u32 = 2;
 const HEADER: usize = MAGIC.len() + 5 * size_of::<u32>();
 const LONGEST_TERMS: usize = 1 << 24;
 
@@ -55,13 +56,19 @@ impl Greeting {
         let Some((header, terms)) = bytes.split_at_checked(HEADER) else { return Parsed::Needs(HEADER - bytes.len()) };
         let fields = header[MAGIC.len()..].as_chunks().0;
         let [protocol, processes, from, to, length] = std::array::from_fn(|n| u32::from_le_bytes(fields[n]) as usize);
-        let whole = |terms| Parsed::Whole(Self { protocol: protocol as u32, processes, from, to, terms });
-        match length {
-            _ if length > LONGEST_TERMS => Parsed::NotAGreeting,
-            _ if length > terms.len() => Parsed::Needs(length - terms.len()),
-            _ if protocol != PROTOCOL as usize => whole(Terms::default()),
-            _ => from_bytes(terms).map_or(Parsed::NotAGreeting, |(facts, starts)| whole(Terms { facts, starts })),
+        if length > LONGEST_TERMS {
+            return Parsed::NotAGreeting;
         }
+        if length > terms.len() {
+            return Parsed::Needs(length - terms.len());
+        }
+        let mut greeting = Self { protocol: protocol as u32, processes, from, to, terms: Terms::default() };
+        // The terms of another protocol may have any form. Its number alone is enough to refuse it.
+        if greeting.protocol == PROTOCOL {
+            let Ok((facts, starts)) = from_bytes(terms) else { return Parsed::NotAGreeting };
+            greeting.terms = Terms { facts, starts };
+        }
+        Parsed::Whole(greeting)
     }
 
     /// Why the sender of `theirs` cannot share a run with the sender of this.
@@ -82,8 +89,9 @@ impl Greeting {
 mod tests {
     use super::*;
 
-    /// Process 1 of 2 greets process 0, in protocol 1.
-    const FIXTURE: &[u8] = b"HEDDLE\0S\x01\0\0\0\x02\0\0\0\x01\0\0\0\0\0\0\0\x0d\0\0\0\x92\x91\xa84 shards\x91\x07";
+    /// Process 1 of 2 greets process 0, in each protocol.
+    const PROTOCOL_1: &[u8] = b"HEDDLE\0S\x01\0\0\0\x02\0\0\0\x01\0\0\0\0\0\0\0\x0d\0\0\0\x92\x91\xa84 shards\x91\x07";
+    const FIXTURE: &[u8] = b"HEDDLE\0S\x02\0\0\0\x02\0\0\0\x01\0\0\0\0\0\0\0\x0d\0\0\0\x92\x91\xa84 shards\x91\x07";
 
     fn greeting(from: usize, to: usize) -> Greeting {
         let terms = Terms { facts: vec!["4 shards".into()], starts: vec![7] };
@@ -101,9 +109,8 @@ mod tests {
 
     #[test]
     fn another_protocol_is_refused_by_number() {
-        let later = Greeting { protocol: 2, ..greeting(1, 0) }.to_bytes();
-        let Parsed::Whole(later) = Greeting::parse(&later) else { panic!("the header is the same") };
-        assert_eq!(greeting(0, 1).objection(&later).unwrap(), "it speaks protocol 2, and this process 1");
+        let Parsed::Whole(older) = Greeting::parse(PROTOCOL_1) else { panic!("the header is the same") };
+        assert_eq!(greeting(0, 1).objection(&older).unwrap(), "it speaks protocol 1, and this process 2");
         assert_eq!(greeting(0, 1).objection(&greeting(1, 0)), None);
     }
 }

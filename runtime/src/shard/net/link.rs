@@ -1,8 +1,8 @@
 //! A socket that never fails, as far as timely can tell.
 //!
 //! Timely's network threads panic on any I/O error, and the poison that they spread can panic again in a destructor,
-//! which aborts. So a link passes on whole frames only, turns a broken connection into timely's own end-of-stream
-//! frame, and drops what can no longer be written. The worker learns of it from [`Closures`].
+//! which aborts. So this passes on whole frames only, turns a broken connection into timely's own end-of-stream
+//! frame, and drops what can no longer be written. The worker learns of it from [`ClosedPeers`].
 
 use super::Hosts;
 use parking_lot::{Condvar, Mutex};
@@ -20,18 +20,18 @@ const END_OF_STREAM: MessageHeader =
 const READ_SIZE: usize = 1 << 16;
 
 /// Which processes will send nothing more. All that they did send is with the worker by then.
-pub(super) struct Closures {
+pub(super) struct ClosedPeers {
     closed: Mutex<Vec<usize>>,
     changed: Condvar,
     peers: usize,
 }
 
-impl Closures {
+impl ClosedPeers {
     pub(super) fn new(hosts: &Hosts) -> Self {
         Self { closed: Mutex::default(), changed: Condvar::new(), peers: hosts.others().count() }
     }
 
-    /// In the order that they closed.
+    /// The processes, in the order that their connections closed.
     pub(super) fn list(&self) -> Vec<usize> {
         self.closed.lock().clone()
     }
@@ -46,10 +46,10 @@ impl Closures {
     }
 }
 
-pub(super) struct Link {
+pub(super) struct ShieldedSocket {
     socket: Arc<TcpStream>,
     process: usize,
-    closures: Arc<Closures>,
+    closed_peers: Arc<ClosedPeers>,
     /// `..given` is with timely, `given..whole` is whole frames, and `whole..filled` is the start of the next.
     buffer: Vec<u8>,
     given: usize,
@@ -58,28 +58,35 @@ pub(super) struct Link {
     ended: bool,
 }
 
-impl Link {
-    pub(super) fn new(socket: impl Into<Arc<TcpStream>>, process: usize, closures: Arc<Closures>) -> Self {
+impl ShieldedSocket {
+    pub(super) fn new(socket: impl Into<Arc<TcpStream>>, process: usize, closed_peers: Arc<ClosedPeers>) -> Self {
         let socket = socket.into();
-        Self { socket, process, closures, buffer: Vec::new(), given: 0, whole: 0, filled: 0, ended: false }
+        Self { socket, process, closed_peers, buffer: Vec::new(), given: 0, whole: 0, filled: 0, ended: false }
     }
 
     /// Waits for at least one frame. Timely has passed on all earlier ones by now.
     fn refill(&mut self) {
         self.buffer.copy_within(self.whole..self.filled, 0);
-        (self.given, self.whole, self.filled) = (0, 0, self.filled - self.whole);
+        self.filled -= self.whole;
+        self.given = 0;
+        self.whole = 0;
         loop {
             let next = MessageHeader::try_read(&self.buffer[self.whole..self.filled]);
-            match next {
-                Some(frame) if frame.length > 0 => self.whole += frame.required_bytes(),
-                _ if self.whole > 0 => return,
-                None if self.receive() => {}
-                _ => return self.end(),
+            if let Some(frame) = next.filter(|frame| frame.length > 0) {
+                self.whole += frame.required_bytes();
+                continue;
+            }
+            if self.whole > 0 {
+                return;
+            }
+            // A frame of no length is the peer's own end of stream.
+            if next.is_some() || !self.receive() {
+                return self.end();
             }
         }
     }
 
-    /// Whether the connection still stands.
+    /// Reads what has come, and returns whether the connection still stands.
     fn receive(&mut self) -> bool {
         self.buffer.resize(self.buffer.len().max(self.filled + READ_SIZE), 0);
         match (&*self.socket).read(&mut self.buffer[self.filled..]) {
@@ -95,14 +102,16 @@ impl Link {
     fn end(&mut self) {
         self.buffer.clear();
         END_OF_STREAM.write_to(&mut self.buffer).expect("a vector takes any write");
-        (self.whole, self.filled, self.ended) = (self.buffer.len(), self.buffer.len(), true);
+        self.whole = self.buffer.len();
+        self.filled = self.buffer.len();
+        self.ended = true;
         // A peer that is leaving waits for this, as proof that its last words arrived.
         _ = self.socket.shutdown(Shutdown::Both);
-        self.closures.add(self.process);
+        self.closed_peers.add(self.process);
     }
 }
 
-impl Read for Link {
+impl Read for ShieldedSocket {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         if self.given == self.whole && !self.ended {
             self.refill();
@@ -113,7 +122,7 @@ impl Read for Link {
     }
 }
 
-impl Write for Link {
+impl Write for ShieldedSocket {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if (&*self.socket).write_all(bytes).is_err() {
             // Nothing may follow a gap, and the reading half must notice.
@@ -127,9 +136,9 @@ impl Write for Link {
     }
 }
 
-impl Stream for Link {
+impl Stream for ShieldedSocket {
     fn try_clone(&self) -> io::Result<Self> {
-        Ok(Self::new(self.socket.clone(), self.process, self.closures.clone()))
+        Ok(Self::new(self.socket.clone(), self.process, self.closed_peers.clone()))
     }
 
     fn set_nonblocking(&self, nonblocking: bool) -> io::Result<()> {
@@ -154,18 +163,20 @@ mod tests {
             MessageHeader { length, ..END_OF_STREAM }.write_to(&mut bytes).unwrap();
             [bytes, vec![7; length]].concat()
         };
-        let (first, end) = (frame(8), frame(0));
+        let first = frame(8);
+        let end = frame(0);
         let sent = [first.clone(), frame(16), end.clone()].concat();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         for cut in 0..=sent.len() {
             TcpStream::connect(listener.local_addr().unwrap()).unwrap().write_all(&sent[..cut]).unwrap();
-            let closures = Arc::new(Closures::new(&Hosts { addresses: vec![String::new(); 2], own: 0 }));
+            let closed_peers =
+                Arc::new(ClosedPeers::new(&Hosts { addresses: vec![String::new(); 2], own: 0, listen_at: None }));
             let mut read = Vec::new();
-            Link::new(listener.accept().unwrap().0, 1, closures.clone()).read_to_end(&mut read).unwrap();
+            ShieldedSocket::new(listener.accept().unwrap().0, 1, closed_peers.clone()).read_to_end(&mut read).unwrap();
 
             let whole = [sent.len() - end.len(), first.len(), 0].into_iter().find(|&whole| whole <= cut).unwrap();
             assert_eq!(read, [&sent[..whole], &end].concat(), "cut at {cut}");
-            assert_eq!(closures.list(), [1]);
+            assert_eq!(closed_peers.list(), [1]);
         }
     }
 }
