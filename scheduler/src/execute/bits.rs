@@ -61,6 +61,18 @@ impl AtomicBitSet {
         self.words[index].load(Acquire)
     }
 
+    /// The numbers that are not in the set, in rising order, up to the end of its last word.
+    pub(super) fn missing(&self) -> impl Iterator<Item = usize> {
+        (0..self.words.len()).flat_map(|index| {
+            let mut bits = !self.word(index);
+            std::iter::from_fn(move || {
+                let number = (bits != 0).then(|| index * WORD_BITS + bits.trailing_zeros() as usize)?;
+                bits ^= bit(number);
+                Some(number)
+            })
+        })
+    }
+
     /// Takes `number` out. Returns false if it was not there.
     pub(super) fn take(&self, number: usize) -> bool {
         self.words[number / WORD_BITS].fetch_and(!bit(number), AcqRel) & bit(number) != 0

@@ -5,7 +5,7 @@
 //! and seen the count at zero. So the borrow outlives every call, the visitors' writes are visible to the lender, and
 //! nobody waits for a helper that has not started. None of this takes a lock.
 
-use super::bits::{AtomicBitSet, WORD_BITS};
+use super::bits::AtomicBitSet;
 use super::news::{News, NewsCount};
 use crate::sync::{AtomicU64, UnsafeCell};
 use crossbeam_utils::CachePadded;
@@ -22,12 +22,17 @@ impl ThreadNumber {
     pub(super) const LENDER: Self = Self(0);
 }
 
-/// Tells the age of a listing. Later listings have higher tickets.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Ticket(u64);
+/// What a lender knows of its own listing.
+#[derive(Clone, Copy)]
+pub(super) struct Ticket {
+    /// Later listings have higher numbers.
+    number: u64,
+    /// Where the listing is, unless the board was full.
+    index: Option<usize>,
+}
 
 impl Ticket {
-    pub(super) const BEFORE_ALL: Self = Self(0);
+    pub(super) const BEFORE_ALL: Self = Self { number: 0, index: None };
 }
 
 /// This bit of a listing's `door` says that it is open. The number of visitors is in the bits above it.
@@ -75,8 +80,8 @@ impl Board {
     ///
     /// If the board is full, nothing is offered. So `body` must be able to do all the work itself.
     pub(super) fn lend(&self, work: Work<'_>, body: impl FnOnce(Ticket), wait: &dyn Fn(NewsCount)) {
-        let ticket = Ticket(self.last_ticket.fetch_add(1, Relaxed) + 1);
-        let Some(index) = self.vacant.take_lowest() else { return body(ticket) };
+        let ticket = Ticket { number: self.last_ticket.fetch_add(1, Relaxed) + 1, index: self.vacant.take_lowest() };
+        let Some(index) = ticket.index else { return body(ticket) };
         let listing = &self.listings[index];
         // SAFETY: only the lifetime changes. The reference is copied out of its listing only by a counted visitor,
         // and `Loan::drop`, which runs before this function returns or unwinds, waits until there is none.
@@ -96,9 +101,10 @@ impl Board {
 
     /// Calls, once each, the open listings that are later than `after`.
     pub(super) fn visit(&self, after: Ticket, thread: ThreadNumber) {
-        for listing in self.occupied() {
+        for index in self.occupied() {
+            let listing = &self.listings[index];
             // Looking first keeps latecomers from holding up a lender that wants to leave.
-            if listing.door.load(Relaxed) & OPEN == 0 {
+            if after.index == Some(index) || listing.door.load(Relaxed) & OPEN == 0 {
                 continue;
             }
             let was_open = listing.door.fetch_add(ONE_VISITOR, Acquire) & OPEN != 0;
@@ -109,21 +115,15 @@ impl Board {
             // SAFETY: this thread came in through the open door. So the lender has written the offer, and neither
             // leaves nor gives the listing up until `_visit` is dropped.
             let (ticket, work) = listing.offer.with(|offer| unsafe { *offer }).expect("an open listing has an offer");
-            if ticket > after {
+            if ticket.number > after.number {
                 work(thread);
             }
         }
     }
 
-    fn occupied(&self) -> impl Iterator<Item = &Listing> {
-        self.listings.chunks(WORD_BITS).enumerate().flat_map(|(word, listings)| {
-            let mut taken = !self.vacant.word(word);
-            std::iter::from_fn(move || {
-                let listing = listings.get(taken.trailing_zeros() as usize)?;
-                taken &= taken - 1;
-                Some(&**listing)
-            })
-        })
+    /// The indices of the listings that lenders have.
+    fn occupied(&self) -> impl Iterator<Item = usize> {
+        self.vacant.missing().take_while(|&index| index < self.listings.len())
     }
 }
 
@@ -185,7 +185,7 @@ mod tests {
             board.lend(&work, |_| nest(board, level + 1, depth, after, calls), &never_waits);
         }
         let calls = Mutex::default();
-        nest(board, 1, depth, Ticket(after), &calls);
+        nest(board, 1, depth, Ticket { number: after, index: None }, &calls);
         calls.into_inner().unwrap()
     }
 

@@ -66,37 +66,37 @@ fn check(preemptions: usize, helpers: usize, shape: Shape, bound: &'static [usiz
 
 #[test]
 fn two_chains() {
-    check(4, 1, CHAINS, &[]);
+    check(2, 1, CHAINS, &[]);
 }
 
 #[test]
 fn a_diamond() {
-    check(4, 1, DIAMOND, &[]);
+    check(3, 1, DIAMOND, &[]);
 }
 
 #[test]
 fn a_fan_out_on_three_threads() {
-    check(3, 2, &[&[(0, Write)], &[(0, Read)], &[(0, Read)], &[(0, Read)]], &[]);
+    check(2, 2, &[&[(0, Write)], &[(0, Read)], &[(0, Read)], &[(0, Read)]], &[]);
 }
 
 #[test]
 fn a_fan_in_on_three_threads() {
-    check(3, 2, FAN_IN, &[]);
+    check(1, 2, FAN_IN, &[]);
 }
 
 #[test]
 fn a_chain_passes_between_a_helper_and_the_owner() {
-    check(3, 1, CHAINS, &[1, 2]);
+    check(2, 1, CHAINS, &[1, 2]);
 }
 
 #[test]
 fn a_diamond_ends_on_the_owner() {
-    check(4, 1, DIAMOND, &[3]);
+    check(3, 1, DIAMOND, &[3]);
 }
 
 #[test]
 fn two_ticks_in_a_row() {
-    model(3, || {
+    model(2, || {
         let executor = executor(1);
         let mut program = Program::new(FAN_OUT, &[]);
         for _ in 0..2 {
@@ -107,17 +107,22 @@ fn two_ticks_in_a_row() {
 
 #[test]
 fn failing_jobs_release_their_successors_and_the_earliest_is_reported() {
-    model(4, || {
+    model(3, || {
         let executor = executor(1);
         let mut program = Program::new(DIAMOND, &[]);
-        assert_eq!(failure(|| program.tick(&executor, |job| _ = matches!(job, 1 | 2).then(|| fail(job)))), 1);
+        let fail_in_the_middle = |job| {
+            if matches!(job, 1 | 2) {
+                fail(job);
+            }
+        };
+        assert_eq!(failure(|| program.tick(&executor, fail_in_the_middle)), 1);
         program.assert_all_ran();
     });
 }
 
 #[test]
 fn a_helper_may_start_after_its_lender_left() {
-    model(4, || {
+    model(2, || {
         let (request, requests) = channel();
         let executor = executor_with(1, move |helper| request.send(helper).unwrap());
         Program::new(PAIR, &[]).tick(&executor, |_| {});

@@ -6,10 +6,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Explores `body` with up to `preemptions` forced switches a run.
+/// Explores `body` with up to `preemptions` forced switches a run, and as many more as `HEDDLE_LOOM_DEEPER` says.
 pub fn model(preemptions: usize, body: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound = Some(preemptions);
+    let deeper = std::env::var("HEDDLE_LOOM_DEEPER").map_or(0, |more| more.parse().expect("a number of pre-emptions"));
+    builder.preemption_bound = Some(preemptions + deeper);
     // The environment can set each of these, and each lets a model pass unfinished.
     builder.max_duration = None;
     builder.max_permutations = None;
@@ -75,17 +76,25 @@ pub fn data<const N: usize>() -> [Datum; N] {
     std::array::from_fn(|_| Datum::default())
 }
 
-/// Blocks a thread until a second arrives. If none is woken to come, loom reports a deadlock.
-#[derive(Default)]
-pub struct Meeting(loom::sync::Mutex<usize>, loom::sync::Condvar);
+/// Blocks threads until enough have arrived. If one is not woken to come, loom reports a deadlock.
+pub struct Meeting {
+    missing: loom::sync::Mutex<usize>,
+    complete: loom::sync::Condvar,
+}
 
 impl Meeting {
+    pub fn of(threads: usize) -> Self {
+        Self { missing: loom::sync::Mutex::new(threads), complete: loom::sync::Condvar::new() }
+    }
+
     pub fn attend(&self) {
-        let mut present = self.0.lock().unwrap();
-        *present += 1;
-        self.1.notify_all();
-        while *present < 2 {
-            present = self.1.wait(present).unwrap();
+        let mut missing = self.missing.lock().unwrap();
+        *missing -= 1;
+        if *missing == 0 {
+            self.complete.notify_all();
+        }
+        while *missing > 0 {
+            missing = self.complete.wait(missing).unwrap();
         }
     }
 }

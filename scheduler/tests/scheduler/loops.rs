@@ -2,6 +2,7 @@
 
 use crate::threads::{Latch, THREADS, always, eager, executors, fail, failure, flow, for_ranges, watched};
 use heddle_scheduler::{Exchange, Executor, FreeListId, Loop, LoopSite, Mode, Split};
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 fn split(executor: &Executor, items: usize) -> Split<'_> {
@@ -93,8 +94,12 @@ fn a_panic_in_making_or_dropping_the_state_is_resumed_but_hides_no_item() {
             assert_eq!(failure(|| split(&executor, 50).run(|| fail(7), |(), _| {})), 7);
             assert_eq!(failure(|| split(&executor, 50).run(|| Bomb, |_, _| {})), 999);
             for item in [0, 49] {
-                let run =
-                    || split(&executor, 50).run(|| Bomb, |_, range| _ = range.contains(&item).then(|| fail(item)));
+                let body = |_: &mut Bomb, range: Range<usize>| {
+                    if range.contains(&item) {
+                        fail(item);
+                    }
+                };
+                let run = || split(&executor, 50).run(|| Bomb, body);
                 assert_eq!(failure(run), item);
             }
         }
