@@ -46,8 +46,8 @@ mod world;
 
 pub use base::{Error, Failure, SystemResult};
 pub use heddle_storage::{
-    Added, Bundle, BundleParts, Changed, Component, ComponentHook, ComponentType, Entity, Filter, HookContext,
-    InstructionSet, Mask, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData,
+    Added, Bundle, BundleParts, Changed, Component, ComponentHook, ComponentType, Entity, Filter, Has, HookContext,
+    InstructionSet, Mask, Mut, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData,
     Requirement, Slices, Storage, With, Without,
 };
 pub use host::{Runtime, Stage};

@@ -27,8 +27,9 @@ pub use component::{
 pub use entity::{Entity, Mask};
 pub use panic::{FirstPanic, Payload, discard};
 pub use query::{
-    Added, ChangeWindow, Changed, Cursor, Declaration, Filter, InstructionSet, Or, Packed, PackedMut, PresenceFilter,
-    QueryData, QueryFilter, QueryIter, ReadOnlyData, Selection, Slices, TableCache, View, With, Without,
+    Added, ChangeWindow, Changed, Cursor, Declaration, DisjointRefusal, Filter, Has, InstructionSet, Mut, Or, Packed,
+    PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData, Selection, Slices, TableCache, View,
+    With, Without,
 };
 #[cfg(feature = "serde")]
 pub use serde_impls::with_remapping;

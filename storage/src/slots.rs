@@ -29,6 +29,18 @@ struct Slot {
     location: Location,
 }
 
+/// The slots, borrowed for many lookups.
+#[derive(Clone, Copy)]
+pub(crate) struct SlotLookup<'a>(&'a [Slot]);
+
+impl SlotLookup<'_> {
+    /// As [`Slots::locate`] with one test fewer: a handle that is not alive may also be in [`TableId::NOWHERE`].
+    #[inline(always)]
+    pub(crate) fn locate_or_nowhere(self, entity: Entity) -> Option<Location> {
+        self.0.get(entity.index()).filter(|slot| slot.version == entity.version).map(|slot| slot.location)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Slots {
     slots: Vec<Slot>,
@@ -57,13 +69,12 @@ impl Slots {
 
     #[inline]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
-        self.locate_or_nowhere(entity).filter(|at| at.table != TableId::NOWHERE)
+        self.lookup().locate_or_nowhere(entity).filter(|at| at.table != TableId::NOWHERE)
     }
 
-    /// As [`Self::locate`] with one test fewer: a handle that is not alive may also be in [`TableId::NOWHERE`].
-    #[inline]
-    pub(crate) fn locate_or_nowhere(&self, entity: Entity) -> Option<Location> {
-        self.slots.get(entity.index()).filter(|slot| slot.version == entity.version).map(|slot| slot.location)
+    #[inline(always)]
+    pub(crate) fn lookup(&self) -> SlotLookup<'_> {
+        SlotLookup(&self.slots)
     }
 
     /// There must be [`room`](Self::room).

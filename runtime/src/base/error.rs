@@ -32,6 +32,14 @@ pub enum Error {
     #[non_exhaustive]
     NoMatch { entity: Entity, query: &'static str },
 
+    /// A query that was to match one entity matches none, or several.
+    #[error(
+        "the query `{}` matches {found} entities, not one; narrow it with a filter, or iterate over it",
+        short(query)
+    )]
+    #[non_exhaustive]
+    NotSingle { query: &'static str, found: usize },
+
     /// Mutable access to one entity was asked for twice.
     #[error("entity {entity} is asked for twice; mutable lookups must name different entities")]
     #[non_exhaustive]

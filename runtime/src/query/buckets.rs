@@ -22,10 +22,17 @@ pub(crate) fn absorb<D: QueryData, F: QueryFilter, V>(
     pairs: impl Iterator<Item = (Entity, V)>,
     fold: &impl Fn(D::Item<'_>, V),
 ) -> usize {
-    pairs.map(|(target, value)| usize::from(view.reborrow().get(target).map(|item| fold(item, value)).is_err())).sum()
+    let mut strays = 0;
+    for (target, value) in pairs {
+        match view.reborrow().lend(target) {
+            Some(item) => fold(item, value),
+            None => strays += 1,
+        }
+    }
+    strays
 }
 
-/// As [`absorb`] for the lists of each bucket, in order. The loop has one item for each value.
+/// Calls [`absorb`] on the lists of each bucket, in order, and adds up its results. The loop has one item for each value.
 pub(crate) fn absorb_buckets<D: QueryData, F: QueryFilter, V: Send>(
     sharing: Sharing<'_>,
     view: View<'_, D, F>,
@@ -41,12 +48,18 @@ pub(crate) fn absorb_buckets<D: QueryData, F: QueryFilter, V: Send>(
     });
     let strays = AtomicUsize::new(0);
     let absorb_range = |(): &mut (), range: Range<usize>| {
-        for (bucket, (_, lists)) in buckets.iter().enumerate().filter(|(_, (first, _))| range.contains(first)) {
+        for (bucket, (first, lists)) in buckets.iter().enumerate() {
+            if !range.contains(first) {
+                continue;
+            }
+            let mut missed = 0;
             let lists = std::mem::take(&mut *lists.lock());
-            let pairs = lists.into_iter().flat_map(|pairs| pairs.drain(..));
-            let pairs = pairs.inspect(|&(target, _)| assert_eq!(bucket_of(target), bucket));
-            // SAFETY: this alias is used only for the targets of one bucket, which no other range has.
-            strays.fetch_add(absorb(unsafe { view.alias() }, pairs, &fold), Relaxed);
+            for pairs in lists {
+                assert!(pairs.iter().all(|&(target, _)| bucket_of(target) == bucket));
+                // SAFETY: this alias is used only for the targets of one bucket, which no other range has.
+                missed += absorb(unsafe { view.alias() }, pairs.drain(..), &fold);
+            }
+            strays.fetch_add(missed, Relaxed);
         }
     };
     sharing.run(|| (), absorb_range);

@@ -1,23 +1,60 @@
-//! Lends each range of a split loop its own stretch of a vector's spare capacity.
+//! Gathers what the ranges of a split loop produce, in row order.
+//!
+//! Like commands and scatters, each range hands its output to an [`Exchange`], which does the ordering.
 
-use super::rows::split_rows;
+use super::rows::{Rows, split_rows};
 use crate::parallel::{Dealt, Sharing};
+use heddle_scheduler::{Exchange, FreeListId};
 use heddle_storage::{QueryData, QueryFilter, View};
-use parking_lot::Mutex;
 use std::ops::Range;
+
+/// Calls `run_loop`, whose ranges each hand in a list with their first position, and appends the lists to `out`.
+pub(super) fn gather<T>(out: &mut Vec<T>, run_loop: impl FnOnce(&Lists<T>)) {
+    let mut lists = Lists(Exchange::new(1));
+    run_loop(&lists);
+    for (_, mut list) in lists.0.finish() {
+        out.append(&mut list);
+    }
+}
+
+/// The output of the ranges of one [`gather`].
+pub(super) struct Lists<T>(Exchange<Vec<T>>);
+
+impl<T> Lists<T> {
+    /// Has `fill` make the list of the range that starts at `position`.
+    pub(super) fn add(&self, position: usize, fill: impl FnOnce(&mut Vec<T>)) {
+        let mut list = Vec::new();
+        fill(&mut list);
+        if !list.is_empty() {
+            self.0.hand_back(position, FreeListId::current(), list);
+        }
+    }
+}
+
+/// Deals the rows of `view` out to `fill`, `block` rows to an item of the loop, and appends what it lists to `out`.
+pub(super) fn gather_rows<'w, D: QueryData, F: QueryFilter, T: Send>(
+    sharing: Sharing<'_>,
+    view: View<'w, D, F>,
+    block: usize,
+    out: &mut Vec<T>,
+    fill: impl Fn(&mut Rows<'w, D, F>, &mut Vec<T>) + Sync,
+) {
+    gather(out, |lists| split_rows(sharing, view, block, |rows| lists.add(rows.position(), |list| fill(rows, list))));
+}
 
 /// An empty vector, and the disjoint stretches of its spare capacity that hold values. Dropping it closes the gaps and
 /// gives the values to the vector, so none is lost if the loop unwinds.
-struct Scattered<'a, T> {
+struct PartlyWritten<'a, T> {
     out: &'a mut Vec<T>,
-    stretches: Mutex<Vec<Range<usize>>>,
+    stretches: Exchange<Range<usize>>,
 }
 
-impl<T> Drop for Scattered<'_, T> {
+impl<T> Drop for PartlyWritten<'_, T> {
     fn drop(&mut self) {
-        let (stretches, values, mut len) = (self.stretches.get_mut(), self.out.as_mut_ptr(), 0);
-        stretches.sort_unstable_by_key(|stretch| stretch.start);
-        for stretch in stretches {
+        let values = self.out.as_mut_ptr();
+        let mut len = 0;
+        for (_, stretch) in self.stretches.finish() {
+            debug_assert!(len <= stretch.start);
             if stretch.start != len {
                 // SAFETY: the stretch holds values, and moves down over places that hold none.
                 unsafe { values.add(stretch.start).copy_to(values.add(len), stretch.len()) };
@@ -29,12 +66,15 @@ impl<T> Drop for Scattered<'_, T> {
     }
 }
 
-/// The places that one range has written. They are listed even if it unwinds.
-struct Stretch<'a>(Range<usize>, &'a Mutex<Vec<Range<usize>>>);
+/// The places that one range has written. They are handed in even if it unwinds.
+struct Stretch<'a> {
+    places: Range<usize>,
+    all: &'a Exchange<Range<usize>>,
+}
 
 impl Drop for Stretch<'_> {
     fn drop(&mut self) {
-        self.1.lock().push(self.0.clone());
+        self.all.hand_back(self.places.start, FreeListId::current(), self.places.clone());
     }
 }
 
@@ -43,24 +83,24 @@ impl Drop for Stretch<'_> {
 ///
 /// # Panics
 /// If `out` lacks the capacity for a value from every row.
-pub(crate) fn collect_in_place<'w, D: QueryData, F: QueryFilter, T: Send>(
+pub(super) fn collect_in_place<'w, D: QueryData, F: QueryFilter, T: Send>(
     sharing: Sharing<'_>,
     view: View<'w, D, F>,
     out: &mut Vec<T>,
     pick: impl Fn(D::Item<'w>) -> Option<T> + Sync,
 ) {
     assert!(out.is_empty());
-    let mut scattered = Scattered { out, stretches: Mutex::default() };
-    let Scattered { out, stretches } = &mut scattered;
+    let mut written = PartlyWritten { out, stretches: Exchange::new(1) };
+    let PartlyWritten { out, stretches } = &mut written;
     let places = Dealt::new(out.spare_capacity_mut());
     split_rows(sharing, view, 1, |rows| {
-        // SAFETY: the ranges are disjoint.
+        // SAFETY: the ranges of a loop are disjoint, so no other uses these places.
         let mut own = unsafe { places.range(rows.positions()) }.iter_mut();
-        let mut written = Stretch(rows.position()..rows.position(), stretches);
+        let mut stretch = Stretch { places: rows.position()..rows.position(), all: stretches };
         rows.for_each(|item| {
             if let Some(value) = pick(item) {
                 own.next().expect("each row has a place").write(value);
-                written.0.end += 1;
+                stretch.places.end += 1;
             }
         });
     });

@@ -5,6 +5,8 @@ mod buckets;
 #[allow(unsafe_code)]
 mod collect;
 mod in_turn;
+mod lookup;
+mod pairs;
 mod parallel;
 #[allow(unsafe_code)]
 mod propagate;
@@ -16,21 +18,22 @@ pub use in_turn::InTurn;
 pub(crate) use rows::Walker;
 pub use scatter::{Emitter, Scatter};
 
-use crate::base::{Error, short};
+use crate::base::short;
 use crate::parallel::Parallel;
 use crate::world::World;
 use crate::world::tables::Hierarchy;
-use heddle_storage::{
-    Entity, Filter, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData, Refusal, Slices, View,
-};
-use std::any::type_name;
+use heddle_storage::{Filter, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData, Slices, View};
+
+/// The item of `D`, to read.
+type ReadItem<'a, D> = <<D as QueryData>::ReadOnly as QueryData>::Item<'a>;
 
 /// The enabled entities that have the components of `D` and pass the filter `F`.
 ///
 /// It is a system parameter, and [`World::query`] and [`World::query_mut`] make one outside a system. It visits
 /// tables in the order they last became non-empty, and each table's rows in order.
 ///
-/// Methods that take `&self` only read. Whatever a query lends as `&mut T` counts as changed.
+/// Methods that take `&self` only read. Whatever a query lends as `&mut T` counts as changed; what it lends as
+/// [`Mut<T>`](crate::Mut), only if it is written.
 ///
 /// ```
 /// # use heddle_ecs::prelude::*;
@@ -80,14 +83,6 @@ impl World {
     }
 }
 
-#[inline]
-fn lookup_error<D>(refusal: Refusal, entity: Entity) -> Error {
-    match refusal {
-        Refusal::NotAlive => Error::NotAlive { entity },
-        _ => Error::NoMatch { entity, query: type_name::<D>() },
-    }
-}
-
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Keeps only the entities that also pass `G`.
     #[inline]
@@ -113,7 +108,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         Query { view: self.view.reborrow(), hierarchy: self.hierarchy, parallel: self.parallel }
     }
 
-    /// This query with every `&mut T` as `&T`, so that nothing counts as changed.
+    /// This query with every `&mut T` and `Mut<T>` as `&T`, so that nothing counts as changed.
     #[inline]
     pub fn read_only(&self) -> Query<'_, D::ReadOnly, F> {
         Query { view: self.view.read_only(), hierarchy: self.hierarchy, parallel: self.parallel }
@@ -129,20 +124,14 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.view.is_empty()
     }
 
-    /// Whether `entity` matches.
-    #[inline]
-    pub fn contains(&self, entity: Entity) -> bool {
-        self.view.contains(entity)
-    }
-
     /// The items, to read.
-    #[inline]
+    #[inline(always)]
     pub fn iter(&self) -> QueryIter<'_, D::ReadOnly, F> {
         self.view.read_only().iter()
     }
 
     /// The items.
-    #[inline]
+    #[inline(always)]
     pub fn iter_mut(&mut self) -> QueryIter<'_, D, F> {
         self.view.reborrow().iter()
     }
@@ -159,30 +148,10 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.view.reborrow().slices()
     }
 
-    /// Calls `visit` on each item. Unlike a `for` loop, it is vectorised for the CPU that it runs on.
+    /// Calls `visit` on each item. The loop is vectorised for the CPU that it runs on, however many tables it spans.
     #[inline]
     pub fn for_each<'a>(&'a mut self, visit: impl FnMut(D::Item<'a>)) {
         self.view.reborrow().for_each(visit);
-    }
-
-    /// The item of `entity`, to read.
-    #[inline]
-    pub fn get(&self, entity: Entity) -> Result<<D::ReadOnly as QueryData>::Item<'_>, Error> {
-        self.view.read_only().get(entity).map_err(|refusal| lookup_error::<D>(refusal, entity))
-    }
-
-    /// The item of `entity`.
-    #[inline]
-    pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>, Error> {
-        self.view.reborrow().get(entity).map_err(|refusal| lookup_error::<D>(refusal, entity))
-    }
-
-    /// The items of several different entities at once.
-    pub fn get_disjoint_mut<const N: usize>(&mut self, entities: [Entity; N]) -> Result<[D::Item<'_>; N], Error> {
-        self.view.reborrow().get_disjoint(entities).map_err(|(entity, refusal)| match refusal {
-            Some(refusal) => lookup_error::<D>(refusal, entity),
-            None => Error::RepeatedEntity { entity },
-        })
     }
 }
 
@@ -190,7 +159,7 @@ impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
     type Item = D::Item<'w>;
     type IntoIter = QueryIter<'w, D, F>;
 
-    #[inline]
+    #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
         self.view.iter()
     }
@@ -200,7 +169,7 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a Query<'_, D, F> {
     type Item = <D::ReadOnly as QueryData>::Item<'a>;
     type IntoIter = QueryIter<'a, D::ReadOnly, F>;
 
-    #[inline]
+    #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
     }
@@ -210,7 +179,7 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a mut Query<'_, D, F> 
     type Item = D::Item<'a>;
     type IntoIter = QueryIter<'a, D, F>;
 
-    #[inline]
+    #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
         self.iter_mut()
     }

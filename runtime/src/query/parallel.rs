@@ -3,14 +3,13 @@
 //! Loops are cut by position among the rows of the tables that the query spans, whether those rows match or not.
 
 use super::Query;
-use super::collect::collect_in_place;
+use super::collect::{collect_in_place, gather_rows};
 use super::propagate::propagate;
 use super::rows::{Rows, split_rows};
 use crate::parallel::Plan;
 use crate::world::commands::{Arena, Commands, RangeArena};
 use heddle_scheduler::LoopSite;
 use heddle_storage::{PresenceFilter, QueryData, QueryFilter};
-use parking_lot::Mutex;
 
 /// A reduction folds at most this many blocks. Changing it changes float results.
 const REDUCTION_BLOCKS: usize = 256;
@@ -21,25 +20,6 @@ struct Recording<'a>(&'a mut Arena);
 impl Drop for Recording<'_> {
     fn drop(&mut self) {
         self.0.end_loop();
-    }
-}
-
-/// What the ranges of a loop produced, to be put in row order.
-struct Parts<T>(Mutex<Vec<(usize, T)>>);
-
-impl<T> Parts<T> {
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    fn add(&self, first_row: usize, part: T) {
-        self.0.lock().push((first_row, part));
-    }
-
-    fn in_order(self) -> impl Iterator<Item = T> {
-        let mut parts = self.0.into_inner();
-        parts.sort_unstable_by_key(|&(first_row, _)| first_row);
-        parts.into_iter().map(|(_, part)| part)
     }
 }
 
@@ -88,19 +68,21 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         out.clear();
         let spanned = self.spanned_rows();
         match Plan::new(self.parallel, LoopSite::of::<V>(), spanned) {
-            Plan::Inline(_timing) => self.view.reborrow().for_each(|item| out.extend(pick(item))),
+            Plan::Inline(_timing) => self.view.reborrow().for_each(|item| {
+                if let Some(value) = pick(item) {
+                    out.push(value);
+                }
+            }),
             Plan::Shared(sharing) if out.capacity() >= spanned => {
-                collect_in_place(sharing, self.view.reborrow(), out, pick)
+                collect_in_place(sharing, self.view.reborrow(), out, pick);
             }
-            Plan::Shared(sharing) => {
-                let parts = Parts::new();
-                split_rows(sharing, self.view.reborrow(), 1, |rows| {
-                    let (first_row, mut part) = (rows.position(), Vec::new());
-                    rows.for_each(|item| part.extend(pick(item)));
-                    parts.add(first_row, part);
+            Plan::Shared(sharing) => gather_rows(sharing, self.view.reborrow(), 1, out, |rows, picked| {
+                rows.for_each(|item| {
+                    if let Some(value) = pick(item) {
+                        picked.push(value);
+                    }
                 });
-                parts.in_order().for_each(|mut part| out.append(&mut part));
-            }
+            }),
         }
     }
 
@@ -115,32 +97,34 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     {
         let spanned = self.spanned_rows();
         let block = spanned.div_ceil(REDUCTION_BLOCKS).max(1);
-        let absorb = |total: &mut Option<T>, value: T| {
+        let add_to = |total: &mut Option<T>, value: T| {
             *total = Some(match total.take() {
                 Some(earlier) => combine(earlier, value),
                 None => value,
             });
         };
-        let fold_blocks = |rows: &mut Rows<'a, D, F>, emit: &mut dyn FnMut(T)| {
+        let fold_blocks = |rows: &mut Rows<'a, D, F>, take_sum: &mut dyn FnMut(T)| {
             while !rows.is_empty() {
-                let mut total = None;
-                rows.for_next(block, |item| absorb(&mut total, map(item)));
-                total.map(&mut *emit);
+                let mut sum = None;
+                rows.for_next(block, |item| add_to(&mut sum, map(item)));
+                if let Some(sum) = sum {
+                    take_sum(sum);
+                }
             }
         };
         let mut total = None;
         match Plan::new(self.parallel, LoopSite::of::<V>(), spanned.div_ceil(block)) {
             Plan::Inline(_timing) => {
-                fold_blocks(&mut Rows::all(self.view.reborrow()), &mut |sum| absorb(&mut total, sum))
+                fold_blocks(&mut Rows::all(self.view.reborrow()), &mut |sum| add_to(&mut total, sum));
             }
             Plan::Shared(sharing) => {
-                let parts = Parts::new();
-                split_rows(sharing, self.view.reborrow(), block, |rows| {
-                    let (first_row, mut sums) = (rows.position(), Vec::new());
+                let mut sums = Vec::new();
+                gather_rows(sharing, self.view.reborrow(), block, &mut sums, |rows, sums| {
                     fold_blocks(rows, &mut |sum| sums.push(sum));
-                    parts.add(first_row, sums);
                 });
-                parts.in_order().flatten().for_each(|sum| absorb(&mut total, sum));
+                for sum in sums {
+                    add_to(&mut total, sum);
+                }
             }
         }
         total
@@ -171,6 +155,6 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         F: PresenceFilter,
         V: for<'a> Fn(Option<<D::ReadOnly as QueryData>::Item<'a>>, D::Item<'a>) + Sync,
     {
-        propagate(self.reborrow(), LoopSite::of::<V>(), visit);
+        propagate(self.reborrow(), visit);
     }
 }

@@ -1,7 +1,7 @@
 //! Lends each range of a split loop its own rows.
 
 use crate::parallel::Sharing;
-use heddle_storage::{QueryData, QueryFilter, TableId, View};
+use heddle_storage::{Cursor, Entity, QueryData, QueryFilter, TableId, View};
 use std::ops::Range;
 
 /// Turns positions among the rows of a list of tables into tables and rows. Positions must not fall.
@@ -33,7 +33,11 @@ impl<'a> Walker<'a> {
                     positions.start = self.start + rows.end;
                     return Some((table, rows));
                 }
-                passed => (self.tables, self.start) = (rest, self.start + passed.map_or(0, |(len, _)| len)),
+                Some((len, _)) => {
+                    self.tables = rest;
+                    self.start += len;
+                }
+                None => self.tables = rest,
             }
         }
         positions.start = positions.end;
@@ -66,21 +70,34 @@ impl<'w, D: QueryData, F: QueryFilter> Rows<'w, D, F> {
         self.positions.is_empty() || self.walker.tables.is_empty()
     }
 
-    /// Calls `visit` on those of the next `count` rows that match.
+    /// Gives up the next `count` rows, and calls `visit` with those of each table.
     #[inline]
-    pub(crate) fn for_next(&mut self, count: usize, mut visit: impl FnMut(D::Item<'w>)) {
+    fn take(&mut self, count: usize, mut visit: impl FnMut(Cursor<'w, D, F>, Range<usize>)) {
         let mut positions = self.positions.start..self.positions.start.saturating_add(count).min(self.positions.end);
         self.positions.start = positions.end;
         let open = |table| self.view.cursor(table).map(|cursor| (cursor.rows(), cursor));
         while let Some((cursor, rows)) = self.walker.next(&mut positions, open) {
-            // SAFETY: the rows are within the table, were this value's to lend, and are no longer.
-            unsafe { cursor.for_each(rows, &mut visit) };
+            visit(cursor, rows);
         }
     }
 
+    /// Calls `visit` on the item of each of the next `count` rows that matches.
+    #[inline]
+    pub(crate) fn for_next(&mut self, count: usize, mut visit: impl FnMut(D::Item<'w>)) {
+        // SAFETY: the rows are within the table, were this value's to lend, and are no longer.
+        self.take(count, |cursor, rows| unsafe { cursor.for_each(rows, &mut visit) });
+    }
+
+    /// Calls `visit` on the item of each matching row.
     #[inline]
     pub(crate) fn for_each(&mut self, visit: impl FnMut(D::Item<'w>)) {
         self.for_next(usize::MAX, visit);
+    }
+
+    /// Calls `visit` on the entity of each matching row, and lends nothing.
+    #[inline]
+    pub(super) fn for_each_entity(&mut self, mut visit: impl FnMut(Entity)) {
+        self.take(usize::MAX, |cursor, rows| cursor.for_each_entity(rows, &mut visit));
     }
 }
 

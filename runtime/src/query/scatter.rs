@@ -26,7 +26,8 @@ impl<V> Emitter<V> {
 }
 
 /// Values on their way from [`Query::par_emit`] to [`Query::par_absorb`]. Keep it in a [`Local`](crate::Local) or a
-/// singleton, so that its memory is reused.
+/// singleton, so that its memory is reused. A singleton one can be [registered](crate::Registry::singleton), and then
+/// the values that wait in it are part of snapshots, hashes and saves.
 ///
 /// ```
 /// # use heddle_ecs::prelude::*;
@@ -64,9 +65,31 @@ impl<V> Scatter<V> {
         self.filled.iter_mut().filter_map(|(_, emitter)| emitter.as_deref_mut())
     }
 
+    /// Every list of pairs. Those of one bucket come in the order they were emitted.
+    fn lists(&self) -> impl Iterator<Item = &Vec<(Entity, V)>> {
+        self.filled.iter().flat_map(|(_, emitter)| emitter).flat_map(|emitter| &emitter.buckets)
+    }
+
+    /// The values that wait, by target and then in the order they were emitted. Unlike the way that they are spread
+    /// over emitters, this does not depend on the threads.
+    pub(crate) fn waiting(&self) -> Vec<&(Entity, V)> {
+        let mut pairs: Vec<_> = self.lists().flatten().collect();
+        pairs.sort_by_key(|(target, _)| *target);
+        pairs
+    }
+
+    /// A scatter in which `pairs` wait.
+    fn of(pairs: impl Iterator<Item = (Entity, V)>) -> Self {
+        let mut emitter = Emitter::new();
+        for (target, value) in pairs {
+            emitter.emit(target, value);
+        }
+        Self { filled: vec![(FreeListId::current(), Some(emitter))], exchange: None }
+    }
+
     /// How many values wait.
     pub fn len(&self) -> usize {
-        self.filled.iter().flat_map(|(_, emitter)| emitter).flat_map(|emitter| &emitter.buckets).map(Vec::len).sum()
+        self.lists().map(Vec::len).sum()
     }
 
     /// Whether no value waits.
@@ -76,10 +99,36 @@ impl<V> Scatter<V> {
 
     /// Drops the values that wait.
     pub fn clear(&mut self) {
-        self.emitters().flat_map(|emitter| &mut emitter.buckets).for_each(Vec::clear);
-        if let Some(exchange) = &mut self.exchange {
-            self.filled.drain(..).for_each(|(seat, emitter)| exchange.recycle(seat, emitter));
+        for pairs in self.emitters().flat_map(|emitter| &mut emitter.buckets) {
+            pairs.clear();
         }
+        for (free_list, emitter) in self.filled.drain(..) {
+            if let Some(exchange) = &mut self.exchange {
+                exchange.recycle(free_list, emitter);
+            }
+        }
+    }
+}
+
+/// The copy has the values that wait, and none of the spare memory.
+impl<V: Clone> Clone for Scatter<V> {
+    fn clone(&self) -> Self {
+        if self.is_empty() { Self::new() } else { Self::of(self.lists().flatten().cloned()) }
+    }
+}
+
+/// A list of (target, value) pairs, sorted by target.
+#[cfg(feature = "serde")]
+impl<V: serde::Serialize> serde::Serialize for Scatter<V> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.waiting().serialize(serializer)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de, V: serde::Deserialize<'de>> serde::Deserialize<'de> for Scatter<V> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self::of(Vec::deserialize(deserializer)?.into_iter()))
     }
 }
 
@@ -107,13 +156,14 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     {
         let threads = self.parallel.map_or(1, crate::parallel::Parallel::threads);
         let exchange = scatter.exchange.get_or_insert_with(|| Exchange::new(threads));
-        // Left by a loop that panicked.
-        exchange.finish().for_each(drop);
+        // This drops what a loop that panicked has left.
+        drop(exchange.finish());
         let fill = |rows: &mut Rows<'a, D, F>| {
-            let (first_row, seat) = (rows.position(), FreeListId::current());
-            let mut emitter = exchange.take(seat).unwrap_or_else(Emitter::new);
+            let first_row = rows.position();
+            let free_list = FreeListId::current();
+            let mut emitter = exchange.take(free_list).unwrap_or_else(Emitter::new);
             rows.for_each(|item| visit(item, &mut emitter));
-            exchange.hand_back(first_row, seat, Some(emitter));
+            exchange.hand_back(first_row, free_list, Some(emitter));
         };
         match Plan::new(self.parallel, LoopSite::of::<B>(), self.spanned_rows()) {
             Plan::Inline(_timing) => fill(&mut Rows::all(self.view.reborrow())),
@@ -137,7 +187,9 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             Plan::Shared(sharing) => {
                 let mut buckets: [Vec<_>; BUCKETS] = std::array::from_fn(|_| Vec::new());
                 for emitter in scatter.0.emitters() {
-                    buckets.iter_mut().zip(&mut emitter.buckets).for_each(|(bucket, pairs)| bucket.push(pairs));
+                    for (bucket, pairs) in buckets.iter_mut().zip(&mut emitter.buckets) {
+                        bucket.push(pairs);
+                    }
                 }
                 absorb_buckets(sharing, self.view.reborrow(), buckets, fold)
             }

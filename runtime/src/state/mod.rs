@@ -15,6 +15,7 @@ mod registry;
 mod report;
 #[cfg(feature = "serde")]
 mod save;
+mod scatter;
 mod side_tables;
 mod snapshot;
 mod systems;

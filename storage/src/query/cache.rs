@@ -1,6 +1,6 @@
 //! Remembers which non-empty tables a query spans, so that a system does not look at the rest.
 
-use crate::table::FillTime;
+use crate::table::{FillTime, Table};
 use crate::{Store, TableId};
 
 /// The non-empty tables that pass some test, in iteration order.
@@ -29,11 +29,19 @@ impl TableCache {
     }
 
     fn catch_up(&mut self, store: &Store, wanted: &dyn Fn(TableId) -> bool) {
-        let (tables, seen) = (&store.tables, self.seen);
-        self.tables.retain(|id| tables.all().get(id.index()).is_some_and(|t| t.len() > 0 && t.filled_at() <= seen));
-        let is_new = |&id: &TableId| id == TableId::NOWHERE || tables[id].filled_at() > seen;
-        let old = tables.order().len() - tables.order().iter().rev().take_while(|id| is_new(id)).count();
-        self.tables.extend(tables.order()[old..].iter().filter(|&&id| id != TableId::NOWHERE && wanted(id)));
+        let tables = &store.tables;
+        let seen = self.seen;
+        // A table that has emptied and filled again has moved to the end of the order.
+        let is_in_place = |table: &Table| table.len() > 0 && table.filled_at() <= seen;
+        self.tables.retain(|id| tables.all().get(id.index()).is_some_and(is_in_place));
+
+        let is_known = |&id: &TableId| id != TableId::NOWHERE && tables[id].filled_at() <= seen;
+        let first_new = tables.order().iter().rposition(is_known).map_or(0, |last| last + 1);
+        for &id in &tables.order()[first_new..] {
+            if id != TableId::NOWHERE && wanted(id) {
+                self.tables.push(id);
+            }
+        }
         self.seen = tables.clock();
     }
 }

@@ -1,8 +1,10 @@
-//! A query's place in one table: which rows match, and their items.
+//! A query's place in one table, and the loop over its rows. `matching.rs` decides which of them match.
 
-use super::{ChangeWindow, Filter, QueryData, QueryFilter};
-use crate::Store;
-use crate::table::{Sharing, Table};
+use super::matching::Matches;
+use super::sweep::inlined_call;
+use super::{Filter, QueryData, QueryFilter};
+use crate::table::Table;
+use crate::{Entity, Stamp, Store};
 use std::ops::Range;
 
 /// A query, resolved for one table.
@@ -13,7 +15,8 @@ pub struct Cursor<'w, D: QueryData, F: QueryFilter> {
     pub(super) row_filter: Option<&'w Filter>,
     pub(super) store: &'w Store,
     pub(super) table: &'w Table,
-    pub(super) window: ChangeWindow,
+    /// Change filters pass what was marked after this.
+    pub(super) since: Stamp,
 }
 
 impl<D: QueryData, F: QueryFilter> Clone for Cursor<'_, D, F> {
@@ -25,82 +28,59 @@ impl<D: QueryData, F: QueryFilter> Clone for Cursor<'_, D, F> {
 impl<D: QueryData, F: QueryFilter> Copy for Cursor<'_, D, F> {}
 
 impl<'w, D: QueryData, F: QueryFilter> Cursor<'w, D, F> {
-    /// Queries that a packed type proves disjoint can share a column, and so its summaries.
-    const SHARING: Sharing = if D::PACKED || F::PACKED { Sharing::AnyTick } else { Sharing::SameTick };
-
     /// How many rows the table has, matching or not.
     #[inline(always)]
     pub fn rows(&self) -> usize {
         self.table.len()
     }
 
-    /// Whether every row matches.
-    #[inline(always)]
-    pub(super) fn is_dense(&self) -> bool {
-        !D::PACKED && !F::PER_ROW && self.row_filter.is_none()
-    }
-
-    #[inline(always)]
-    fn types_accept(&self, row: usize) -> bool {
-        D::accepts(self.data, row) && (!F::PER_ROW || F::accepts(self.filter, row, self.window.since))
-    }
-
-    #[inline(always)]
-    pub(super) fn accepts(&self, row: usize) -> bool {
-        self.types_accept(row)
-            && self.row_filter.is_none_or(|filter| self.store.matches(self.table.entities[row], filter))
-    }
-
-    /// The first run of matching rows within `rows`, which must be within the table.
-    #[inline(always)]
-    pub(super) fn first_run(&self, mut rows: Range<usize>) -> Option<Range<usize>> {
-        if self.is_dense() {
-            return (rows.start < rows.end).then_some(rows);
-        }
-        loop {
-            let first = rows.next()?;
-            if self.accepts(first) {
-                let more = match self.row_filter {
-                    _ if D::PACKED => 0,
-                    // With no call in it, this loop keeps the cursor in registers.
-                    None => rows.take_while(|&row| self.types_accept(row)).count(),
-                    Some(_) => rows.take_while(|&row| self.accepts(row)).count(),
-                };
-                return Some(first..first + 1 + more);
+    /// Calls `visit` on the entity of each matching row within `rows`. Nothing is lent or marked.
+    #[inline]
+    pub fn for_each_entity(&self, mut rows: Range<usize>, mut visit: impl FnMut(Entity)) {
+        assert!(rows.end <= self.rows());
+        while let Some(matches) = self.next_matches(&mut rows) {
+            for row in matches {
+                visit(self.table.entities[row]);
             }
-            rows.start = F::skip(self.filter, rows.clone(), self.window.since);
         }
-    }
-
-    /// Every run of matching rows.
-    pub(super) fn runs(self) -> impl Iterator<Item = Range<usize>> {
-        std::iter::successors(self.first_run(0..self.rows()), move |run| self.first_run(run.end..self.rows()))
     }
 
     /// Marks and lends one row.
     ///
     /// # Safety
-    /// The row is accepted, and nothing else uses what it lends for `'w`.
+    /// The row is within the table and matches, and nothing else uses what it lends for `'w`.
     #[inline(always)]
     pub(super) unsafe fn take(&self, row: usize) -> D::Item<'w> {
-        D::mark(self.data, row, self.window.now, Self::SHARING);
-        // SAFETY: the caller's guarantee.
-        unsafe { D::item(self.data, row) }
+        debug_assert!(row < self.rows());
+        // SAFETY: a row that matches is accepted, and the item is its only loan.
+        unsafe {
+            D::mark(self.data, row);
+            D::item(self.data, row)
+        }
     }
 
     /// Marks and lends a run.
     ///
     /// # Safety
-    /// `run` came from [`Self::first_run`], and nothing else uses what it lends for `'w`.
+    /// The rows are within the table and match. There is at least one, and only one if `D` is packed. Nothing else uses
+    /// what they lend for `'w`.
     #[inline(always)]
     pub(super) unsafe fn take_run(&self, run: Range<usize>) -> D::Slices<'w> {
-        if D::PACKED {
-            D::mark(self.data, run.start, self.window.now, Self::SHARING);
-        } else {
-            D::mark_run(self.data, run.clone(), self.window.now);
+        debug_assert!(run.start < run.end && run.end <= self.rows() && (!D::PACKED || run.len() == 1));
+        // SAFETY: rows that match are accepted, and the slices are their only loan. If the types accept every
+        // row, no other query shares a column that this one writes, so whoever has all its rows has it alone.
+        unsafe {
+            if D::PACKED {
+                D::mark(self.data, run.start);
+            } else if !D::is_watched(self.data) {
+                // There is nothing to mark.
+            } else if !Self::ASKS_EACH_ROW && run.end - run.start == self.rows() {
+                D::extend_prefix(D::begin_prefix(self.data, run.end), run.end);
+            } else {
+                D::mark_run(self.data, run.clone());
+            }
+            D::slices(self.data, run)
         }
-        // SAFETY: the caller's guarantee; a run is not empty, and is one row if `D` is packed.
-        unsafe { D::slices(self.data, run) }
     }
 
     /// Calls `visit` on each matching row within `rows`.
@@ -109,33 +89,68 @@ impl<'w, D: QueryData, F: QueryFilter> Cursor<'w, D, F> {
     /// `rows` is within the table, and nothing else uses what those rows lend for `'w`.
     #[inline(always)]
     pub unsafe fn for_each(&self, rows: Range<usize>, visit: &mut impl FnMut(D::Item<'w>)) {
-        // SAFETY: the caller's guarantee; the parts are disjoint and within `rows`.
-        unsafe {
-            match F::stamps(self.filter) {
-                Some(stamps) => stamps.narrow(rows, self.window.since, &mut |part| self.sweep(part, visit)),
-                None => self.sweep(rows, visit),
+        debug_assert!(rows.is_empty() || rows.end <= self.rows());
+        if !Self::ASKS_EACH_ROW {
+            // SAFETY: the rows are within the table and are this call's to lend.
+            unsafe { self.visit_runs(rows, visit) };
+        } else if let Some(stamps) = F::stamps(self.filter) {
+            if stamps.any_after(self.since) {
+                // SAFETY: the parts are disjoint and within `rows`.
+                stamps.narrow(rows, self.since, &mut |part| unsafe { self.visit_matches(part, visit) });
             }
+        } else {
+            // SAFETY: the rows are within the table and are this call's to lend.
+            unsafe { self.visit_matches(rows, visit) };
         }
     }
 
+    /// The loop for a query whose types accept every row.
+    ///
     /// # Safety
-    /// As [`Self::for_each`].
+    /// `D` is not packed, `rows` is within the table, and nothing else uses what those rows lend for `'w`.
     #[inline(always)]
-    unsafe fn sweep(&self, mut rows: Range<usize>, visit: &mut impl FnMut(D::Item<'w>)) {
-        while let Some(run) = self.first_run(rows.clone()) {
-            rows.start = run.end;
-            // SAFETY: the caller's guarantee; each run is lent once, and a store holds only instructions that the
-            // CPU has.
-            unsafe {
-                if D::PACKED {
-                    visit(self.take(run.start));
-                } else {
-                    D::sweep(self.take_run(run.clone()), run.end - run.start, self.store.instructions, visit);
-                }
-            }
+    unsafe fn visit_runs(&self, mut rows: Range<usize>, visit: &mut impl FnMut(D::Item<'w>)) {
+        while let Some(run) = self.next_run(&mut rows) {
+            // SAFETY: the run matches, and is no longer among `rows`, so it is lent once.
+            unsafe { self.sweep(run, visit) };
             if self.is_dense() {
                 break;
             }
         }
+    }
+
+    /// The loop for a query whose types ask each row.
+    ///
+    /// # Safety
+    /// `rows` is within the table, and nothing else uses what those rows lend for `'w`.
+    #[inline]
+    unsafe fn visit_matches(&self, mut rows: Range<usize>, visit: &mut impl FnMut(D::Item<'w>)) {
+        // A copy, which the optimiser can keep in registers whatever `visit` writes.
+        let cursor = *self;
+        let call = inlined_call();
+        while let Some(matches) = cursor.next_matches(&mut rows) {
+            match matches {
+                // SAFETY: the run matches, and is no longer among `rows`, so it is lent once.
+                Matches::Run(run) if !D::PACKED => unsafe { cursor.sweep(run, visit) },
+                matches => {
+                    for row in matches {
+                        // SAFETY: the row matches, and is no longer among `rows`, so it is lent once.
+                        call(visit, unsafe { cursor.take(row) });
+                    }
+                }
+            }
+        }
+    }
+
+    /// Runs the vectorised loop over a run.
+    ///
+    /// # Safety
+    /// `D` is not packed. The rows are within the table and match, there is at least one, and nothing else uses what
+    /// they lend for `'w`.
+    #[inline(always)]
+    unsafe fn sweep(&self, run: Range<usize>, visit: &mut impl FnMut(D::Item<'w>)) {
+        let len = run.end - run.start;
+        // SAFETY: the run can be lent and has `len` rows, and a store holds only instructions that the CPU has.
+        unsafe { D::sweep(self.take_run(run), len, self.store.instructions, visit) };
     }
 }

@@ -1,7 +1,7 @@
 //! Filters that are built while the program runs.
 
 use super::PresenceFilter;
-use crate::table::Table;
+use crate::table::{RowSet, Table};
 use crate::{Bundle, ComponentType, Entity, Mask, Store, TableId};
 
 /// A condition on which components an entity has.
@@ -32,8 +32,9 @@ impl Rule {
         match self {
             Self::Has(ty) => has(*ty),
             Self::Lacks(ty) => match has(*ty) {
+                Verdict::None => Verdict::All,
                 Verdict::AskEachRow => Verdict::AskEachRow,
-                has => (has == Verdict::None).into(),
+                Verdict::All => Verdict::None,
             },
             Self::All(rules) => rules.iter().map(|rule| rule.verdict(has)).min().unwrap_or(Verdict::All),
             Self::Any(rules) => rules.iter().map(|rule| rule.verdict(has)).max().unwrap_or(Verdict::None),
@@ -44,7 +45,11 @@ impl Rule {
         match self {
             Self::Has(ty) => visit(*ty, true),
             Self::Lacks(ty) => visit(*ty, false),
-            Self::All(rules) | Self::Any(rules) => rules.iter().for_each(|rule| rule.types(visit)),
+            Self::All(rules) | Self::Any(rules) => {
+                for rule in rules {
+                    rule.types(visit);
+                }
+            }
         }
     }
 }
@@ -119,18 +124,28 @@ impl Filter {
     }
 
     fn verdict(&self, table: &Table, has: impl Fn(ComponentType) -> Verdict) -> Verdict {
-        let standing = (table.enabled || self.include_disabled) && self.masks.iter().all(|m| m.intersects(table.mask));
-        self.rules.iter().map(|rule| rule.verdict(&has)).fold(standing.into(), Verdict::min)
+        let is_shown = table.enabled || self.include_disabled;
+        if !is_shown || !self.masks.iter().all(|mask| mask.intersects(table.mask)) {
+            return Verdict::None;
+        }
+        self.rules.iter().map(|rule| rule.verdict(&has)).min().unwrap_or(Verdict::All)
     }
 
     pub(super) fn on_table(&self, store: &Store, table: TableId) -> Verdict {
         if table == TableId::NOWHERE {
             return Verdict::None;
         }
-        self.verdict(&store.tables[table], |ty| match ty.storage().is_packed() {
-            true => Verdict::AskEachRow,
-            false => store.tables.column(table, store.types.id(ty.id())).is_some().into(),
+        self.verdict(&store.tables[table], |ty| {
+            if ty.storage().is_packed() {
+                return Verdict::AskEachRow;
+            }
+            store.tables.column(table, store.types.id(ty.id())).is_some().into()
         })
+    }
+
+    /// Those of the `rows` of `table` that match.
+    pub(super) fn keep(&self, store: &Store, table: &Table, rows: RowSet) -> RowSet {
+        rows.keep(|row| store.matches(table.entities[row], self))
     }
 }
 
@@ -157,6 +172,8 @@ impl Store {
 
     /// Visits each type that `filter` names, and whether it asks for the type rather than forbids it.
     pub fn types_named(filter: &Filter, mut visit: impl FnMut(ComponentType, bool)) {
-        filter.rules.iter().for_each(|rule| rule.types(&mut visit));
+        for rule in &filter.rules {
+            rule.types(&mut visit);
+        }
     }
 }

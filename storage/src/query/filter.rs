@@ -3,8 +3,8 @@
 use super::Declaration;
 use super::dynamic::Rule;
 use super::source::Source;
-use crate::table::{Listing, Stamps};
-use crate::{Component, ComponentId, ComponentType, Stamp, Store, sealed};
+use crate::table::{ColumnKey, Listing, RowSet, Stamps};
+use crate::{Component, ComponentType, Stamp, Store, sealed};
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -15,12 +15,15 @@ use std::ops::Range;
     note = "to fetch several components, put them in one tuple: `Query<(&A, &B)>`"
 )]
 pub trait QueryFilter: sealed::Filter + 'static {
+    /// The ids of the filter's types in one store.
     #[doc(hidden)]
     type Ids: Copy + Send + Sync + 'static;
 
+    /// The filter's place in one table.
     #[doc(hidden)]
     type Cursor<'w>: Copy;
 
+    /// Whether a packed type is named.
     #[doc(hidden)]
     const PACKED: bool;
 
@@ -34,12 +37,24 @@ pub trait QueryFilter: sealed::Filter + 'static {
     #[doc(hidden)]
     fn ids(store: &Store) -> Self::Ids;
 
+    /// `ids`, made valid for as long as `store` is borrowed. Only such ids may be given to `cursor`.
+    #[doc(hidden)]
+    fn renew(ids: Self::Ids, store: &Store) -> Self::Ids;
+
     /// `None` if no row of `table` passes.
     #[doc(hidden)]
     fn cursor<'w>(ids: Self::Ids, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>>;
 
+    /// Whether `row` passes, for a system that last ran at `since`.
     #[doc(hidden)]
     fn accepts(cursor: Self::Cursor<'_>, row: usize, since: Stamp) -> bool;
+
+    /// Those of `rows` that pass.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn keep(cursor: Self::Cursor<'_>, rows: RowSet, since: Stamp) -> RowSet {
+        if Self::PER_ROW { rows.keep(|row| Self::accepts(cursor, row, since)) } else { rows }
+    }
 
     /// A row of `rows`, or its end, before which none passes.
     #[doc(hidden)]
@@ -94,12 +109,17 @@ macro_rules! component_filter {
         impl<T: Component> sealed::Filter for $Filter<T> {}
 
         impl<T: Component> QueryFilter for $Filter<T> {
-            type Ids = ComponentId;
+            type Ids = ColumnKey;
             const PACKED: bool = T::STORAGE.is_packed();
 
             #[inline]
-            fn ids(store: &Store) -> ComponentId {
-                store.types.id_of::<T>()
+            fn ids(store: &Store) -> ColumnKey {
+                store.tables.key(store.types.id_of::<T>())
+            }
+
+            #[inline(always)]
+            fn renew(key: ColumnKey, store: &Store) -> ColumnKey {
+                store.tables.key(key.id())
             }
 
             $($items)*
@@ -116,13 +136,13 @@ component_filter!(With {
     }
 
     #[inline(always)]
-    fn cursor<'w>(id: ComponentId, store: &'w Store, table: Listing) -> Option<Source<'w, T>> {
-        Source::new(id, store, table)
+    fn cursor<'w>(key: ColumnKey, store: &'w Store, table: Listing) -> Option<Source<'w, T>> {
+        Source::new(key, store, table)
     }
 
     #[inline(always)]
     fn accepts(source: Source<'_, T>, row: usize, _: Stamp) -> bool {
-        source.index(row).is_some()
+        source.has(row)
     }
 });
 
@@ -136,14 +156,14 @@ component_filter!(Without {
     }
 
     #[inline(always)]
-    fn cursor<'w>(id: ComponentId, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>> {
-        let source = Source::new(id, store, table);
+    fn cursor<'w>(key: ColumnKey, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>> {
+        let source = Source::new(key, store, table);
         (Self::PACKED || source.is_none()).then_some(source)
     }
 
     #[inline(always)]
     fn accepts(source: Self::Cursor<'_>, row: usize, _: Stamp) -> bool {
-        !Self::PACKED || source.and_then(|source| source.index(row)).is_none()
+        !Self::PACKED || !source.is_some_and(|source| source.has(row))
     }
 });
 
@@ -159,13 +179,24 @@ macro_rules! change_filter {
             }
 
             #[inline(always)]
-            fn cursor<'w>(id: ComponentId, store: &'w Store, table: Listing) -> Option<Source<'w, T>> {
-                Source::new(id, store, table)
+            fn cursor<'w>(key: ColumnKey, store: &'w Store, table: Listing) -> Option<Source<'w, T>> {
+                Source::new(key, store, table)
             }
 
             #[inline(always)]
             fn accepts(source: Source<'_, T>, row: usize, since: Stamp) -> bool {
-                source.marks.zip(source.index(row)).is_some_and(|(marks, index)| marks.$stamps.get(index) > since)
+                match (source.marks(), source.index(row)) {
+                    (Some(marks), Some(index)) => marks.$stamps.get(index) > since,
+                    _ => false,
+                }
+            }
+
+            #[inline(always)]
+            fn keep(source: Source<'_, T>, rows: RowSet, since: Stamp) -> RowSet {
+                match Self::stamps(source) {
+                    Some(stamps) => stamps.keep_marked(rows, since),
+                    None => rows.keep(|row| Self::accepts(source, row, since)),
+                }
             }
 
             #[inline(always)]
@@ -175,7 +206,8 @@ macro_rules! change_filter {
 
             #[inline(always)]
             fn stamps<'w>(source: Self::Cursor<'w>) -> Option<&'w Stamps> {
-                source.marks.filter(|_| !Self::PACKED).map(|marks| &marks.$stamps)
+                // The marks of a packed type are in the order of its set, not of the table.
+                if Self::PACKED { None } else { Some(&source.marks()?.$stamps) }
             }
         });
     };
@@ -230,6 +262,11 @@ macro_rules! tuple_filter {
             }
 
             #[inline(always)]
+            fn renew(($($t,)*): Self::Ids, store: &Store) -> Self::Ids {
+                ($($T::renew($t, store),)*)
+            }
+
+            #[inline(always)]
             fn cursor<'w>(($($t,)*): Self::Ids, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>> {
                 Some(($($T::cursor($t, store, table)?,)*))
             }
@@ -237,6 +274,12 @@ macro_rules! tuple_filter {
             #[inline(always)]
             fn accepts(($($t,)*): Self::Cursor<'_>, row: usize, since: Stamp) -> bool {
                 true $(&& $T::accepts($t, row, since))*
+            }
+
+            #[inline(always)]
+            fn keep(($($t,)*): Self::Cursor<'_>, mut rows: RowSet, since: Stamp) -> RowSet {
+                $(rows = $T::keep($t, rows, since);)*
+                rows
             }
 
             #[inline(always)]
@@ -248,7 +291,7 @@ macro_rules! tuple_filter {
             #[inline(always)]
             fn stamps<'w>(($($t,)*): Self::Cursor<'w>) -> Option<&'w Stamps> {
                 let deciders = 0 $(+ usize::from($T::PER_ROW))*;
-                None$(.or($T::stamps($t)))*.filter(|_| deciders == 1)
+                if deciders == 1 { None$(.or($T::stamps($t)))* } else { None }
             }
         }
 
@@ -269,6 +312,11 @@ macro_rules! tuple_filter {
             }
 
             #[inline(always)]
+            fn renew(ids: Self::Ids, store: &Store) -> Self::Ids {
+                <($($T,)*)>::renew(ids, store)
+            }
+
+            #[inline(always)]
             fn cursor<'w>(($($t,)*): Self::Ids, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>> {
                 $(let $t = $T::cursor($t, store, table);)*
                 (false $(|| $t.is_some())*).then_some(($($t,)*))
@@ -280,8 +328,19 @@ macro_rules! tuple_filter {
             }
 
             #[inline(always)]
+            fn keep(($($t,)*): Self::Cursor<'_>, rows: RowSet, since: Stamp) -> RowSet {
+                let mut refused = rows;
+                $(if let Some(cursor) = $t {
+                    refused = refused.without($T::keep(cursor, refused, since));
+                })*
+                rows.without(refused)
+            }
+
+            #[inline(always)]
             fn skip(($($t,)*): Self::Cursor<'_>, mut rows: Range<usize>, since: Stamp) -> usize {
-                $(rows.end = $t.map_or(rows.end, |cursor| $T::skip(cursor, rows.clone(), since));)*
+                $(if let Some(cursor) = $t {
+                    rows.end = $T::skip(cursor, rows.clone(), since);
+                })*
                 rows.end
             }
         }

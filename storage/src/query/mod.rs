@@ -2,38 +2,52 @@
 //!
 //! A query visits tables in iteration order and rows in table order, whatever the storage kind. Within a table it
 //! works in *runs* of consecutive matching rows: the whole table, unless a packed type or a change filter is named.
+//!
+//! A [`View`] is a query bound to a store, and a [`Cursor`] is its place in one table.
 
 mod cache;
-mod compound;
 mod cursor;
 mod data;
 mod dynamic;
 mod filter;
 mod iter;
+mod lookup;
+mod matching;
 mod packed;
+mod pairs;
 mod prefetch;
+mod slices;
 mod source;
 mod sweep;
+mod terms;
 mod view;
 
 pub use cache::TableCache;
 pub use cursor::Cursor;
-pub use data::{QueryData, ReadOnlyData};
+pub use data::{Marking, QueryData, ReadOnlyData};
 pub use dynamic::Filter;
 pub use filter::{Added, Changed, Or, PresenceFilter, QueryFilter, With, Without};
-pub use iter::{QueryIter, Slices};
+pub use iter::QueryIter;
+pub use lookup::DisjointRefusal;
 pub use packed::{Packed, PackedMut};
+pub use slices::Slices;
 pub use sweep::InstructionSet;
+pub use terms::{Has, Mut};
 pub use view::{ChangeWindow, Selection, View};
 
 use crate::ComponentType;
+
+/// Tells the optimiser that the path which calls it is seldom taken, so that the other paths get the registers.
+#[cold]
+#[inline(always)]
+fn rarely() {}
 
 /// What a query's type says about the data it touches.
 #[derive(Clone, Debug, Default)]
 pub struct Declaration {
     /// Types lent by `&T`.
     pub reads: Vec<ComponentType>,
-    /// Types lent by `&mut T`.
+    /// Types lent by `&mut T` or `Mut<T>`.
     pub writes: Vec<ComponentType>,
     /// Types whose marks a filter reads.
     pub watches: Vec<ComponentType>,
@@ -56,7 +70,8 @@ impl Declaration {
 
     /// Declares a part that a matching entity need not satisfy, so that it proves nothing.
     fn optional(&mut self, declare: impl FnOnce(&mut Self)) {
-        let (with, without) = (self.with.len(), self.without.len());
+        let with = self.with.len();
+        let without = self.without.len();
         declare(self);
         self.with.truncate(with);
         self.without.truncate(without);

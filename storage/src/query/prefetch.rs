@@ -42,7 +42,9 @@ impl Prefetcher {
     pub fn fetch(&self, rows: Range<usize>) {
         for &(start, size) in &self.columns[..self.len] {
             let lines = (rows.start * size).div_ceil(CACHE_LINE)..(rows.end * size).div_ceil(CACHE_LINE);
-            lines.for_each(|line| prefetch(start.wrapping_add(line * CACHE_LINE)));
+            for line in lines {
+                prefetch(start.wrapping_add(line * CACHE_LINE));
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Picks the instructions that inner loops run with.
+//! Picks the instructions that inner loops run with, and gets the user's code compiled for them.
 
 /// Shorter runs would spend their time in the wide loop's scalar tail.
 #[cfg(target_arch = "x86_64")]
@@ -26,4 +26,30 @@ impl InstructionSet {
         }
         Self::Baseline
     }
+}
+
+/// A function that calls its first argument, and that the optimiser inlines together with that argument's code,
+/// however large it is.
+///
+/// Code gets a loop's instructions only by being inlined into it. LLVM inlines a large function only if it has one
+/// caller, and there is a loop for each instruction set. So `call` is that one caller, and is itself always inlined.
+/// For this to happen in the right order, the loops must not be seen to call it until it has absorbed the user's code.
+/// Fetching its address through `dyn` hides it from the early passes and no longer. If a compiler sees through that
+/// sooner, large functions merely stay out of line.
+#[inline(always)]
+pub(super) fn inlined_call<V: FnMut(T), T>() -> fn(&mut V, T) {
+    #[inline(always)]
+    fn call<V: FnMut(T), T>(visit: &mut V, item: T) {
+        visit(item);
+    }
+
+    #[inline]
+    fn fill<P>(place: &mut Option<P>, value: P) {
+        *place = Some(value);
+    }
+
+    let fill: &dyn Fn(&mut Option<fn(&mut V, T)>, fn(&mut V, T)) = &fill;
+    let mut found = None;
+    fill(&mut found, call);
+    found.expect("it was just filled")
 }

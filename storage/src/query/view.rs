@@ -1,9 +1,10 @@
 //! A query bound to a store, with the right to lend what it names.
 
 use super::dynamic::Verdict;
-use super::{Cursor, Filter, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData, Slices};
-use crate::table::{Listing, Table};
-use crate::{Entity, Refusal, Stamp, Store, TableId};
+use super::{Cursor, Filter, Marking, PresenceFilter, QueryData, QueryFilter, ReadOnlyData, rarely};
+use crate::slots::SlotLookup;
+use crate::table::{Listing, Sharing, Table};
+use crate::{Stamp, Store, TableId};
 use std::marker::PhantomData;
 
 /// The span of history that a view works in.
@@ -39,8 +40,15 @@ impl<D: QueryData, F: QueryFilter> Selection<D, F> {
 
     /// Whether any row of `table` could match, were it enabled.
     pub fn spans(&self, store: &Store, table: TableId) -> bool {
+        let Self { data, filter, .. } = self.renewed(store);
         let table = Listing::of(table, &store.tables[table]);
-        D::cursor(self.data, store, table).is_some() && F::cursor(self.filter, store, table).is_some()
+        D::cursor(data, store, table, Marking::UNUSED).is_some() && F::cursor(filter, store, table).is_some()
+    }
+
+    /// This selection, valid for as long as `store` is borrowed. Its ids make cursors only after this.
+    #[inline(always)]
+    fn renewed(self, store: &Store) -> Self {
+        Self { data: D::renew(self.data, store), filter: F::renew(self.filter, store), query: PhantomData }
     }
 
     /// A type that `D` lends twice, at least once mutably.
@@ -60,12 +68,14 @@ impl<D: QueryData, F: QueryFilter> Selection<D, F> {
 
 /// Lends the components of the entities that match `D` and `F`, for `'w`. It acts as a `&'w mut` to what `D` writes.
 pub struct View<'w, D: QueryData, F: QueryFilter> {
-    store: &'w Store,
+    pub(super) store: &'w Store,
+    /// The store's, kept here so that a loop of lookups need not fetch them each time.
+    pub(super) slots: SlotLookup<'w>,
     /// Holds each matching non-empty table once, in iteration order, and maybe others.
     pub(super) tables: &'w [TableId],
-    selection: Selection<D, F>,
-    dynamic: Option<&'w Filter>,
-    window: ChangeWindow,
+    pub(super) selection: Selection<D, F>,
+    pub(super) run_time_filter: Option<&'w Filter>,
+    pub(super) window: ChangeWindow,
 }
 
 impl Store {
@@ -89,6 +99,10 @@ impl Store {
 }
 
 impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
+    /// Who may mark the columns of a view that serves one system. Queries that a packed type proves disjoint can share a
+    /// column, and so its summaries.
+    pub(super) const SHARING: Sharing = if D::PACKED || F::PACKED { Sharing::AnyTick } else { Sharing::SameTick };
+
     /// A view of `tables`.
     ///
     /// # Safety
@@ -101,7 +115,14 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
         tables: &'w [TableId],
         window: ChangeWindow,
     ) -> Self {
-        Self { store, tables, selection, dynamic: None, window }
+        Self {
+            store,
+            slots: store.slots.lookup(),
+            tables,
+            selection: selection.renewed(store),
+            run_time_filter: None,
+            window,
+        }
     }
 
     /// A second view with the same rights.
@@ -122,16 +143,23 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
     /// This view, for reading.
     #[inline(always)]
     pub fn read_only(&self) -> View<'_, D::ReadOnly, F> {
-        let Self { store, tables, selection: Selection { data, filter, .. }, dynamic, window } = *self;
-        View { store, tables, selection: Selection { data, filter, query: PhantomData }, dynamic, window }
+        let Self { store, slots, tables, selection: Selection { data, filter, .. }, run_time_filter, window } = *self;
+        View {
+            store,
+            slots,
+            tables,
+            selection: Selection { data, filter, query: PhantomData },
+            run_time_filter,
+            window,
+        }
     }
 
     /// Narrows the view by another filter type.
     #[inline]
     pub fn filter<G: PresenceFilter>(self) -> View<'w, D, (F, G)> {
-        let Self { store, tables, selection: Selection { data, filter, .. }, dynamic, window } = self;
+        let Self { store, slots, tables, selection: Selection { data, filter, .. }, run_time_filter, window } = self;
         let selection = Selection { data, filter: (filter, G::ids(store)), query: PhantomData };
-        View { store, tables, selection, dynamic, window }
+        View { store, slots, tables, selection, run_time_filter, window }
     }
 
     /// The tables that the view looks at.
@@ -140,37 +168,51 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
         self.tables
     }
 
-    /// The entities that match.
-    pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.cursors().flat_map(|cursor| cursor.runs().flat_map(move |run| cursor.table.entities[run].iter().copied()))
-    }
-
     /// Applies a run-time filter, in place of any earlier one.
     #[inline(always)]
     pub fn matching(self, filter: Option<&'w Filter>) -> Self {
-        Self { dynamic: filter, ..self }
+        Self { run_time_filter: filter, ..self }
     }
 
-    /// `table` is the one that `id` names. Nothing matches in [`TableId::NOWHERE`].
+    /// The place of the query's types in `table`, which is the one that `listing` names.
     #[inline(always)]
-    fn resolve(&self, id: TableId, table: &'w Table) -> Option<Cursor<'w, D, F>> {
-        let store = self.store;
-        let listing = if self.dynamic.is_some() { Listing::of(id, table) } else { Listing::Enabled(id) };
-        let data = D::cursor(self.selection.data, store, listing)?;
-        let filter = F::cursor(self.selection.filter, store, listing)?;
-        let is_enabled = || (D::NEEDS_COLUMN || table.enabled).into();
-        let row_filter = match self.dynamic.map_or_else(is_enabled, |filter| filter.on_table(store, id)) {
+    fn typed_cursor(&self, listing: Listing, table: &'w Table, sharing: Sharing) -> Option<Cursor<'w, D, F>> {
+        let marking = Marking { stamp: self.window.now, sharing };
+        let data = D::cursor(self.selection.data, self.store, listing, marking)?;
+        let filter = F::cursor(self.selection.filter, self.store, listing)?;
+        Some(Cursor { data, filter, row_filter: None, store: self.store, table, since: self.window.since })
+    }
+
+    /// The place in `table`, whose id is `id`, of a view with no run-time filter. Nothing matches in a disabled table,
+    /// and [`TableId::NOWHERE`] is one.
+    #[inline(always)]
+    pub(super) fn enabled_cursor(&self, id: TableId, table: &'w Table, sharing: Sharing) -> Option<Cursor<'w, D, F>> {
+        // Looking for a column among the enabled tables tests the flag too, and saves reading the table.
+        if !D::NEEDS_COLUMN && !table.enabled {
+            return None;
+        }
+        self.typed_cursor(Listing::Enabled(id), table, sharing)
+    }
+
+    /// The view's place in the table `id`, if any row of it can match. Other systems may work on other rows of
+    /// the table meanwhile, as those of a tile do.
+    #[inline(always)]
+    pub fn cursor(&self, id: TableId) -> Option<Cursor<'w, D, F>> {
+        self.cursor_sharing(id, Sharing::AnyTick)
+    }
+
+    /// The view's place in the table `id`, given who else may mark its columns.
+    #[inline(always)]
+    pub(super) fn cursor_sharing(&self, id: TableId, sharing: Sharing) -> Option<Cursor<'w, D, F>> {
+        let table = &self.store.tables[id];
+        let Some(filter) = self.run_time_filter else { return self.enabled_cursor(id, table, sharing) };
+        rarely();
+        let row_filter = match filter.on_table(self.store, id) {
             Verdict::None => return None,
-            Verdict::AskEachRow => self.dynamic,
+            Verdict::AskEachRow => Some(filter),
             Verdict::All => None,
         };
-        Some(Cursor { data, filter, row_filter, store, table, window: self.window })
-    }
-
-    /// The view's place in `table`, if any row of it can match.
-    #[inline(always)]
-    pub fn cursor(&self, table: TableId) -> Option<Cursor<'w, D, F>> {
-        self.resolve(table, &self.store.tables[table])
+        Some(Cursor { row_filter, ..self.typed_cursor(Listing::of(id, table), table, sharing)? })
     }
 
     /// The view's place in each table where rows can match, in iteration order.
@@ -180,81 +222,38 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
         self.tables.iter().filter_map(move |&table| view.cursor(table))
     }
 
+    /// Takes off the view the first table in which rows may match, with all before it.
+    #[inline(always)]
+    pub(super) fn take_first_table(&mut self) -> Option<Cursor<'w, D, F>> {
+        while let [table, later @ ..] = self.tables {
+            self.tables = later;
+            if let Some(cursor) = self.cursor(*table)
+                && cursor.may_match()
+            {
+                return Some(cursor);
+            }
+        }
+        None
+    }
+
     /// How many entities match.
     pub fn count(&self) -> usize {
-        self.cursors().flat_map(Cursor::runs).map(|run| run.len()).sum()
+        self.cursors().flat_map(Cursor::all_matches).map(|matches| matches.len()).sum()
     }
 
     /// Whether no entity matches.
     pub fn is_empty(&self) -> bool {
-        self.cursors().all(|cursor| cursor.first_run(0..cursor.rows()).is_none())
-    }
-
-    #[inline(always)]
-    fn find(&self, entity: Entity) -> Option<(Cursor<'w, D, F>, usize)> {
-        let at = self.store.slots.locate_or_nowhere(entity)?;
-        // SAFETY: every slot names a table that exists.
-        let table = unsafe { self.store.tables.all().get_unchecked(at.table.index()) };
-        let row = at.row as usize;
-        self.resolve(at.table, table).filter(|cursor| cursor.accepts(row)).map(|cursor| (cursor, row))
-    }
-
-    /// Whether `entity` matches.
-    #[inline]
-    pub fn contains(&self, entity: Entity) -> bool {
-        self.find(entity).is_some()
-    }
-
-    /// The item of `entity`.
-    #[inline(always)]
-    pub fn get(self, entity: Entity) -> Result<D::Item<'w>, Refusal> {
-        match self.find(entity) {
-            // SAFETY: the row is accepted, and the view is spent on this one item.
-            Some((cursor, row)) => Ok(unsafe { cursor.take(row) }),
-            None => Err(why_unmatched(self.store, entity)),
-        }
-    }
-
-    /// The items of several entities. The error has the first that fails, and no refusal if it is a repeat.
-    pub fn get_disjoint<const N: usize>(
-        self,
-        entities: [Entity; N],
-    ) -> Result<[D::Item<'w>; N], (Entity, Option<Refusal>)> {
-        for (index, &entity) in entities.iter().enumerate() {
-            self.find(entity).ok_or_else(|| (entity, Some(why_unmatched(self.store, entity))))?;
-            if entities[..index].contains(&entity) {
-                return Err((entity, None));
-            }
-        }
-        // SAFETY: the entities differ, and the view is spent on their items.
-        Ok(entities.map(|entity| unsafe { self.alias() }.get(entity).expect("found above")))
+        self.cursors().all(|cursor| !cursor.has_match())
     }
 
     /// Calls `visit` on each item, in iteration order.
     #[inline(always)]
     pub fn for_each(self, mut visit: impl FnMut(D::Item<'w>)) {
         for &table in self.tables {
-            if let Some(cursor) = self.cursor(table) {
+            if let Some(cursor) = self.cursor_sharing(table, Self::SHARING) {
                 // SAFETY: each table is visited once, and the view is spent on its items.
                 unsafe { cursor.for_each(0..cursor.rows(), &mut visit) };
             }
         }
     }
-
-    /// The items, one at a time.
-    #[inline(always)]
-    pub fn iter(self) -> QueryIter<'w, D, F> {
-        QueryIter::new(self)
-    }
-
-    /// The items, a run at a time.
-    #[inline(always)]
-    pub fn slices(self) -> Slices<'w, D, F> {
-        Slices::new(self)
-    }
-}
-
-#[inline]
-fn why_unmatched(store: &Store, entity: Entity) -> Refusal {
-    if store.is_alive(entity) { Refusal::NotFound } else { Refusal::NotAlive }
 }

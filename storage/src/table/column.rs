@@ -5,6 +5,7 @@ use crate::{ComponentId, ComponentType, pages};
 use std::alloc::{self, Layout};
 use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
+use std::sync::atomic::AtomicUsize;
 
 /// Columns start on a cache line, so vector loads do not straddle two.
 const MIN_ALIGN: usize = 64;
@@ -15,6 +16,8 @@ pub(crate) struct Column {
     size: usize,
     /// Present while something watches the type, with an entry for each row of capacity.
     pub(crate) marks: Option<Box<Marks>>,
+    /// Where a loop counts the rows that it has lent if there are no marks to count them in. Nothing reads it.
+    unwatched_prefix: AtomicUsize,
     capacity: usize,
     pub(crate) id: ComponentId,
     pub(crate) ty: ComponentType,
@@ -27,13 +30,27 @@ unsafe impl Sync for Column {}
 
 impl Column {
     pub(crate) fn new(id: ComponentId, ty: ComponentType) -> Self {
-        Self { data: dangling(ty), size: ty.size(), marks: None, capacity: 0, id, ty }
+        Self {
+            data: dangling(ty),
+            size: ty.size(),
+            marks: None,
+            unwatched_prefix: AtomicUsize::new(0),
+            capacity: 0,
+            id,
+            ty,
+        }
     }
 
     /// The first row.
     #[inline]
     pub(crate) fn data(&self) -> *mut u8 {
         self.data.as_ptr()
+    }
+
+    /// A place for the length of a prefix that marks nothing. Storing to it is cheaper than asking whether to.
+    #[inline(always)]
+    pub(crate) fn unwatched_prefix(&self) -> *mut usize {
+        self.unwatched_prefix.as_ptr()
     }
 
     /// The address of `row`, which is valid to use only below the capacity.

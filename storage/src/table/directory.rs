@@ -34,11 +34,13 @@ impl Listing {
 
 /// By component id, then enabled or not, then by table id.
 #[derive(Default)]
-pub(super) struct Directory(Vec<[Vec<Option<NonNull<Column>>>; 2]>);
+pub(super) struct Directory(Vec<[Vec<Entry>; 2]>);
+
+type Entry = Option<NonNull<Column>>;
 
 // SAFETY: an entry is used only as a `&Column`, and columns are `Send` and `Sync`.
 unsafe impl Send for Directory {}
-// SAFETY: as above.
+// SAFETY: an entry is used only as a `&Column`, and columns are `Sync`.
 unsafe impl Sync for Directory {}
 
 impl Directory {
@@ -53,12 +55,62 @@ impl Directory {
         }
     }
 
+    #[inline(always)]
+    fn by_table(&self, id: ComponentId, side: usize) -> &[Entry] {
+        self.0.get(id.index()).map_or(&[], |sides| &sides[side])
+    }
+
+    /// The key of the type `id`, as of now.
+    #[inline(always)]
+    pub(super) fn key(&self, id: ComponentId) -> ColumnKey {
+        let enabled = self.by_table(id, 0);
+        // Table ids are `u32`s below the greatest, so the length fits.
+        ColumnKey { id, enabled: enabled.as_ptr(), len: enabled.len() as u32 }
+    }
+
     /// # Safety
     /// Every table that was listed lives, and is not borrowed mutably, for as long as the result.
     #[inline(always)]
     pub(super) unsafe fn find(&self, table: Listing, id: ComponentId) -> Option<&Column> {
-        let by_table = self.0.get(id.index()).map_or(&[][..], |sides| &sides[table.side()]);
-        // SAFETY: the caller's guarantee.
-        by_table.get(table.id().index())?.map(|column| unsafe { column.as_ref() })
+        let column = (*self.by_table(id, table.side()).get(table.id().index())?)?;
+        // SAFETY: the entry points into a listed table, which lives and is not borrowed mutably.
+        Some(unsafe { column.as_ref() })
+    }
+}
+
+/// A type's id, with its part of the directory already found.
+///
+/// The optimiser cannot tell that a loop's writes leave the directory alone, and would find that part again for every
+/// lookup. The key has no lifetime so that a query stays covariant in its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ColumnKey {
+    id: ComponentId,
+    /// By table id. It dangles once the store has been borrowed mutably.
+    enabled: *const Entry,
+    len: u32,
+}
+
+// SAFETY: the pointer stands for a `&[Entry]`, whose entries are used only as `&Column`, and columns are `Sync`.
+unsafe impl Send for ColumnKey {}
+// SAFETY: a shared key gives nothing that a copy of it does not.
+unsafe impl Sync for ColumnKey {}
+
+impl ColumnKey {
+    #[inline(always)]
+    pub(crate) fn id(self) -> ComponentId {
+        self.id
+    }
+
+    /// The type's column in `table`, if that is enabled.
+    ///
+    /// # Safety
+    /// The key was made during a shared borrow of its store that lasts for `'w`.
+    #[inline(always)]
+    pub(crate) unsafe fn enabled_column<'w>(self, table: TableId) -> Option<&'w Column> {
+        if table.0 >= self.len {
+            return None;
+        }
+        // SAFETY: the list has this entry. While the store is borrowed, neither its directory nor its tables change.
+        unsafe { Some(self.enabled.add(table.index()).read()?.as_ref()) }
     }
 }

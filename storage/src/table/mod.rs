@@ -7,13 +7,16 @@ mod column;
 mod directory;
 mod marks;
 mod packed;
+mod row_set;
 mod set;
 
 pub(crate) use column::Column;
+pub use directory::ColumnKey;
 pub(crate) use directory::Listing;
 pub(crate) use marks::Marks;
 pub use marks::{Sharing, Stamp, Stamps};
 pub(crate) use packed::PackedSet;
+pub use row_set::RowSet;
 pub(crate) use set::{FillTime, Shape, Tables};
 
 use crate::{ComponentId, Entity, Mask};

@@ -4,7 +4,7 @@
 //! made, never reach a result.
 
 use super::directory::Directory;
-use super::{Column, Listing, Table, TableId};
+use super::{Column, ColumnKey, Listing, Table, TableId};
 use crate::{ComponentId, Mask};
 use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};
@@ -88,6 +88,12 @@ impl Tables {
     pub(crate) fn listed(&self, table: Listing, id: ComponentId) -> Option<&Column> {
         // SAFETY: the listed tables are those of `list`, which is borrowed.
         unsafe { self.directory.find(table, id) }
+    }
+
+    /// The key to the columns of the type `id`, for as long as the tables are borrowed.
+    #[inline(always)]
+    pub(crate) fn key(&self, id: ComponentId) -> ColumnKey {
+        self.directory.key(id)
     }
 
     /// Two different tables at once.

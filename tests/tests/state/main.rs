@@ -8,6 +8,7 @@ mod hashes;
 mod history;
 mod merging;
 mod saves;
+mod scatters;
 mod side_tables;
 mod sim;
 mod snapshots;

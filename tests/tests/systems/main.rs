@@ -12,6 +12,7 @@ mod order;
 mod outline;
 mod overlap;
 mod parameters;
+mod propagation;
 mod random;
 mod same_bits;
 mod support;

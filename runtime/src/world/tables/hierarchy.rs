@@ -26,15 +26,8 @@ pub(crate) struct Hierarchy {
     /// By entity slot, as far as the last slot that was ever linked.
     links: Vec<Links>,
     revision: CurrentRevision,
-    /// Kept for their capacity.
-    pub(crate) spare: Mutex<Vec<Levels>>,
-}
-
-/// Entities listed level by level, and where each level ends.
-#[derive(Default)]
-pub(crate) struct Levels {
-    pub(crate) order: Vec<Entity>,
-    pub(crate) ends: Vec<usize>,
+    /// Empty lists that a propagation has used, kept for their capacity.
+    pub(crate) spare: Mutex<Vec<[Vec<Entity>; 2]>>,
 }
 
 /// Every entity given to these methods is alive, or was until just now.
@@ -67,10 +60,12 @@ impl Hierarchy {
         self.get(entity).parent
     }
 
-    fn has_children(&self, entity: Entity) -> bool {
+    #[inline]
+    pub(crate) fn has_children(&self, entity: Entity) -> bool {
         self.get(entity).first.is_some()
     }
 
+    #[inline]
     pub(crate) fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         successors(self.get(entity).first, |&child| self.get(child).next)
     }

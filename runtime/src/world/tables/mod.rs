@@ -9,7 +9,7 @@ mod hierarchy;
 mod names;
 mod revision;
 
-pub(crate) use hierarchy::{Hierarchy, Levels};
+pub(crate) use hierarchy::Hierarchy;
 pub(crate) use revision::Revision;
 
 use heddle_storage::Entity;

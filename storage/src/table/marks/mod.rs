@@ -1,16 +1,26 @@
 //! When each row of a watched column was added and last changed.
 //!
 //! Above the rows stand levels of summaries, each an upper bound on one cache line of the level below, so a
-//! search skips what has not changed. Jobs that own different rows can share a summary, hence the atomics. Relaxed
-//! order is enough: whoever reads a row's mark is ordered after its writer by the schedule.
+//! search skips what has not changed. A summary never falls. Beside them stand two *prefixes*, which mark all the rows
+//! that a loop has passed without touching any.
+//!
+//! Jobs that own different rows can share a summary, hence the atomics. The schedule orders whoever reads a row's
+//! stamp after its writer. A writer that finds a summary already raised by another job leaves those above it alone, so
+//! raising one releases them.
 
+mod prefix;
 mod search;
 
+use prefix::Prefixes;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
+/// The rows' own level, and four of summaries.
 const LEVELS: usize = 5;
+/// A row's summary on a level is found by shifting its number by this much for each level.
 const LEVEL_BITS: usize = 3;
+/// How many stamps fit in a cache line.
 const LINE: usize = 1 << LEVEL_BITS;
 
 /// A moment in a store's history of changes. 64 bits never wrap, however rarely a reader looks.
@@ -20,21 +30,129 @@ pub struct Stamp(pub u64);
 /// Who else may be marking the same column.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sharing {
-    /// Only jobs with the same tick.
+    /// Only jobs that write the same stamp.
     SameTick,
-    /// Jobs with any tick, so a summary must not be lowered.
+    /// Jobs with any stamp, so raising a summary takes a locked instruction.
     AnyTick,
 }
 
+/// The change marks of one column.
 #[derive(Default)]
 pub(crate) struct Marks {
     pub(crate) added: Stamps,
     pub(crate) changed: Stamps,
 }
 
-/// One tick a row.
+impl Marks {
+    pub(crate) fn resize(&mut self, rows: usize) {
+        self.added.resize(rows);
+        self.changed.resize(rows);
+    }
+
+    /// Marks `rows` as added, and so also as changed.
+    pub(crate) fn set_new(&self, rows: Range<usize>, stamp: Stamp) {
+        self.added.set_range(rows.clone(), stamp);
+        self.changed.set_range(rows, stamp);
+    }
+
+    /// Gives `row` the marks of `from_row` of `from`.
+    pub(crate) fn copy(&self, row: usize, from: &Self, from_row: usize) {
+        self.added.set(row, from.added.get(from_row), Sharing::AnyTick);
+        self.changed.set(row, from.changed.get(from_row), Sharing::AnyTick);
+    }
+}
+
+/// One stamp a row, and the summaries over them.
 #[derive(Default)]
-pub struct Stamps([Level; LEVELS]);
+pub struct Stamps {
+    /// The rows come first. Each later level has an entry for every line of the one before.
+    levels: [Level; LEVELS],
+    /// The summary of the whole column.
+    latest: AtomicU64,
+    /// A row's stamp is the later of its own and theirs. The summaries in `levels` do not cover them.
+    prefixes: Prefixes,
+}
+
+impl Stamps {
+    fn resize(&mut self, rows: usize) {
+        for (level, Level(lines)) in self.levels.iter_mut().enumerate() {
+            let len = rows.div_ceil(LINE << (level * LEVEL_BITS));
+            crate::pages::reserve(lines, len.saturating_sub(lines.len()));
+            lines.resize_with(len, Line::default);
+            lines.shrink_to_fit();
+        }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, row: usize) -> Stamp {
+        Stamp(self.levels[0].stamps()[row].load(Relaxed)).max(self.prefixes.stamp_of(row))
+    }
+
+    /// False if no row was marked after `since`.
+    #[inline]
+    pub(crate) fn any_after(&self, since: Stamp) -> bool {
+        self.latest.load(Relaxed) > since.0
+    }
+
+    /// Gives one row a stamp, which may be earlier than the one it has only if nothing else uses the column.
+    #[inline]
+    pub(crate) fn set(&self, row: usize, stamp: Stamp, sharing: Sharing) {
+        assert!(row < self.levels[0].stamps().len());
+        self.uncover(row, stamp);
+        // SAFETY: asserted above.
+        unsafe { self.set_unchecked(row, stamp, sharing) };
+    }
+
+    /// Marks one row with the present stamp.
+    ///
+    /// # Safety
+    /// `row` is below the number of rows that the stamps were last resized for.
+    #[inline(always)]
+    pub(crate) unsafe fn set_unchecked(&self, row: usize, stamp: Stamp, sharing: Sharing) {
+        debug_assert!(row < self.levels[0].stamps().len());
+        // SAFETY: the first level has this row, and each level has an entry for every line of the one below.
+        let entry = |level: usize| unsafe { self.levels[level].stamps().get_unchecked(row >> (level * LEVEL_BITS)) };
+        // The CPU overlaps the cache misses of loads, but waits out those of stores one by one. So load first.
+        if entry(0).load(Relaxed) != stamp.0 {
+            entry(0).store(stamp.0, Relaxed);
+        }
+        // Summaries are raised from the top down, so the lowest answers for all.
+        if entry(1).load(Acquire) < stamp.0 {
+            self.raise_summaries(row, stamp, sharing);
+        }
+    }
+
+    /// It is out of line, and counts as rare, so that a loop which marks rows stays small and keeps its registers.
+    #[cold]
+    #[inline(never)]
+    fn raise_summaries(&self, row: usize, stamp: Stamp, sharing: Sharing) {
+        raise(&self.latest, stamp, sharing);
+        for level in (1..LEVELS).rev() {
+            raise(&self.levels[level].stamps()[row >> (level * LEVEL_BITS)], stamp, sharing);
+        }
+    }
+
+    /// Marks rows that no other job marks meanwhile.
+    pub(crate) fn set_range(&self, rows: Range<usize>, stamp: Stamp) {
+        if rows.is_empty() {
+            return;
+        }
+        self.uncover(rows.start, stamp);
+        fill(&self.levels[0].stamps()[rows.clone()], stamp);
+        raise(&self.latest, stamp, Sharing::AnyTick);
+        for level in (1..LEVELS).rev() {
+            let summaries = self.levels[level].stamps();
+            let first = rows.start >> (level * LEVEL_BITS);
+            let last = (rows.end - 1) >> (level * LEVEL_BITS);
+            raise(&summaries[first], stamp, Sharing::AnyTick);
+            if first < last {
+                // The summaries between cover only rows of the range, so no other job raises them.
+                fill(&summaries[first + 1..last], stamp);
+                raise(&summaries[last], stamp, Sharing::AnyTick);
+            }
+        }
+    }
+}
 
 #[derive(Default)]
 struct Level(Vec<Line>);
@@ -53,79 +171,21 @@ impl Level {
     }
 }
 
-impl Marks {
-    pub(crate) fn resize(&mut self, rows: usize) {
-        self.added.resize(rows);
-        self.changed.resize(rows);
-    }
-
-    pub(crate) fn set_new(&self, rows: Range<usize>, tick: Stamp) {
-        self.added.set_range(rows.clone(), tick);
-        self.changed.set_range(rows, tick);
-    }
-
-    pub(crate) fn copy(&self, row: usize, from: &Self, from_row: usize) {
-        self.added.set(row, from.added.get(from_row), Sharing::AnyTick);
-        self.changed.set(row, from.changed.get(from_row), Sharing::AnyTick);
-    }
-}
-
-impl Stamps {
-    fn resize(&mut self, rows: usize) {
-        for (level, Level(lines)) in self.0.iter_mut().enumerate() {
-            let len = rows.div_ceil(LINE << (level * LEVEL_BITS));
-            crate::pages::reserve(lines, len.saturating_sub(lines.len()));
-            lines.resize_with(len, Line::default);
-            lines.shrink_to_fit();
-        }
-    }
-
-    #[inline]
-    pub(crate) fn get(&self, row: usize) -> Stamp {
-        Stamp(self.0[0].stamps()[row].load(Relaxed))
-    }
-
-    #[inline]
-    pub(crate) fn set(&self, row: usize, tick: Stamp, sharing: Sharing) {
-        put(&self.0[0].stamps()[row], tick);
-        for level in 1..LEVELS {
-            // SAFETY: the first level has this row, and each level has an entry for every line of the one below.
-            let summary = unsafe { self.0[level].stamps().get_unchecked(row >> (level * LEVEL_BITS)) };
-            match sharing {
-                // A locked instruction would stall each random write until its cache misses are served.
-                Sharing::SameTick => put(summary, tick),
-                Sharing::AnyTick => raise(summary, tick),
-            }
-        }
-    }
-
-    pub(crate) fn set_range(&self, rows: Range<usize>, tick: Stamp) {
-        if rows.is_empty() {
-            return;
-        }
-        self.0[0].stamps()[rows.clone()].iter().for_each(|stamp| stamp.store(tick.0, Relaxed));
-        for level in 1..LEVELS {
-            let (summaries, shift) = (self.0[level].stamps(), level * LEVEL_BITS);
-            let (first, last) = (rows.start >> shift, (rows.end - 1) >> shift);
-            raise(&summaries[first], tick);
-            raise(&summaries[last], tick);
-            // The blocks between lie wholly within `rows`, so no other job marks them.
-            summaries[first..last].iter().skip(1).for_each(|summary| summary.store(tick.0, Relaxed));
-        }
-    }
-}
-
-/// Loads first, because the CPU overlaps the cache misses of loads but waits out those of stores one by one.
 #[inline]
-fn put(stamp: &AtomicU64, tick: Stamp) {
-    if stamp.load(Relaxed) != tick.0 {
-        stamp.store(tick.0, Relaxed);
+fn fill(entries: &[AtomicU64], stamp: Stamp) {
+    for entry in entries {
+        entry.store(stamp.0, Relaxed);
     }
 }
 
-#[inline]
-fn raise(summary: &AtomicU64, tick: Stamp) {
-    if summary.load(Relaxed) < tick.0 {
-        summary.fetch_max(tick.0, Relaxed);
+/// Makes `summary` at least `stamp`.
+#[inline(always)]
+fn raise(summary: &AtomicU64, stamp: Stamp, sharing: Sharing) {
+    if summary.load(Acquire) < stamp.0 {
+        match sharing {
+            // A locked instruction would stall each random write until its cache misses are served.
+            Sharing::SameTick => summary.store(stamp.0, Release),
+            Sharing::AnyTick => _ = summary.fetch_max(stamp.0, AcqRel),
+        }
     }
 }

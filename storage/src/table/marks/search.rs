@@ -1,6 +1,7 @@
-//! Finds the rows that were marked after a tick, passing over those whose summaries were not.
+//! Finds the rows that were marked after a stamp, passing over those whose summaries were not.
 
 use super::{LEVEL_BITS, LEVELS, LINE, Line, Stamp, Stamps};
+use crate::table::RowSet;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -18,18 +19,52 @@ impl Line {
 impl Stamps {
     /// The first of `rows` marked after `since`, or `rows.end`.
     pub(crate) fn seek(&self, rows: Range<usize>, since: Stamp) -> usize {
-        // Climbs while lines are clean, and descends into the first block that is not.
-        let (mut index, mut level) = (rows.start, 0);
+        if rows.start < self.prefixes.rows_after(since) {
+            return rows.start.min(rows.end);
+        }
+        // Climbs while lines are clean, and descends under the first summary that is not.
+        let mut level = 0;
+        let mut index = rows.start;
         while (index as u64) << (level * LEVEL_BITS) < rows.end as u64 {
-            let later = self.0[level].0[index / LINE].after(since) >> (index % LINE);
-            match (later != 0).then(|| index + later.trailing_zeros() as usize) {
-                Some(found) if level == 0 => return rows.end.min(found),
-                Some(found) => (index, level) = (found * LINE, level - 1),
-                None if level == LEVELS - 1 => index = (index / LINE + 1) * LINE,
-                None => (index, level) = (index / LINE + 1, level + 1),
+            let later = self.levels[level].0[index / LINE].after(since) >> (index % LINE);
+            if later != 0 {
+                index += later.trailing_zeros() as usize;
+                if level == 0 {
+                    return rows.end.min(index);
+                }
+                level -= 1;
+                index *= LINE;
+            } else if level == LEVELS - 1 {
+                index = (index / LINE + 1) * LINE;
+            } else {
+                level += 1;
+                index = index / LINE + 1;
             }
         }
         rows.end
+    }
+
+    /// Those of `candidates` that were marked after `since`.
+    #[inline]
+    pub(crate) fn keep_marked(&self, candidates: RowSet, since: Stamp) -> RowSet {
+        // So one line of the first summaries covers the set's block.
+        const { assert!(RowSet::BLOCK == LINE * LINE) };
+        if candidates.has_at_most_one() {
+            return candidates.keep(|row| self.get(row) > since);
+        }
+        let first_line = candidates.block_start() / LINE;
+        let in_prefix = self.prefixes.rows_after(since).saturating_sub(candidates.block_start());
+        if in_prefix >= RowSet::BLOCK {
+            return candidates;
+        }
+        let mut marked = (1 << in_prefix) - 1;
+        for line in ones(self.levels[1].0[first_line / LINE].after(since)) {
+            // A column that has shrunk keeps the summaries of lines that it no longer has.
+            if let Some(stamps) = self.levels[0].0.get(first_line + line) {
+                marked |= u64::from(stamps.after(since)) << (line * LINE);
+            }
+        }
+        candidates.keep_bits(marked)
     }
 
     /// Calls `visit` with disjoint parts of `rows`, in order, that hold every row marked after `since`. Rows are lent
@@ -37,7 +72,12 @@ impl Stamps {
     ///
     /// Seeking one row after another waits out each cache miss alone. This reads a batch of lines on one level before
     /// it follows any of them down.
-    pub(crate) fn narrow(&self, rows: Range<usize>, since: Stamp, visit: &mut dyn FnMut(Range<usize>)) {
+    pub(crate) fn narrow(&self, mut rows: Range<usize>, since: Stamp, visit: &mut dyn FnMut(Range<usize>)) {
+        let prefix_end = self.prefixes.rows_after(since).min(rows.end);
+        if rows.start < prefix_end {
+            visit(rows.start..prefix_end);
+            rows.start = prefix_end;
+        }
         if !rows.is_empty() {
             let mut search = Search { stamps: self, rows, since, visit };
             let top = (0..LEVELS).find(|&level| search.lines_on(level).len() <= 2).unwrap_or(LEVELS - 1);
@@ -46,6 +86,7 @@ impl Stamps {
     }
 }
 
+/// One call of [`Stamps::narrow`].
 struct Search<'a> {
     stamps: &'a Stamps,
     /// Not empty.
@@ -64,22 +105,28 @@ impl Search<'_> {
     /// Follows `lines` down from `level`, a batch at a time.
     #[inline]
     fn follow(&mut self, level: usize, lines: impl Iterator<Item = usize>) {
-        let (wanted, mut batch, mut len) = (self.lines_on(level), [0; BATCH], 0);
-        lines.filter(|line| wanted.contains(line)).for_each(|line| {
+        let wanted = self.lines_on(level);
+        let mut batch = [0; BATCH];
+        let mut len = 0;
+        for line in lines.filter(|line| wanted.contains(line)) {
             batch[len] = line;
             len = (len + 1) % BATCH;
             if len == 0 {
                 self.read(level, &batch);
             }
-        });
+        }
         if len > 0 {
             self.read(level, &batch[..len]);
         }
     }
 
+    /// Reads a batch of lines, and then follows their late stamps down or reports the rows under them.
     fn read(&mut self, level: usize, batch: &[usize]) {
-        let (lines, mut later) = (&self.stamps.0[level].0, [0; BATCH]);
-        later.iter_mut().zip(batch).for_each(|(bits, &line)| *bits = lines[line].after(self.since));
+        let lines = &self.stamps.levels[level].0;
+        let mut later = [0; BATCH];
+        for (bits, &line) in later.iter_mut().zip(batch) {
+            *bits = lines[line].after(self.since);
+        }
         let found = batch.iter().zip(&later).filter(|&(_, &bits)| bits != 0).map(|(line, &bits)| (line * LINE, bits));
         // Where most lines of rows hold a mark, reading them would save the caller nothing.
         let is_crowded = || 2 * later.iter().map(|bits| bits.count_ones() as usize).sum::<usize>() > batch.len() * LINE;
@@ -111,9 +158,15 @@ impl Search<'_> {
 
 /// The places of the bits that are set, from the lowest.
 #[inline]
-fn ones(bits: u32) -> impl Iterator<Item = usize> {
-    let rests = std::iter::successors(Some(bits), |&rest| Some(rest & rest.wrapping_sub(1)));
-    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+fn ones(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        if bits == 0 {
+            return None;
+        }
+        let place = bits.trailing_zeros() as usize;
+        bits &= bits - 1;
+        Some(place)
+    })
 }
 
 #[cfg(test)]
@@ -127,7 +180,8 @@ mod tests {
         let edges: Vec<usize> =
             (0..=LEVELS).map(|level| 1 << (level * LEVEL_BITS)).flat_map(|n| [n - 1, n, n + 1]).collect();
         for (round, &rows) in edges.iter().enumerate() {
-            let (mut stamps, mut plain) = (Stamps::default(), vec![0; rows]);
+            let mut stamps = Stamps::default();
+            let mut plain = vec![0; rows];
             stamps.resize(rows);
             for (tick, &row) in (1..).zip(edges.iter().skip(round % 3).step_by(2).filter(|&&row| row < rows)) {
                 stamps.set(row, Stamp(tick), Sharing::SameTick);
@@ -135,9 +189,19 @@ mod tests {
             }
             stamps.set_range(rows / 3..rows / 2, Stamp(20));
             plain[rows / 3..rows / 2].fill(20);
+            if round % 2 == 1 {
+                for (tick, len) in [(21, rows / 4), (22, rows / 5), (23, rows / 6)] {
+                    // SAFETY: nothing else uses the stamps.
+                    unsafe { stamps.begin_prefix(Stamp(tick), rows).write(len) };
+                    plain[..len].fill(tick);
+                }
+            }
+            assert!((0..rows).all(|row| stamps.get(row).0 == plain[row]));
             let bounds = || edges.iter().map(|&edge| edge.min(rows));
             for (start, end) in bounds().flat_map(|a| bounds().map(move |b| (a.min(b), b))) {
-                [0, 4, 20].into_iter().for_each(|since| check(&stamps, &plain, start..end, since));
+                for since in [0, 4, 20, 21, 22] {
+                    check(&stamps, &plain, start..end, since);
+                }
             }
         }
     }
@@ -147,6 +211,17 @@ mod tests {
         on_edges(|stamps, plain, rows, since| {
             let expected = rows.clone().find(|&row| plain[row] > since).unwrap_or(rows.end);
             assert_eq!(stamps.seek(rows.clone(), Stamp(since)), expected, "{rows:?} of {} since {since}", plain.len());
+        });
+    }
+
+    #[test]
+    fn a_set_of_rows_keeps_those_that_a_scan_does() {
+        on_edges(|stamps, plain, mut rows, since| {
+            if !rows.is_empty() {
+                let candidates = RowSet::take_block(&mut rows);
+                let expected = candidates.filter(|&row| plain[row] > since);
+                assert!(stamps.keep_marked(candidates, Stamp(since)).eq(expected), "before {rows:?} since {since}");
+            }
         });
     }
 

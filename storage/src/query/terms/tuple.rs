@@ -1,83 +1,19 @@
-//! Query terms built from others: `Option` and tuples.
+//! Tuples of terms, and the inner loop over their columns.
 
 #[cfg(target_arch = "x86_64")]
-use super::sweep::SHORTEST_WIDE_RUN;
-use super::{Declaration, InstructionSet, QueryData, ReadOnlyData};
-use crate::table::{Listing, Sharing};
-use crate::{Stamp, Store, sealed};
+use crate::query::sweep::SHORTEST_WIDE_RUN;
+use crate::query::sweep::inlined_call;
+use crate::query::{Declaration, InstructionSet, Marking, QueryData, ReadOnlyData};
+use crate::table::Listing;
+use crate::{Store, sealed};
 use std::any::TypeId;
 use std::ops::Range;
 
-impl<D: QueryData> sealed::Data for Option<D> {}
-impl<D: ReadOnlyData> ReadOnlyData for Option<D> {}
-
-impl<D: QueryData> QueryData for Option<D> {
-    type Item<'w> = Option<D::Item<'w>>;
-    type Slices<'w> = Option<D::Slices<'w>>;
-    type ReadOnly = Option<D::ReadOnly>;
-    type Ids = D::Ids;
-    type Cursor<'w> = Option<D::Cursor<'w>>;
-    const PACKED: bool = D::PACKED;
-
-    fn declare(declaration: &mut Declaration) {
-        declaration.optional(D::declare);
-    }
-
-    #[inline(always)]
-    fn loans(visit: &mut impl FnMut(TypeId, &'static str, bool)) {
-        D::loans(visit);
-    }
-
-    #[inline]
-    fn ids(store: &Store) -> D::Ids {
-        D::ids(store)
-    }
-
-    #[inline(always)]
-    fn cursor<'w>(ids: D::Ids, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>> {
-        Some(D::cursor(ids, store, table))
-    }
-
-    #[inline(always)]
-    fn accepts(_: Self::Cursor<'_>, _: usize) -> bool {
-        true
-    }
-
-    #[inline(always)]
-    fn mark(cursor: Self::Cursor<'_>, row: usize, tick: Stamp, sharing: Sharing) {
-        if let Some(cursor) = cursor.filter(|&cursor| D::accepts(cursor, row)) {
-            D::mark(cursor, row, tick, sharing);
-        }
-    }
-
-    #[inline(always)]
-    fn mark_run(cursor: Self::Cursor<'_>, rows: Range<usize>, tick: Stamp) {
-        if let Some(cursor) = cursor {
-            D::mark_run(cursor, rows, tick);
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn item<'w>(cursor: Self::Cursor<'w>, row: usize) -> Self::Item<'w> {
-        // SAFETY: the caller's guarantee, and `D` accepts the row.
-        cursor.filter(|&cursor| D::accepts(cursor, row)).map(|cursor| unsafe { D::item(cursor, row) })
-    }
-
-    #[inline(always)]
-    unsafe fn slices<'w>(cursor: Self::Cursor<'w>, rows: Range<usize>) -> Self::Slices<'w> {
-        // SAFETY: the caller's guarantee. `D` accepts the first row, which is the only one if it could refuse any.
-        cursor.filter(|&cursor| D::accepts(cursor, rows.start)).map(|cursor| unsafe { D::slices(cursor, rows) })
-    }
-
-    #[inline(always)]
-    fn rebase<'w>(slices: Self::Slices<'w>) -> Self::Cursor<'w> {
-        slices.map(D::rebase)
-    }
-}
-
-/// The inner loop. Each column is an argument of its own, which tells the optimiser that no two overlap.
+/// Defines the inner loop. Each column is an argument of its own, which tells the optimiser that no two overlap.
 macro_rules! kernel {
     ($(#[$attribute:meta])* $name:ident: $($T:ident $t:ident),*) => {
+        /// # Safety
+        /// No term is `PACKED`, and the slices have `len` rows.
         $(#[$attribute])*
         #[allow(clippy::too_many_arguments, clippy::extra_unused_lifetimes)]
         unsafe fn $name<'w, $($T: QueryData),*>(
@@ -86,9 +22,10 @@ macro_rules! kernel {
             visit: &mut impl FnMut(($($T::Item<'w>,)*)),
         ) {
             $(let $t = $T::rebase($t);)*
+            let call = inlined_call();
             for row in 0..len {
                 // SAFETY: the slices have `len` rows, and each row is lent once.
-                visit(unsafe { ($($T::item($t, row),)*) });
+                call(visit, unsafe { ($($T::item($t, row),)*) });
             }
         }
     };
@@ -124,8 +61,18 @@ macro_rules! tuple_data {
             }
 
             #[inline(always)]
-            fn cursor<'w>(($($t,)*): Self::Ids, store: &'w Store, table: Listing) -> Option<Self::Cursor<'w>> {
-                Some(($($T::cursor($t, store, table)?,)*))
+            fn renew(($($t,)*): Self::Ids, store: &Store) -> Self::Ids {
+                ($($T::renew($t, store),)*)
+            }
+
+            #[inline(always)]
+            fn cursor<'w>(
+                ($($t,)*): Self::Ids,
+                store: &'w Store,
+                table: Listing,
+                marking: Marking,
+            ) -> Option<Self::Cursor<'w>> {
+                Some(($($T::cursor($t, store, table, marking)?,)*))
             }
 
             #[inline(always)]
@@ -134,24 +81,42 @@ macro_rules! tuple_data {
             }
 
             #[inline(always)]
-            fn mark(($($t,)*): Self::Cursor<'_>, row: usize, tick: Stamp, sharing: Sharing) {
-                $($T::mark($t, row, tick, sharing);)*
+            fn is_watched(($($t,)*): Self::Cursor<'_>) -> bool {
+                false $(|| $T::is_watched($t))*
             }
 
             #[inline(always)]
-            fn mark_run(($($t,)*): Self::Cursor<'_>, rows: Range<usize>, tick: Stamp) {
-                $($T::mark_run($t, rows.clone(), tick);)*
+            unsafe fn mark(($($t,)*): Self::Cursor<'_>, row: usize) {
+                // SAFETY: the tuple accepts a row only if each term does.
+                unsafe { $($T::mark($t, row);)* }
+            }
+
+            #[inline(always)]
+            fn mark_run(($($t,)*): Self::Cursor<'_>, rows: Range<usize>) {
+                $($T::mark_run($t, rows.clone());)*
+            }
+
+            #[inline(always)]
+            unsafe fn begin_prefix(($($t,)*): Self::Cursor<'_>, rows: usize) -> Self::Cursor<'_> {
+                // SAFETY: no term is packed, and nothing else, no other term included, uses a column that one writes.
+                unsafe { ($($T::begin_prefix($t, rows),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn extend_prefix(($($t,)*): Self::Cursor<'_>, len: usize) {
+                // SAFETY: no term is packed or rebased, and nothing else uses a column that one writes.
+                unsafe { $($T::extend_prefix($t, len);)* }
             }
 
             #[inline(always)]
             unsafe fn item<'w>(($($t,)*): Self::Cursor<'w>, row: usize) -> Self::Item<'w> {
-                // SAFETY: the caller's guarantee covers each term.
+                // SAFETY: each term accepts the row, and nothing else, no other term included, uses what it writes.
                 unsafe { ($($T::item($t, row),)*) }
             }
 
             #[inline(always)]
             unsafe fn slices<'w>(($($t,)*): Self::Cursor<'w>, rows: Range<usize>) -> Self::Slices<'w> {
-                // SAFETY: the caller's guarantee covers each term.
+                // SAFETY: each term accepts the rows, and nothing else, no other term included, uses what it writes.
                 unsafe { ($($T::slices($t, rows.clone()),)*) }
             }
 
@@ -170,11 +135,11 @@ macro_rules! tuple_data {
                 #[cfg(target_arch = "x86_64")]
                 if len >= SHORTEST_WIDE_RUN && instructions == InstructionSet::Avx2 {
                     kernel!(#[target_feature(enable = "avx2")] avx2: $($T $t),*);
-                    // SAFETY: the caller vouches for the slices and the CPU.
+                    // SAFETY: no term is packed, the slices have `len` rows, and the CPU has `instructions`.
                     return unsafe { avx2::<$($T),*>($($t,)* len, visit) };
                 }
                 kernel!(#[inline] baseline: $($T $t),*);
-                // SAFETY: the caller vouches for the slices.
+                // SAFETY: no term is packed, and the slices have `len` rows.
                 unsafe { baseline::<$($T),*>($($t,)* len, visit) }
             }
         }
