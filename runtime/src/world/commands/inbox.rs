@@ -1,12 +1,23 @@
 //! How other threads hand commands to a world that is ticking.
+//!
+//! Producers share no mutex, with each other or with the tick. Each holds a read guard on its own shard of a lock while
+//! it claims its key in a concurrent map and pushes its buffer on a queue. A tick begins by taking that lock for
+//! writing, just long enough to raise the tick number and take the queue. So every submission lies wholly before that
+//! moment, and is in the queue, or wholly after it, and sees that the tick has begun.
 
 use super::buffer::CommandBuffer;
 use crate::base::Error;
 use crate::world::World;
+use crossbeam_queue::SegQueue;
+use crossbeam_utils::sync::{ShardedLock, ShardedLockWriteGuard};
+use dashmap::DashMap;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
+
+/// A fixed number keeps an inbox small on a machine with many cores. A shard is held for one lookup at a time.
+const KEY_SHARDS: usize = 16;
 
 /// A world's letter box, which any thread can submit [`CommandBuffer`]s to. Also a system parameter.
 ///
@@ -30,13 +41,28 @@ use std::sync::Arc;
 /// # Ok::<(), heddle_ecs::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Inbox(Arc<Mutex<State>>);
+pub struct Inbox(Arc<InboxState>);
 
-struct State {
+/// The locks are taken in the order of the fields. No user code runs under one, so none is ever poisoned.
+struct InboxState {
+    /// Buffers that have left the queue, in order. Producers never come here.
+    waiting: Mutex<BTreeMap<Turn, CommandBuffer>>,
+    intake: ShardedLock<Intake>,
+    /// The turn of every buffer that is queued or waiting. It is never iterated, so its order reaches no result.
+    taken_turns: DashMap<Turn, ()>,
+}
+
+struct Intake {
     /// The first tick that has not begun; `None` once the world is gone.
     next_tick: Option<u64>,
-    /// By tick, then key.
-    waiting: BTreeMap<(u64, u64), CommandBuffer>,
+    arrivals: SegQueue<(Turn, CommandBuffer)>,
+}
+
+/// When a buffer is applied: by tick, then by key.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Turn {
+    tick: u64,
+    key: u64,
 }
 
 /// A buffer that an [`Inbox`] did not take, and why.
@@ -50,7 +76,11 @@ impl World {
     pub fn inbox(&self) -> Inbox {
         let open = || {
             let next_tick = (!self.is_shut_down()).then_some(self.clock.begun.max(self.clock.ticks));
-            Inbox(Arc::new(Mutex::new(State { next_tick, waiting: BTreeMap::new() })))
+            Inbox(Arc::new(InboxState {
+                waiting: Mutex::default(),
+                intake: ShardedLock::new(Intake { next_tick, arrivals: SegQueue::new() }),
+                taken_turns: DashMap::with_shard_amount(KEY_SHARDS),
+            }))
         };
         self.inbox.get_or_init(open).clone()
     }
@@ -69,41 +99,73 @@ impl Inbox {
 
     /// Drops every waiting buffer, as after a restore that abandons the ticks they were meant for.
     pub fn clear(&self) {
-        // Their values' destructors are user code, so they run outside the lock.
-        let waiting = std::mem::take(&mut self.0.lock().waiting);
+        let mut waiting = self.0.waiting.lock();
+        let mut intake = self.pause_producers();
+        let buffers = (std::mem::take(&mut *waiting), std::mem::take(&mut intake.arrivals));
+        self.0.taken_turns.clear();
+        // Their values' destructors are user code, so they run outside the locks.
+        drop(intake);
         drop(waiting);
+        drop(buffers);
     }
 
     fn accept(&self, tick: Option<u64>, key: u64, buffer: CommandBuffer) -> Result<(), Rejected> {
-        let mut state = self.0.lock();
-        let error = match state.next_tick.map(|next| (tick.unwrap_or(next), next)) {
-            None => Error::ShutDown,
-            Some((tick, next)) if tick < next => Error::TickPassed { tick, next },
-            Some((tick, _)) if state.waiting.contains_key(&(tick, key)) => Error::DuplicateKey { key, tick },
-            Some((tick, _)) => {
-                state.waiting.insert((tick, key), buffer);
-                return Ok(());
+        let intake = self.0.intake.read().unwrap_or_else(PoisonError::into_inner);
+        match self.claim_turn(intake.next_tick, tick, key) {
+            Ok(turn) => {
+                intake.arrivals.push((turn, buffer));
+                Ok(())
             }
-        };
-        Err(Rejected { error, buffer: Box::new(buffer) })
-    }
-
-    /// Takes no more buffers for ticks before `next`. A restore may move that back.
-    pub(crate) fn set_next_tick(&self, next: u64) {
-        if let Some(next_tick) = &mut self.0.lock().next_tick {
-            *next_tick = next;
+            Err(error) => Err(Rejected { error, buffer: Box::new(buffer) }),
         }
     }
 
-    /// The next buffer that is due by `tick`, with its key.
+    fn claim_turn(&self, next_tick: Option<u64>, tick: Option<u64>, key: u64) -> Result<Turn, Error> {
+        let next = next_tick.ok_or(Error::ShutDown)?;
+        let tick = tick.unwrap_or(next);
+        if tick < next {
+            return Err(Error::TickPassed { tick, next });
+        }
+        let turn = Turn { tick, key };
+        match self.0.taken_turns.insert(turn, ()) {
+            None => Ok(turn),
+            Some(()) => Err(Error::DuplicateKey { key, tick }),
+        }
+    }
+
+    /// Waits for the submissions that are under way, and holds back others while the result lives.
+    fn pause_producers(&self) -> ShardedLockWriteGuard<'_, Intake> {
+        self.0.intake.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Takes no more buffers for ticks before `next`, and puts those that have arrived in order. A restore may move
+    /// `next` back.
+    pub(crate) fn set_next_tick(&self, next: u64) {
+        let mut waiting = self.0.waiting.lock();
+        let mut intake = self.pause_producers();
+        if let Some(next_tick) = &mut intake.next_tick {
+            *next_tick = next;
+        }
+        let arrivals = std::mem::take(&mut intake.arrivals);
+        drop(intake);
+        if waiting.is_empty() {
+            // Building a map whole is quicker than inserting into it.
+            *waiting = BTreeMap::from_iter(arrivals);
+        } else {
+            waiting.extend(arrivals);
+        }
+    }
+
+    /// The next buffer that is due by `tick`, with its key. [`Self::set_next_tick`] must have passed `tick`.
     pub(crate) fn take_due(&self, tick: u64) -> Option<(u64, CommandBuffer)> {
-        let mut state = self.0.lock();
-        let ((_, key), buffer) = state.waiting.first_entry().filter(|first| first.key().0 <= tick)?.remove_entry();
-        Some((key, buffer))
+        let mut waiting = self.0.waiting.lock();
+        let (turn, buffer) = waiting.first_entry().filter(|first| first.key().tick <= tick)?.remove_entry();
+        self.0.taken_turns.remove(&turn);
+        Some((turn.key, buffer))
     }
 
     pub(crate) fn close(&self) {
-        self.0.lock().next_tick = None;
+        self.pause_producers().next_tick = None;
         self.clear();
     }
 }
