@@ -29,6 +29,10 @@ sed -e 's|^members = .*|members = ["runtime", "scheduler", "storage"]|' \
 mv "$copy/Cargo.toml.new" "$copy/Cargo.toml"
 
 cd "$copy/benches/contention"
+if ! grep -q LoopSite ../../scheduler/src/lib.rs; then
+  # The first release had other names for two types.
+  perl -pi -e 's/DispatchPolicy/Dispatch/g; s/LoopSite/Site/g' src/lib.rs
+fi
 cargo build --release --quiet --bin counts --features count
 cargo build --release --quiet --bin queue --bin inbox --features runtime
 cp "$CARGO_TARGET_DIR"/release/{counts,queue,inbox} "$copy"

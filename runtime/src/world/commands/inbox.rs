@@ -46,7 +46,7 @@ pub struct Inbox(Arc<InboxState>);
 /// The locks are taken in the order of the fields. No user code runs under one, so none is ever poisoned.
 struct InboxState {
     /// Buffers that have left the queue, in order. Producers never come here.
-    waiting: Mutex<BTreeMap<Turn, CommandBuffer>>,
+    waiting: Mutex<BTreeMap<Turn, Box<CommandBuffer>>>,
     intake: ShardedLock<Intake>,
     /// The turn of every buffer that is queued or waiting. It is never iterated, so its order reaches no result.
     taken_turns: DashMap<Turn, ()>,
@@ -55,7 +55,8 @@ struct InboxState {
 struct Intake {
     /// The first tick that has not begun; `None` once the world is gone.
     next_tick: Option<u64>,
-    arrivals: SegQueue<(Turn, CommandBuffer)>,
+    /// A buffer is large, and is moved several times while the tick sorts these, so it is boxed.
+    arrivals: SegQueue<(Turn, Box<CommandBuffer>)>,
 }
 
 /// When a buffer is applied: by tick, then by key.
@@ -110,13 +111,14 @@ impl Inbox {
     }
 
     fn accept(&self, tick: Option<u64>, key: u64, buffer: CommandBuffer) -> Result<(), Rejected> {
+        let buffer = Box::new(buffer);
         let intake = self.0.intake.read().unwrap_or_else(PoisonError::into_inner);
         match self.claim_turn(intake.next_tick, tick, key) {
             Ok(turn) => {
                 intake.arrivals.push((turn, buffer));
                 Ok(())
             }
-            Err(error) => Err(Rejected { error, buffer: Box::new(buffer) }),
+            Err(error) => Err(Rejected { error, buffer }),
         }
     }
 
@@ -161,7 +163,7 @@ impl Inbox {
         let mut waiting = self.0.waiting.lock();
         let (turn, buffer) = waiting.first_entry().filter(|first| first.key().tick <= tick)?.remove_entry();
         self.0.taken_turns.remove(&turn);
-        Some((turn.key, buffer))
+        Some((turn.key, *buffer))
     }
 
     pub(crate) fn close(&self) {
