@@ -53,12 +53,12 @@ pub use heddle_storage::{
 pub use host::{Runtime, Stage};
 #[cfg(feature = "monitor")]
 pub use inspect::monitor::Monitor;
-pub use inspect::{PathStep, Profile, ProfileRow, SerialPart, TickReport, Wait};
+pub use inspect::{PathStep, Profile, ProfileRow, SerialPart, TickReport};
 pub use parallel::probe::CountingAllocator;
 pub use parallel::{Dispatch, Grouped, Parallel, SortBuffer};
 pub use query::{Emitter, InTurn, Query, Scatter};
 pub use schedule::Schedule;
-pub use schedule::program::{Plan, Tiling};
+pub use schedule::program::{Plan, Tiling, Wait};
 pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHash, StateHasher, check_determinism};
 #[cfg(feature = "serde")]
 pub use state::{Format, Merged, Save};

@@ -2,8 +2,8 @@
 
 use super::Runtime;
 use crate::base::{Error, SystemResult};
-use crate::schedule::tick::{Phase, Selection};
-use crate::system::param::Time;
+use crate::schedule::tick::TickPhase;
+use crate::schedule::tree::RunSelection;
 use crate::system::{Context, Manager};
 use heddle_storage::Mask;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -25,7 +25,7 @@ pub enum Stage {
     Start,
     /// As each tick begins.
     TickBegin,
-    /// Before each run of the systems. [`Time::mask`] is the run's.
+    /// Before each run of the systems. [`Time::mask`](crate::Time::mask) is the run's.
     Run,
     /// As each tick ends.
     TickEnd,
@@ -37,9 +37,9 @@ pub(super) type ManagerHook = fn(&mut dyn Manager, &mut Context<'_>) -> SystemRe
 
 /// Runs `hook` on the manager `M`, which leaves the host meanwhile so that the context can lend the others.
 pub(super) fn call_manager<M: Manager>(hook: ManagerHook, context: &mut Context<'_>) -> SystemResult {
-    let Some(mut manager) = context.host.remove::<M>() else { return Ok(()) };
+    let Some(mut manager) = context.host_mut().remove::<M>() else { return Ok(()) };
     let result = catch_unwind(AssertUnwindSafe(|| hook(&mut manager, context)));
-    context.host.set(manager);
+    context.host_mut().set(manager);
     result.unwrap_or_else(|payload| resume_unwind(payload))
 }
 
@@ -51,7 +51,7 @@ impl Runtime {
     /// It is refused if a system needs what nobody provided, or the tree cannot be ordered.
     pub fn start_up(&mut self) -> Result<(), Error> {
         self.expect(Life::New, "start the runtime")?;
-        self.schedule.expect(Phase::Between, "start the runtime")?;
+        self.schedule.expect(TickPhase::Between, "start the runtime")?;
         self.schedule.check_all_provided(self.schedule.root())?;
         self.schedule.build()?;
         self.life = Life::Started;
@@ -59,7 +59,8 @@ impl Runtime {
         self.run_managers(|manager, context| manager.created(context));
         self.run_managers(|manager, context| manager.started(context));
         self.run_hooks(Stage::Start, Mask::ALL);
-        self.settle()
+        self.schedule.set_up_all(self.worlds.as_mut_slice());
+        self.schedule.report_failures()
     }
 
     /// As [`Schedule::tick`](crate::Schedule::tick), on every world.
@@ -67,65 +68,61 @@ impl Runtime {
         self.begin(delta)?;
         self.run_systems(Mask::ALL);
         self.end();
-        self.schedule.failures.report()
+        self.schedule.report_failures()
     }
 
     /// As [`Schedule::begin_tick`](crate::Schedule::begin_tick), on every world.
     pub fn begin_tick(&mut self, delta: f32) -> Result<(), Error> {
         self.begin(delta)?;
-        self.schedule.failures.report()
+        self.schedule.report_failures()
     }
 
     /// As [`Schedule::run`](crate::Schedule::run), on every world.
     pub fn run(&mut self, mask: Mask) -> Result<(), Error> {
         self.expect(Life::Started, "run")?;
-        self.schedule.expect(Phase::Ticking, "run")?;
+        self.schedule.expect(TickPhase::Ticking, "run")?;
         self.run_systems(mask);
-        self.schedule.failures.report()
+        self.schedule.report_failures()
     }
 
     /// As [`Schedule::end_tick`](crate::Schedule::end_tick), on every world.
     pub fn end_tick(&mut self) -> Result<(), Error> {
         self.expect(Life::Started, "end a tick")?;
-        self.schedule.expect(Phase::Ticking, "end a tick")?;
+        self.schedule.expect(TickPhase::Ticking, "end a tick")?;
         self.end();
-        self.schedule.failures.report()
+        self.schedule.report_failures()
     }
 
     /// Runs the shutdown hooks and the systems' destroy hooks, [shuts the worlds down](crate::World::shut_down), and
     /// ends and destroys the managers. Dropping a runtime that has started does the same.
     pub fn shut_down(&mut self) -> Result<(), Error> {
         self.expect(Life::Started, "shut down")?;
-        self.schedule.expect(Phase::Between, "shut down")?;
+        self.schedule.expect(TickPhase::Between, "shut down")?;
         self.wind_up();
-        self.schedule.failures.report()
+        self.schedule.report_failures()
     }
 
     fn begin(&mut self, delta: f32) -> Result<(), Error> {
         self.expect(Life::Started, "begin a tick")?;
-        self.schedule.begin(&mut self.worlds, delta)?;
+        self.schedule.begin(self.worlds.as_mut_slice(), delta)?;
         self.run_hooks(Stage::TickBegin, Mask::ALL);
         Ok(())
     }
 
     fn run_systems(&mut self, mask: Mask) {
         self.run_hooks(Stage::Run, mask);
-        self.schedule.run_selected(&mut self.worlds, Selection::Mask(mask));
+        self.schedule.run_selected(self.worlds.as_mut_slice(), RunSelection::Mask(mask));
     }
 
     fn end(&mut self) {
         self.run_hooks(Stage::TickEnd, Mask::ALL);
-        self.schedule.end(&mut self.worlds);
+        self.schedule.end(self.worlds.as_mut_slice());
     }
 
     fn wind_up(&mut self) {
         self.life = Life::Over;
         self.run_hooks(Stage::Shutdown, Mask::ALL);
-        self.schedule.destroy_systems(self.schedule.root());
-        self.schedule.close();
-        for world in self.worlds.iter_mut().filter(|world| !world.is_shut_down()) {
-            self.schedule.failures.guard("the shutdown of a world", || Ok(world.shut_down()?));
-        }
+        self.schedule.shut_down(self.worlds.as_mut_slice());
         self.run_managers(|manager, context| manager.ended(context));
         self.run_managers(|manager, context| manager.destroyed(context));
     }
@@ -139,18 +136,16 @@ impl Runtime {
             Stage::TickEnd => "the tick-end hook",
             Stage::Shutdown => "the shutdown hook",
         };
-        for (_, hook) in self.hooks.iter_mut().filter(|(at, _)| *at == stage) {
-            let time = Time { mask, ..self.schedule.time_on(self.worlds.first()) };
-            let mut context = Context { name, worlds: &mut self.worlds, host: &mut self.schedule.host, time };
-            self.schedule.failures.guard(name, || hook(&mut context));
+        for (at, hook) in &mut self.hooks {
+            if *at == stage {
+                self.schedule.run_host_hook(name, self.worlds.as_mut_slice(), Some(mask), hook);
+            }
         }
     }
 
     fn run_managers(&mut self, hook: ManagerHook) {
         for (name, call) in &self.managers {
-            let time = self.schedule.time_on(self.worlds.first());
-            let mut context = Context { name, worlds: &mut self.worlds, host: &mut self.schedule.host, time };
-            self.schedule.failures.guard(name, || call(hook, &mut context));
+            self.schedule.run_host_hook(name, self.worlds.as_mut_slice(), None, |context| call(hook, context));
         }
     }
 

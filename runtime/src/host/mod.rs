@@ -2,16 +2,18 @@
 
 mod lifecycle;
 mod rewind;
+mod worlds;
 
 pub use lifecycle::Stage;
 use lifecycle::{Life, ManagerHook, call_manager};
 
 use crate::base::{Error, SystemResult, short};
 use crate::schedule::Schedule;
-use crate::schedule::tick::Phase;
+use crate::schedule::tick::TickPhase;
 use crate::system::{Context, IntoSystem, Manager, SystemId};
 use crate::world::{World, WorldId};
 use std::any::{Any, type_name};
+use worlds::HostedWorlds;
 
 type StageHook = Box<dyn FnMut(&mut Context<'_>) -> SystemResult + Send>;
 
@@ -39,7 +41,7 @@ type StageHook = Box<dyn FnMut(&mut Context<'_>) -> SystemResult + Send>;
 /// ```
 pub struct Runtime {
     schedule: Schedule,
-    worlds: Vec<World>,
+    worlds: HostedWorlds,
     managers: Vec<(String, fn(ManagerHook, &mut Context<'_>) -> SystemResult)>,
     hooks: Vec<(Stage, StageHook)>,
     life: Life,
@@ -47,8 +49,9 @@ pub struct Runtime {
 
 impl Runtime {
     /// A runtime that will run `schedule`, and has no world yet.
-    pub fn new(schedule: Schedule) -> Self {
-        Self { schedule, worlds: Vec::new(), managers: Vec::new(), hooks: Vec::new(), life: Life::New }
+    pub fn new(mut schedule: Schedule) -> Self {
+        schedule.become_hosted();
+        Self { schedule, worlds: HostedWorlds::default(), managers: Vec::new(), hooks: Vec::new(), life: Life::New }
     }
 
     /// Makes `value` readable by every system ([`Provided`](crate::Provided)), manager and hook ([`Context`]), and
@@ -58,14 +61,16 @@ impl Runtime {
         if self.provided::<T>().is_some() {
             return Err(Error::AlreadyProvided { provided: type_name::<T>() });
         }
-        self.schedule.host.provide(value);
-        self.worlds.iter_mut().for_each(|world| world.store.singletons.inherit(&self.schedule.host));
+        self.schedule.host_mut().provide(value);
+        for world in self.worlds.iter_mut() {
+            world.store.singletons.inherit(self.schedule.host());
+        }
         Ok(())
     }
 
     /// The provided value of type `T`.
     pub fn provided<T: Any>(&self) -> Option<&T> {
-        self.schedule.host.provided()
+        self.schedule.host().provided()
     }
 
     /// Adds a manager. It must come before startup, and once for each type.
@@ -74,19 +79,19 @@ impl Runtime {
         if self.manager::<M>().is_some() {
             return Err(Error::AlreadyProvided { provided: type_name::<M>() });
         }
-        self.schedule.host.set(manager);
+        self.schedule.host_mut().set(manager);
         self.managers.push((short(type_name::<M>()), call_manager::<M>));
         Ok(())
     }
 
     /// The manager of type `M`.
     pub fn manager<M: Manager>(&self) -> Option<&M> {
-        self.schedule.host.get()
+        self.schedule.host().get()
     }
 
     /// The manager of type `M`, to change.
     pub fn manager_mut<M: Manager>(&mut self) -> Option<&mut M> {
-        self.schedule.host.get_mut()
+        self.schedule.host_mut().get_mut()
     }
 
     /// Runs `hook` at `stage`, after the hooks that it already has. A stage that has passed for good is refused.
@@ -108,36 +113,36 @@ impl Runtime {
     /// Once the runtime has started, add-world hooks run now. If one fails, the world is hosted all the same, under
     /// its [`World::id`].
     pub fn add_world(&mut self, mut world: World) -> Result<WorldId, Error> {
-        self.schedule.expect(Phase::Between, "add a world")?;
+        self.schedule.expect(TickPhase::Between, "add a world")?;
         world.check_open()?;
-        world.store.singletons.inherit(&self.schedule.host);
+        world.store.singletons.inherit(self.schedule.host());
         let id = world.id();
         self.worlds.push(world);
-        self.settle().map(|()| id)
+        if self.life == Life::Started {
+            self.schedule.set_up_new_world(self.worlds.as_mut_slice());
+        }
+        self.schedule.report_failures()?;
+        Ok(id)
     }
 
     /// Takes a world out, intact. Systems forget what they kept for it. It cannot be done in mid-tick.
     pub fn remove_world(&mut self, id: WorldId) -> Result<World, Error> {
         if self.schedule.is_ticking() {
-            self.schedule.expect(Phase::Between, "remove a world")?;
+            self.schedule.expect(TickPhase::Between, "remove a world")?;
         }
-        let index = self.index_of(id)?;
-        self.schedule.detach(Some(id));
-        Ok(self.worlds.remove(index))
-    }
-
-    fn index_of(&self, id: WorldId) -> Result<usize, Error> {
-        self.worlds.iter().position(|world| world.id() == id).ok_or(Error::UnknownWorld)
+        let world = self.worlds.remove(id)?;
+        self.schedule.forget_world(id);
+        Ok(world)
     }
 
     /// The hosted world `id`.
     pub fn world(&self, id: WorldId) -> Result<&World, Error> {
-        self.index_of(id).map(|index| &self.worlds[index])
+        self.worlds.get(id)
     }
 
     /// The hosted world `id`, to change.
     pub fn world_mut(&mut self, id: WorldId) -> Result<&mut World, Error> {
-        self.index_of(id).map(|index| &mut self.worlds[index])
+        self.worlds.get_mut(id)
     }
 
     /// Every hosted world, in the order they were added.
@@ -161,9 +166,12 @@ impl Runtime {
     pub fn edit_schedule<T>(&mut self, edit: impl FnOnce(&mut Schedule) -> Result<T, Error>) -> Result<T, Error> {
         self.expect_open("edit the schedule")?;
         let result = edit(&mut self.schedule);
-        self.awaken();
+        if self.life == Life::Started && !self.schedule.is_ticking() {
+            self.schedule.set_up_added(self.worlds.as_mut_slice());
+        }
         let value = result?;
-        self.schedule.failures.report().map(|()| value)
+        self.schedule.report_failures()?;
+        Ok(value)
     }
 
     /// As [`Schedule::add`]. Once the runtime has started, a system that needs what nobody provided is refused.
@@ -172,21 +180,12 @@ impl Runtime {
         let has_started = self.life == Life::Started;
         self.edit_schedule(|schedule| {
             let id = schedule.add(system)?;
-            let checked = if has_started { schedule.check_all_provided(id) } else { Ok(()) };
-            checked.map(|()| id).inspect_err(|_| schedule.remove_now(id))
+            if has_started && let Err(error) = schedule.check_all_provided(id) {
+                schedule.remove_now(id);
+                return Err(error);
+            }
+            Ok(id)
         })
-    }
-
-    fn settle(&mut self) -> Result<(), Error> {
-        self.awaken();
-        self.schedule.failures.report()
-    }
-
-    /// Awakens what is new, unless it must wait for startup or for the next tick.
-    fn awaken(&mut self) {
-        if self.life == Life::Started && !self.schedule.is_ticking() {
-            self.schedule.awaken(&mut self.worlds);
-        }
     }
 }
 
@@ -194,7 +193,7 @@ impl std::fmt::Debug for Runtime {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Runtime")
             .field("schedule", &self.schedule)
-            .field("worlds", &self.worlds)
+            .field("worlds", &Vec::from_iter(self.worlds.iter()))
             .finish_non_exhaustive()
     }
 }

@@ -57,7 +57,6 @@ impl Runtime {
 
     fn started(&mut self, id: WorldId, action: &'static str) -> Result<(&mut Schedule, &mut World), Error> {
         self.expect(Life::Started, action)?;
-        let index = self.index_of(id)?;
-        Ok((&mut self.schedule, &mut self.worlds[index]))
+        Ok((&mut self.schedule, self.worlds.get_mut(id)?))
     }
 }

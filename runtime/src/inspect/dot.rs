@@ -1,11 +1,11 @@
 //! The dependency graph in Graphviz's DOT language.
 
 use super::report::TickReport;
-use super::tasks::{TaskGraph, TaskId, Wait};
 use super::text::millis;
 use crate::base::{Error, printable};
 use crate::schedule::Schedule;
-use crate::schedule::program::{Program, Tiling};
+use crate::schedule::program::Program;
+use crate::schedule::program::{TaskGraph, TaskId, Wait};
 use crate::schedule::tick::observer::Activity;
 use crate::schedule::tree::Tree;
 use crate::system::SystemId;
@@ -33,7 +33,7 @@ impl Schedule {
     /// # Ok::<(), heddle_ecs::Error>(())
     /// ```
     pub fn to_dot(&self) -> Result<String, Error> {
-        let (tree, graph) = (&self.tree, TaskGraph::new(&self.tree, &Program::new(&self.tree, Tiling::Off)?));
+        let (tree, graph) = (self.tree(), TaskGraph::new(self.tree(), &Program::untiled(self.tree())?));
         let report = self.tick_report().filter(|_| self.inspection().is_some_and(|it| it.profiler.is_current(tree)));
         let path = report.iter().flat_map(TickReport::critical_path).map(|step| step.task).collect();
         let mut by_group = FxHashMap::<_, Vec<_>>::default();
@@ -42,7 +42,7 @@ impl Schedule {
                 Some(Activity::Replay(group)) => Some(group),
                 activity => activity.and_then(|activity| tree[activity.node()].parent),
             };
-            by_group.entry(group.unwrap_or(tree.root)).or_default().push(id);
+            by_group.entry(group.unwrap_or(tree.root())).or_default().push(id);
         }
         Ok(Dot { tree, graph, report, path, by_group }.to_string())
     }
@@ -68,7 +68,7 @@ impl fmt::Display for Dot<'_> {
         writeln!(f, r#"  graph [fontname="sans-serif", labeljust=l, style=rounded, color=gray60];"#)?;
         writeln!(f, r#"  node [fontname="sans-serif", shape=box, style=rounded];"#)?;
         writeln!(f, r#"  edge [fontname="sans-serif", fontsize=11, color=gray40];"#)?;
-        self.group(f, self.tree.root, "  ", &mut 0)?;
+        self.group(f, self.tree.root(), "  ", &mut 0)?;
         let mut unawaited = Vec::new();
         for stage in self.graph.stages() {
             let before = std::mem::take(&mut unawaited);

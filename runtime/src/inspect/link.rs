@@ -67,12 +67,9 @@ impl Link {
     pub(crate) fn apply_switches(&self, tree: &mut Tree) {
         if self.has_switches.swap(false, Acquire) {
             self.switches.retain(|&id, &mut enabled| {
-                if tree.get(id).is_ok() {
-                    tree[id].enabled = enabled;
-                }
+                _ = tree.set_enabled(id, enabled);
                 false
             });
-            tree.touch_switches();
         }
     }
 

@@ -11,11 +11,9 @@ mod profile;
 mod profiler;
 mod report;
 mod sink;
-mod tasks;
 mod text;
 
 pub use profile::{Profile, ProfileRow};
 pub use report::{PathStep, SerialPart, TickReport};
-pub use tasks::Wait;
 #[cfg(feature = "monitor")]
-use {link::Frame, link::Link, report::CORES, tasks::TaskId};
+use {link::Frame, link::Link, report::CORES};

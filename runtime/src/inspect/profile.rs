@@ -28,8 +28,8 @@ impl Schedule {
     /// The figures of every system and group, up to the end of the latest profiled tick.
     pub fn profile(&self) -> Profile {
         match self.inspection() {
-            Some(inspection) => inspection.profiler.profile(&self.tree),
-            None => Profiler::default().profile(&self.tree),
+            Some(inspection) => inspection.profiler.profile(self.tree()),
+            None => Profiler::default().profile(self.tree()),
         }
     }
 }
@@ -100,7 +100,7 @@ impl Figures {
 
 impl Profile {
     pub(super) fn new(tree: &Tree, worlds: usize, figures: &FxHashMap<SystemId, Figures>, counts_bytes: bool) -> Self {
-        let rows = tree.walk(tree.root).map(|id| {
+        let rows = tree.walk(tree.root()).map(|id| {
             let node = &tree[id];
             ProfileRow {
                 id,

@@ -2,12 +2,12 @@
 
 use super::profile::{Figures, Profile};
 use super::report::{JobCost, TickCost, TickReport};
-use super::tasks::TaskGraph;
 use crate::parallel::probe::counts_allocations;
 use crate::schedule::program::Program;
+use crate::schedule::program::TaskGraph;
 use crate::schedule::tick::observer::Activity;
 use crate::schedule::tick::observer::{Sample, TickEvent, TickRecord};
-use crate::schedule::tree::{Kind, Tree};
+use crate::schedule::tree::{Revision, Tree};
 use crate::system::SystemId;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -23,7 +23,7 @@ pub(super) struct Profiler {
     figures: FxHashMap<SystemId, Figures>,
     worlds: usize,
     /// With the revision of the tree that it shows.
-    graph: Option<(u64, Arc<TaskGraph>)>,
+    graph: Option<(Revision, Arc<TaskGraph>)>,
     /// The latest ticks of `graph`, oldest first.
     ticks: VecDeque<Arc<TickCost>>,
 }
@@ -57,7 +57,7 @@ impl Profiler {
         let mut inside = Duration::ZERO;
         for (id, mut share) in shares(&events, tree) {
             let mut time = covered(&mut share.busy);
-            if id == tree.root {
+            if id == tree.root() {
                 inside = std::mem::replace(&mut time, wall);
             }
             let entities = share.entities.map(|(_, entities)| entities);
@@ -87,25 +87,25 @@ impl Profiler {
 
     /// Whether the recent ticks are of the tree as it is now.
     pub(super) fn is_current(&self, tree: &Tree) -> bool {
-        self.graph.as_ref().is_some_and(|(revision, _)| *revision == tree.revision)
+        self.graph.as_ref().is_some_and(|(revision, _)| *revision == tree.revision())
     }
 }
 
 /// Gives each activity to its node and to every group above it.
 fn shares(events: &[TickEvent], tree: &Tree) -> FxHashMap<SystemId, Share> {
-    let mut shares = FxHashMap::from_iter([(tree.root, Share::default())]);
+    let mut shares = FxHashMap::from_iter([(tree.root(), Share::default())]);
     let mut rounds = FxHashMap::default();
-    let is_fixed = |id: &SystemId| matches!(&tree[*id].kind, Kind::Group(group) if group.fixed.is_some());
+    let is_fixed = |id: &SystemId| tree[*id].fixed_step().is_some();
     // A node updates once in a round of the nearest group that has rounds, however many worlds there are.
     let round_of = |id, rounds: &FxHashMap<SystemId, Round>| {
-        rounds.get(&tree.lineage(id).find(is_fixed).unwrap_or(tree.root)).copied().unwrap_or(Round(0))
+        rounds.get(&tree.lineage(id).find(is_fixed).unwrap_or(tree.root())).copied().unwrap_or(Round(0))
     };
     for (place, event) in events.iter().enumerate() {
         match event {
             TickEvent::Pass => {}
             &TickEvent::Round(group) => {
                 rounds.insert(group, Round(place));
-                if group == tree.root {
+                if group == tree.root() {
                     shares.entry(group).or_default().count(Round(place));
                 }
             }

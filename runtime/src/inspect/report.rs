@@ -1,12 +1,12 @@
 //! Answers "why is my tick slow?" from the costs of recent ticks.
 
 use super::profiler::KEPT_TICKS;
-use super::tasks::{TaskGraph, TaskId, Wait};
 use super::text::Align::{Left, Right};
 use super::text::{millis, table};
 use crate::base::printable;
 use crate::parallel::probe::JobPart;
 use crate::schedule::Schedule;
+use crate::schedule::program::{TaskGraph, TaskId, Wait};
 use crate::schedule::tick::observer::Activity;
 use heddle_scheduler::{MeasuredJob, makespan};
 use std::cmp::Reverse;

@@ -15,7 +15,6 @@ mod rows;
 mod scatter;
 
 pub use in_turn::InTurn;
-pub(crate) use rows::Walker;
 pub use scatter::{Emitter, Scatter};
 
 use crate::base::short;

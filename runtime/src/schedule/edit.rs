@@ -5,9 +5,9 @@
 
 use super::Schedule;
 use crate::base::{Error, SystemResult};
-use crate::schedule::tick::Phase;
-use crate::schedule::tree::{Kind, Presence};
-use crate::system::{IntoSystem, Label, System, SystemId};
+use crate::schedule::tick::TickPhase;
+use crate::schedule::tree::Presence;
+use crate::system::{IntoSystem, System, SystemId};
 use crate::world::World;
 use crate::world::commands::{CommandBuffer, Commands};
 use heddle_storage::Mask;
@@ -42,7 +42,7 @@ impl CommandBuffer {
 impl Schedule {
     /// The group that holds everything else. Its commands are applied at the end of each run.
     pub fn root(&self) -> SystemId {
-        self.tree.root
+        self.tree.root()
     }
 
     /// Adds a system or group as the root's last member.
@@ -60,9 +60,9 @@ impl Schedule {
     /// As [`add`](Self::add), at the place `index` of `group`.
     pub fn insert<M>(&mut self, group: SystemId, index: usize, system: impl IntoSystem<M>) -> Result<SystemId, Error> {
         let presence = match self.phase {
-            Phase::Between => Presence::Asleep,
-            Phase::Ticking => Presence::Arriving,
-            Phase::ShutDown => {
+            TickPhase::Between => Presence::Asleep,
+            TickPhase::Ticking => Presence::Arriving,
+            TickPhase::ShutDown => {
                 return Err(Error::Lifecycle { action: "add a system", reason: "the runtime has been shut down" });
             }
         };
@@ -76,17 +76,7 @@ impl Schedule {
 
     /// Has `then` run after `first`, as if it had been added with `.after(first)`. Both must be in one group.
     pub fn order(&mut self, first: SystemId, then: SystemId) -> Result<(), Error> {
-        let (group, node) = (self.tree.get(first)?.parent, self.tree.get(then)?);
-        let Some(group) = group.filter(|&group| node.parent == Some(group)) else {
-            return Err(Error::WrongNode {
-                node: node.name.clone(),
-                reason: "can be ordered only against members of its own group",
-            });
-        };
-        self.tree[then].after.push(Label::Id(first));
-        self.tree.named_by_after.insert(Label::Id(first));
-        self.tree.revision += 1;
-        self.tree.serial_order(group).map(drop).inspect_err(|_| _ = self.tree[then].after.pop())
+        self.tree.order(first, then)
     }
 
     /// Removes a system, or a group with all below it, running their destroy hooks in tree order.
@@ -97,29 +87,34 @@ impl Schedule {
                 reason: "is the root, which cannot be removed",
             });
         }
-        if self.phase == Phase::Ticking {
-            self.leaving.push(id);
+        if self.phase == TickPhase::Ticking {
+            self.log.remove_at_end(id);
             return Ok(());
         }
         self.remove_now(id);
-        self.failures.report()
+        self.report_failures()
     }
 
     pub(crate) fn remove_now(&mut self, id: SystemId) {
-        if self.tree.get(id).is_ok() {
-            self.destroy_systems(id);
-            self.tree.remove(id);
+        if self.tree.get(id).is_err() {
+            return;
         }
+        self.destroy_systems(id);
+        for below in self.tree.walk(id) {
+            self.worlds.forget_node(below, &self.tree);
+        }
+        self.tree.remove(id);
     }
 
     /// Runs the destroy hook of each system at or below `id` that has awakened.
-    pub(crate) fn destroy_systems(&mut self, id: SystemId) {
+    pub(super) fn destroy_systems(&mut self, id: SystemId) {
         for id in self.tree.walk(id).collect::<Vec<_>>() {
-            let was_awake = std::mem::replace(&mut self.tree[id].presence, Presence::Dormant) == Presence::Awake;
-            let unit = self.tree[id].system().filter(|_| was_awake).map(|unit| unit.of_mut(&mut self.tree.units));
-            if let Some(unit) = unit {
-                self.failures.guard(&unit.name, || {
-                    unit.body.instance_mut().into_iter().for_each(|system| system.destroy());
+            let was_awake = self.tree[id].presence == Presence::Awake;
+            self.tree.set_presence(id, Presence::Dormant);
+            if was_awake && self.tree.instance(id).is_some() {
+                let name = self.tree[id].name.clone();
+                self.log.failures.guard(&name, || {
+                    self.tree.instance_mut(id).expect("it is a struct system").destroy();
                     Ok(())
                 });
             }
@@ -128,9 +123,7 @@ impl Schedule {
 
     /// Enables or disables a system, or a group with all below it. A disabled system keeps its place and state.
     pub fn set_enabled(&mut self, id: SystemId, enabled: bool) -> Result<(), Error> {
-        self.tree.get_mut(id)?.enabled = enabled;
-        self.tree.touch_switches();
-        Ok(())
+        self.tree.set_enabled(id, enabled)
     }
 
     /// Whether `id` is in the tree and is itself enabled, whatever its groups are.
@@ -140,9 +133,7 @@ impl Schedule {
 
     /// Changes the [mask](IntoSystem::mask) of a system or group.
     pub fn set_mask(&mut self, id: SystemId, mask: Mask) -> Result<(), Error> {
-        self.tree.get_mut(id)?.mask = mask;
-        self.tree.touch_switches();
-        Ok(())
+        self.tree.set_mask(id, mask)
     }
 
     /// The name of a system or group.
@@ -155,12 +146,11 @@ impl Schedule {
         Ok(self.tree.get(group)?.members())
     }
 
-    /// How much of a step, from 0 up to 1, a [fixed-step group](crate::Group::fixed_step) has left over.
+    /// How much of a step, from 0 up to 1, a [fixed-step group](crate::Group::fixed_step) has left over, on the
+    /// world that was ticked or restored last.
     pub fn leftover(&self, group: SystemId) -> Result<f32, Error> {
-        match &self.tree.get(group)?.kind {
-            Kind::Group(super::tree::GroupNode { fixed: Some(fixed), .. }) => Ok(fixed.leftover()),
-            _ => Err(Error::WrongNode { node: self.tree[group].name.clone(), reason: "is not a fixed-step group" }),
-        }
+        let fixed = self.tree.fixed_step(group)?;
+        Ok(fixed.leftover(fixed.latest()))
     }
 
     fn visible(&self) -> impl Iterator<Item = SystemId> {

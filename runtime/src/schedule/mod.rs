@@ -1,20 +1,26 @@
 //! A tree of systems, and the ticks that run it.
+//!
+//! The [`tree`] is what the user arranged. It is flattened into a [`program`] of steps, which each [`tick`] runs on its
+//! [`worlds`].
 
 mod edit;
+mod hosting;
 pub(crate) mod program;
+mod rewind;
 pub(crate) mod tick;
 pub(crate) mod tree;
+pub(crate) mod worlds;
 
-use crate::base::{Error, Failures};
+pub(crate) use rewind::NodeProgress;
+
+use crate::base::Error;
 use crate::parallel::{Dispatch, Parallel};
-use crate::schedule::program::{Program, Tiling};
-use crate::schedule::tick::{Attachment, Latched, Phase, Selection};
-use crate::schedule::tree::Tree;
-use crate::system::SystemId;
-use crate::system::param::Time;
-use crate::world::{Clock, ScheduleEdit};
-use heddle_storage::{Mask, Singletons};
+use heddle_storage::Singletons;
+use program::{Program, Tiling};
 use tick::observer::Observer;
+use tick::{TickClock, TickLog, TickPhase};
+use tree::Tree;
+use worlds::KnownWorlds;
 
 /// A tree of systems, and the threads that run them.
 ///
@@ -35,39 +41,17 @@ use tick::observer::Observer;
 /// # Ok::<(), heddle_ecs::Error>(())
 /// ```
 pub struct Schedule {
-    pub(crate) tree: Tree,
+    tree: Tree,
+    program: Program,
+    worlds: KnownWorlds,
     parallel: Parallel,
     tiling: Tiling,
-    program: Program,
-    /// The tree's revision and the tiling that `program` was built for.
-    built_for: Option<(u64, Tiling)>,
-    /// By slot.
-    attachments: Vec<Attachment>,
-    /// An awake or add-world hook may be due.
-    has_sleepers: bool,
     /// The managers and provided values of the runtime that owns this schedule.
-    pub(crate) host: Singletons,
-    pub(crate) observer: Observer,
-    is_observed: bool,
-    phase: Phase,
-    /// What the nodes' `active` flags were last worked out for.
-    selected: Option<Selection>,
-    /// The time of the current run. Each world has its own tick number, and its own elapsed time outside fixed steps.
-    time: Time,
-    in_fixed_step: bool,
-    /// Stands in for a world's when there is none.
-    clock: Clock,
-    /// Counts the steps that have run.
-    step: u64,
-    /// What `step` was when the current run began.
-    run_start: u64,
-    skipped: usize,
-    pub(crate) failures: Failures,
-    /// Put off until the tick ends.
-    edits: Vec<ScheduleEdit>,
-    leaving: Vec<SystemId>,
-    /// The tree's nodes and switches as they were when the tick began, in tree order.
-    latched: Vec<Latched>,
+    host: Singletons,
+    observer: Observer,
+    phase: TickPhase,
+    clock: TickClock,
+    log: TickLog,
 }
 
 impl Schedule {
@@ -90,28 +74,20 @@ impl Schedule {
     pub(crate) fn with_parallel(parallel: Parallel) -> Self {
         Self {
             tree: Tree::new(),
+            program: Program::default(),
+            worlds: KnownWorlds::new(),
             parallel,
             tiling: Tiling::default(),
-            program: Program::default(),
-            built_for: None,
-            attachments: vec![Attachment::vacant()],
-            has_sleepers: true,
             host: Singletons::default(),
             observer: Observer::default(),
-            is_observed: false,
-            phase: Phase::Between,
-            selected: None,
-            time: Time { delta: 0.0, leftover: 0.0, elapsed: 0.0, tick: 0, mask: Mask::ALL },
-            in_fixed_step: false,
-            clock: Clock::default(),
-            step: 0,
-            run_start: 0,
-            skipped: 0,
-            failures: Failures::default(),
-            edits: Vec::new(),
-            leaving: Vec::new(),
-            latched: Vec::new(),
+            phase: TickPhase::Between,
+            clock: TickClock::new(),
+            log: TickLog::default(),
         }
+    }
+
+    pub(crate) fn tree(&self) -> &Tree {
+        &self.tree
     }
 
     pub(crate) fn observer(&self) -> &Observer {
@@ -120,6 +96,11 @@ impl Schedule {
 
     pub(crate) fn observer_mut(&mut self) -> &mut Observer {
         &mut self.observer
+    }
+
+    /// Takes the failures that have gathered since the last report.
+    pub(crate) fn report_failures(&mut self) -> Result<(), Error> {
+        self.log.failures.report()
     }
 
     /// The schedule's threads, for parallel loops outside its systems.
@@ -141,12 +122,6 @@ impl Schedule {
     pub fn set_tiling(&mut self, tiling: Tiling) {
         self.tiling = tiling;
     }
-
-    /// How many commands were skipped in the latest tick, because their entity was gone or never spawned, their
-    /// name was taken, the component to edit was absent, or the link would have made a cycle.
-    pub fn skipped_commands(&self) -> usize {
-        self.skipped
-    }
 }
 
 impl Default for Schedule {
@@ -157,13 +132,13 @@ impl Default for Schedule {
 
 impl Drop for Schedule {
     fn drop(&mut self) {
-        self.destroy_systems(self.tree.root);
+        self.destroy_systems(self.tree.root());
     }
 }
 
 impl std::fmt::Debug for Schedule {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let names: Vec<_> = self.tree.walk(self.tree.root).skip(1).map(|id| &self.tree[id].name).collect();
+        let names: Vec<_> = self.tree.walk(self.tree.root()).skip(1).map(|id| &self.tree[id].name).collect();
         f.debug_struct("Schedule")
             .field("threads", &self.parallel.threads())
             .field("tree", &names)

@@ -4,7 +4,7 @@ use super::registry::Kind;
 use super::{Difference, Registry, Snapshot, StateError};
 use crate::parallel::{Dispatch, Parallel};
 use crate::schedule::Schedule;
-use crate::system::{Key, SystemId};
+use crate::system::{AccessKey, SystemId};
 use crate::world::World;
 use heddle_scheduler::Mode;
 
@@ -87,7 +87,7 @@ impl Run {
     /// Goes back a tick, and lists the systems that may run in it.
     fn rewind(&mut self, registry: &Registry) -> Result<Vec<SystemId>, StateError> {
         self.schedule.restore(&mut self.world, registry, &self.before)?;
-        Ok(self.schedule.tree.serial_systems(self.schedule.root())?)
+        Ok(self.schedule.tree().serial_systems(self.schedule.root())?)
     }
 }
 
@@ -134,15 +134,17 @@ impl Lockstep<'_> {
     }
 
     fn writes(&self, id: SystemId, name: &str) -> bool {
-        let tree = &self.runs[0].schedule.tree;
+        let tree = self.runs[0].schedule.tree();
         let Some(unit) = tree.get(id).ok().and_then(|node| node.system()) else { return false };
-        unit.of(&tree.units).needs.access.claims().iter().filter(|claim| claim.mode == Mode::Write).any(|claim| {
-            let key = match claim.key {
-                Key::Component(ty) => (Kind::Component, ty.id()),
-                Key::Singleton(ty) => (Kind::Singleton, ty.id),
-                _ => return false,
-            };
-            self.registry.entries.get(&key).is_some_and(|entry| entry.name == name)
-        })
+        tree.runnables()[unit].access().claims().claims().iter().filter(|claim| claim.mode == Mode::Write).any(
+            |claim| {
+                let key = match claim.key {
+                    AccessKey::Component(ty) => (Kind::Component, ty.id()),
+                    AccessKey::Singleton(ty) => (Kind::Singleton, ty.id),
+                    _ => return false,
+                };
+                self.registry.entries.get(&key).is_some_and(|entry| entry.name == name)
+            },
+        )
     }
 }

@@ -74,7 +74,7 @@ impl CollectorRecords {
             }
         }
         let Some(seating) = seating.filter(|_| !self.0.is_empty()) else { return };
-        for (address, collector) in seating.seats(|binding| &binding.collectors) {
+        for (address, collector) in seating.seats(|binding| binding.collectors()) {
             let serial = world.collectors[collector.index].serial();
             if let Ok(index) = self.0.binary_search_by_key(&serial, |record| record.origin.1) {
                 self.0[index].owner = CollectorOwner::System(address);

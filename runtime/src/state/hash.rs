@@ -85,8 +85,9 @@ impl Schedule {
         let hasher = &mut StateHasher::new();
         hasher.write(&world.state_hash(registry)?);
 
-        let (mut systems, mut logs, slot) = (Systems::default(), Logs::default(), self.slot_of(world));
-        systems.capture(&self.tree, slot, registry, Purpose::Hash)?;
+        let mut systems = Systems::default();
+        let mut logs = Logs::default();
+        systems.capture(self, Some(world), registry, Purpose::Hash)?;
         for record in systems.0.iter().filter(|record| record.is_notable()) {
             hasher.write(&(&record.name, record.enabled, record.mask, record.fixed));
             if let Some(fields) = record.fields.as_ref().map(|fields| fields.as_slice()) {
@@ -94,7 +95,7 @@ impl Schedule {
             }
         }
         let matched = &systems.as_captured();
-        logs.capture(world, slot.map(|slot| Seating { matched, tree: &self.tree, slot }), registry, Purpose::Hash)?;
+        logs.capture(world, Seating::of(matched, self, world), registry, Purpose::Hash)?;
         let events = logs.unread().filter(|log| log.key.0 == Kind::Event);
         let mut events: Vec<_> = events.map(|log| (&registry.entries[&log.key], &log.items)).collect();
         events.sort_by_key(|(entry, _)| &entry.name);

@@ -55,7 +55,7 @@ impl Logs {
         }
         let Some(seating) = seating else { return Ok(()) };
         for (key, name, log) in logs(world) {
-            let lags = seating.seats(|binding| &binding.positions).filter_map(|(seat, at)| Some((seat, log.lag(at)?)));
+            let lags = seating.seats(|binding| binding.positions()).filter_map(|(seat, at)| Some((seat, log.lag(at)?)));
             let mut behind = lags.filter(|&(_, lag)| lag > 0).peekable();
             if behind.peek().is_none() {
                 continue;
@@ -92,7 +92,7 @@ impl Logs {
             panic.guard(|| {
                 let end = log.fill(&record.items, record.recent, record.longest_lag());
                 for &(seat, lag) in &record.readers {
-                    let reader = seating.binding(seat).and_then(|binding| binding.positions.get(seat.index));
+                    let reader = seating.binding(seat).and_then(|binding| binding.positions().get(seat.index));
                     reader.filter(|reader| log.lag(reader).is_some()).inspect(|reader| reader.set(end - lag));
                 }
             });

@@ -8,7 +8,7 @@ use super::systems::{Matched, Seating, SystemRecord, Systems, has_setup_hook};
 use super::{Registry, StateError};
 use crate::base::FirstPanic;
 use crate::schedule::Schedule;
-use crate::schedule::tick::Phase;
+use crate::schedule::tick::TickPhase;
 use crate::world::{Clock, World, WorldId};
 use heddle_storage::snapshot::{Image, Values};
 use parking_lot::Mutex;
@@ -92,12 +92,11 @@ impl Records {
         self.capture_singletons(world, registry)?;
         self.side.capture(world);
         self.systems.0.clear();
-        let slot = schedule.and_then(|schedule| schedule.slot_of(world));
         if let Some(schedule) = schedule {
-            self.systems.capture(&schedule.tree, slot, registry, purpose)?;
+            self.systems.capture(schedule, Some(world), registry, purpose)?;
         }
         let matched = &self.systems.as_captured();
-        let seating = schedule.zip(slot).map(|(schedule, slot)| Seating { matched, tree: &schedule.tree, slot });
+        let seating = schedule.and_then(|schedule| Seating::of(matched, schedule, world));
         self.collectors.capture(world, seating);
         self.logs.capture(world, seating, registry, purpose)
     }
@@ -133,7 +132,7 @@ impl Snapshot {
 
     fn capture(&mut self, world: &World, schedule: Option<&Schedule>, registry: &Registry) -> Result<(), StateError> {
         self.is_whole = false;
-        schedule.map_or(Ok(()), |schedule| schedule.expect(Phase::Between, "take a snapshot"))?;
+        schedule.map_or(Ok(()), |schedule| schedule.expect(TickPhase::Between, "take a snapshot"))?;
         let mut columns = world.store.filled_tables().chain(world.store.filled_sets()).flat_map(|rows| rows.columns());
         columns.try_for_each(|column| registry.find_component(column.ty(), Purpose::Copy).map(drop))?;
         self.records.capture(world, schedule, registry, Purpose::Copy)?;
@@ -155,11 +154,11 @@ impl Snapshot {
         let (records, mut panic) = (&self.records, FirstPanic::default());
         let (omits, is_same_world) = (|key| registry.omits(key, records.purpose), records.world == Some(world.id()));
         // PerWorldState comes first, since it opens the logs and starts the marks that are to be restored.
-        let slot = schedule.as_mut().map(|(schedule, matched)| {
-            matched.restore_settings(&mut schedule.tree, &mut panic);
-            matched.restore_bindings(schedule, world)
-        });
-        let seating = schedule.as_ref().zip(slot).map(|((s, matched), slot)| Seating { matched, tree: &s.tree, slot });
+        if let Some((schedule, matched)) = &mut schedule {
+            matched.restore_settings(schedule, Some(world), &mut panic);
+            matched.restore_bindings(schedule, world);
+        }
+        let seating = schedule.as_ref().and_then(|(schedule, matched)| Seating::of(matched, schedule, world));
 
         // In another world, equal handles say nothing of whose a left-out value is.
         if world.store.restore(&self.image, |ty| is_same_world && omits((Kind::Component, ty.id()))) {
@@ -233,19 +232,18 @@ impl Schedule {
     /// # Panics
     /// As [`World::restore`].
     pub fn restore(&mut self, world: &mut World, registry: &Registry, snapshot: &Snapshot) -> Result<(), StateError> {
-        self.expect(Phase::Between, "restore a snapshot")?;
+        self.expect(TickPhase::Between, "restore a snapshot")?;
         snapshot.check(world, registry)?;
-        let matched = snapshot.records.systems.match_to(&self.tree, SystemRecord::is_notable)?;
+        let matched = snapshot.records.systems.match_to(self.tree(), SystemRecord::is_notable)?;
         self.build()?;
-        let slot = self.attach(Some(world));
-        let sleepers = matched.needing_setup(&self.tree, slot);
-        if sleepers.iter().any(|&id| has_setup_hook(&self.tree, id)) {
+        let sleepers = matched.needing_setup(self, world);
+        if sleepers.iter().any(|&id| has_setup_hook(self.tree(), id)) {
             // The hooks may need the snapshot's singletons.
             snapshot.apply(world, Some((self, &matched)), registry);
         }
-        sleepers.into_iter().for_each(|id| self.awaken_node(id, std::slice::from_mut(world)));
+        self.set_up(&sleepers, std::slice::from_mut(world));
         snapshot.apply(world, Some((self, &matched)), registry);
-        Ok(self.failures.report()?)
+        Ok(self.report_failures()?)
     }
 }
 

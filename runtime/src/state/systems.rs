@@ -6,9 +6,10 @@
 use super::registry::{Kind, Purpose};
 use super::{Recycled, Registry, StateError, refill};
 use crate::base::FirstPanic;
-use crate::schedule::Schedule;
-use crate::schedule::tree::{Kind as NodeKind, Presence, Tree};
-use crate::system::{CallPoint, PerWorldState, RunnableId, SystemId, WorldIndex};
+use crate::schedule::tree::{Presence, StepClock, Tree};
+use crate::schedule::worlds::KnownWorld;
+use crate::schedule::{NodeProgress, Schedule};
+use crate::system::{CallPoint, PerWorldState, RunnableId, SystemId};
 use crate::world::World;
 use crate::world::changes::collector::Collector;
 use heddle_storage::snapshot::{AnySlice, Values};
@@ -35,7 +36,7 @@ pub(super) struct SystemRecord {
     pub(super) fields: Option<Values>,
     pub(super) is_awake: bool,
     pub(super) has_met_world: bool,
-    /// For each of its [`units`]; `None` if that is not bound to the world.
+    /// For each of its [`Tree::recorded_runnables`]; `None` if that is not bound to the world.
     pub(super) last_runs: Vec<Option<Stamp>>,
 }
 
@@ -61,24 +62,18 @@ pub(super) struct Matched<'s> {
 pub(super) struct Seating<'a> {
     pub(super) matched: &'a Matched<'a>,
     pub(super) tree: &'a Tree,
-    pub(super) slot: WorldIndex,
-}
-
-/// The system first, so that a new run condition does not take its place.
-fn units(tree: &Tree, id: SystemId) -> impl Iterator<Item = RunnableId> {
-    tree[id].system().into_iter().chain(tree[id].conditions.iter().copied())
+    pub(super) known: &'a KnownWorld,
 }
 
 fn instance(tree: &Tree, id: SystemId) -> Option<&dyn Any> {
     Some(tree.instance(id)?)
 }
 
-fn fixed_clock(tree: &Tree, id: SystemId) -> Option<(f64, u64)> {
-    let NodeKind::Group(group) = &tree[id].kind else { return None };
-    group.fixed.map(|fixed| (fixed.remainder, fixed.steps_taken))
-}
-
 impl SystemRecord {
+    fn progress(&self) -> NodeProgress<'_> {
+        NodeProgress { is_awake: self.is_awake, has_met_world: self.has_met_world, last_runs: &self.last_runs }
+    }
+
     /// Whether it holds more than a place in the world's history.
     pub(super) fn is_notable(&self) -> bool {
         !self.enabled || self.mask != Mask::ALL || self.fixed.is_some() || self.fields.is_some()
@@ -86,24 +81,26 @@ impl SystemRecord {
 }
 
 impl Systems {
-    /// Records the tree, and its bindings in `slot` if it has met the world.
+    /// Records the tree, and how far its systems have got on `world`.
     pub(super) fn capture(
         &mut self,
-        tree: &Tree,
-        slot: Option<WorldIndex>,
+        schedule: &Schedule,
+        world: Option<&World>,
         registry: &Registry,
         purpose: Purpose,
     ) -> Result<(), StateError> {
+        let tree = schedule.tree();
+        let known = world.and_then(|world| schedule.known_world(world));
         self.0.clear();
-        tree.visit(tree.root, 0, &mut |id, depth| {
+        tree.visit(tree.root(), 0, &mut |id, depth| {
             let (node, record) = (&tree[id], self.0.reuse());
             (record.id, record.depth, record.enabled, record.mask) = (Some(id), depth, node.enabled, node.mask);
             record.name.clone_from(&node.name);
-            record.fixed = fixed_clock(tree, id);
+            record.fixed = schedule.step_clock(id, world).map(|clock| (clock.remainder, clock.steps_taken));
             record.is_awake = node.presence == Presence::Awake;
-            record.has_met_world = slot.is_some_and(|slot| node.set_up_for.contains(&slot));
-            let last_run = |unit: RunnableId| Some(unit.of(&tree.units).bindings.get(slot?)?.last_run);
-            refill(&mut record.last_runs, units(tree, id).map(last_run));
+            record.has_met_world = known.is_some_and(|known| known.has_set_up(id));
+            let last_run = |unit: RunnableId| Some(known?.state(unit)?.last_run());
+            refill(&mut record.last_runs, tree.recorded_runnables(id).map(last_run));
 
             let old = record.fields.take();
             let Some(fields) = instance(tree, id).map(AnySlice::one) else { return Ok(()) };
@@ -131,14 +128,14 @@ impl Systems {
         tree: &Tree,
         must_match: fn(&SystemRecord) -> bool,
     ) -> Result<Matched<'_>, StateError> {
-        if self.0.first().is_none_or(|root| root.id == Some(tree.root)) {
+        if self.0.first().is_none_or(|root| root.id == Some(tree.root())) {
             return Ok(self.as_captured());
         }
         let mut namesakes: HashMap<_, VecDeque<_>> = HashMap::new();
-        for id in tree.walk(tree.root).skip(1) {
+        for id in tree.walk(tree.root()).skip(1) {
             namesakes.entry((tree[id].parent, tree[id].name.as_str())).or_default().push_back(id);
         }
-        let (mut ids, mut groups) = (vec![Some(tree.root)], vec![Some(tree.root)]);
+        let (mut ids, mut groups) = (vec![Some(tree.root())], vec![Some(tree.root())]);
         for record in &self.0[1..] {
             groups.truncate(record.depth);
             let group = groups.last().copied().flatten();
@@ -153,7 +150,7 @@ impl Systems {
             groups.push(id);
         }
         for (record, id) in self.0.iter().zip(&ids).filter_map(|(record, &id)| Some((record, id?))) {
-            if record.fixed.is_some() && fixed_clock(tree, id).is_none() {
+            if record.fixed.is_some() && tree[id].fixed_step().is_none() {
                 return Err(StateError::UnknownSystem { system: record.name.clone() });
             }
         }
@@ -171,76 +168,46 @@ impl Matched<'_> {
         self.systems.0.iter().enumerate().filter_map(|(index, record)| Some((record, self.id(tree, index)?)))
     }
 
-    /// Gives the systems their switches, clocks and fields.
-    pub(super) fn restore_settings(&self, tree: &mut Tree, panic: &mut FirstPanic) {
+    /// Gives the systems their switches and fields, and their clocks on `world`. With no world, that is on every world.
+    pub(super) fn restore_settings(&self, schedule: &mut Schedule, world: Option<&World>, panic: &mut FirstPanic) {
         for (index, record) in self.systems.0.iter().enumerate() {
-            let Some(id) = self.id(tree, index) else { continue };
-            (tree[id].enabled, tree[id].mask) = (record.enabled, record.mask);
-            if let NodeKind::Group(group) = &mut tree[id].kind
-                && let Some(fixed) = &mut group.fixed
-            {
-                (fixed.remainder, fixed.steps_taken) = record.fixed.unwrap_or_default();
-            }
-            if let (Some(fields), Some(system)) = (&record.fields, tree.instance_mut(id)) {
+            let Some(id) = self.id(schedule.tree(), index) else { continue };
+            schedule.set_enabled(id, record.enabled).expect("the system was matched");
+            schedule.set_mask(id, record.mask).expect("the system was matched");
+            let (remainder, steps_taken) = record.fixed.unwrap_or_default();
+            schedule.set_step_clock(id, world, StepClock { remainder, steps_taken });
+            if let (Some(fields), Some(system)) = (&record.fields, schedule.instance_mut(id)) {
                 panic.guard(|| fields.clone_first_onto(system));
             }
         }
-        tree.touch_switches();
     }
 
     /// The systems that had met the world when they were recorded, and now have yet to.
-    pub(super) fn needing_setup(&self, tree: &Tree, slot: WorldIndex) -> Vec<SystemId> {
-        let is_late = |&(record, id): &(&SystemRecord, _)| record.has_met_world && !tree[id].set_up_for.contains(&slot);
-        self.pairs(tree).filter(is_late).map(|(_, id)| id).collect()
+    pub(super) fn needing_setup(&self, schedule: &Schedule, world: &World) -> Vec<SystemId> {
+        let known = schedule.known_world(world);
+        let is_late =
+            |&(record, id): &(&SystemRecord, _)| record.has_met_world && !known.is_some_and(|it| it.has_set_up(id));
+        self.pairs(schedule.tree()).filter(is_late).map(|(_, id)| id).collect()
     }
 
     /// Binds the systems to `world` as they were bound. Those without a record will meet it anew.
-    pub(super) fn restore_bindings(&self, schedule: &mut Schedule, world: &mut World) -> WorldIndex {
-        let slot = schedule.attach(Some(world));
-        schedule.expire_deferred(slot);
-        let tree = &mut schedule.tree;
+    pub(super) fn restore_bindings(&self, schedule: &mut Schedule, world: &mut World) {
+        schedule.expire_deferred(world);
         for (index, record) in self.systems.0.iter().enumerate() {
-            self.id(tree, index).into_iter().for_each(|id| rewind(tree, id, slot, record));
+            if let Some(id) = self.id(schedule.tree(), index) {
+                schedule.rewind_node(id, world, record.progress());
+            }
         }
-        if self.pairs(tree).count() < tree.nodes.len() {
+        let tree = schedule.tree();
+        if self.pairs(tree).count() < tree.len() {
             let recorded: FxHashSet<_> = self.pairs(tree).map(|(_, id)| id).collect();
             // A snapshot of a world alone does not say that any system had yet to awaken.
-            let has_met_world = self.systems.0.is_empty();
-            let blank = SystemRecord { has_met_world, ..SystemRecord::default() };
-            for id in tree.walk(tree.root).filter(|id| !recorded.contains(id)).collect::<Vec<_>>() {
-                rewind(tree, id, slot, &blank);
+            let blank = NodeProgress { is_awake: false, has_met_world: self.systems.0.is_empty(), last_runs: &[] };
+            for id in tree.walk(tree.root()).filter(|id| !recorded.contains(id)).collect::<Vec<_>>() {
+                schedule.rewind_node(id, world, blank);
             }
         }
-        slot
     }
-}
-
-/// Takes back what the system has done on the world of `slot` since `record`. The world's side of its set-up hooks is
-/// undone too, so those will run again.
-fn rewind(tree: &mut Tree, id: SystemId, slot: WorldIndex, record: &SystemRecord) {
-    let mut is_reshaped = false;
-    for index in 0.. {
-        let Some(unit) = units(tree, id).nth(index) else { break };
-        let unit = unit.of_mut(&mut tree.units);
-        match (unit.bindings.get_mut(slot), record.last_runs.get(index).copied().flatten()) {
-            (Some(binding), Some(last_run)) => binding.last_run = last_run,
-            (Some(_), None) => {
-                unit.unbind(slot);
-                is_reshaped = true;
-            }
-            (None, _) => {}
-        }
-    }
-    let node = &mut tree[id];
-    if !record.has_met_world && node.set_up_for.contains(&slot) {
-        node.set_up_for.retain(|&other| other != slot);
-        if !record.is_awake && node.set_up_for.is_empty() && node.presence == Presence::Awake {
-            node.presence = Presence::Asleep;
-        }
-        is_reshaped = true;
-    }
-    // A new revision has the next tick bind and awaken what is missing.
-    tree.revision += u64::from(is_reshaped);
 }
 
 /// Whether the system has a hook that runs as it meets a world.
@@ -249,9 +216,14 @@ pub(super) fn has_setup_hook(tree: &Tree, id: SystemId) -> bool {
 }
 
 impl<'a> Seating<'a> {
+    /// `None` if the schedule has not met the world.
+    pub(super) fn of(matched: &'a Matched<'a>, schedule: &'a Schedule, world: &World) -> Option<Self> {
+        Some(Self { matched, tree: schedule.tree(), known: schedule.known_world(world)? })
+    }
+
     pub(super) fn binding(self, seat: ReaderAddress) -> Option<&'a PerWorldState> {
-        let unit = units(self.tree, self.matched.id(self.tree, seat.system)?).nth(seat.unit)?;
-        unit.of(&self.tree.units).bindings.get(self.slot)
+        let unit = self.tree.recorded_runnables(self.matched.id(self.tree, seat.system)?).nth(seat.unit)?;
+        self.known.state(unit)
     }
 
     pub(super) fn systems(self) -> &'a Systems {
@@ -260,7 +232,7 @@ impl<'a> Seating<'a> {
 
     /// The collector that takes the record from `address`.
     pub(super) fn collector(self, address: ReaderAddress) -> Option<&'a Collector> {
-        self.binding(address)?.collectors.get(address.index)
+        self.binding(address)?.collectors().get(address.index)
     }
 
     /// Each item that `list` finds in a binding, with its seat.

@@ -1,8 +1,11 @@
 //! What a system's parameters declare, and whether they can be lent together.
+//!
+//! Every borrow that a running system holds rests on this declaration: the graph keeps conflicting systems apart, and
+//! [`DeclaredAccess::check`] refuses a system whose own parameters conflict.
 
 use super::gate::Gate;
 use crate::base::{Error, short};
-use crate::world::changes::collector::CollectorOptions;
+use crate::world::changes::collector::{CollectorOptions, Watched};
 use heddle_scheduler::{Access, Affinity, Mode, Scope};
 use heddle_storage::{ComponentType, Declaration, Filter};
 use std::any::{Any, TypeId, type_name};
@@ -23,7 +26,7 @@ impl TypeKey {
 
 /// Something that systems can conflict over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Key {
+pub(crate) enum AccessKey {
     Component(ComponentType),
     Singleton(TypeKey),
     Manager(TypeKey),
@@ -31,7 +34,7 @@ pub(crate) enum Key {
     Gate(Gate),
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for AccessKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Component(ty) => f.write_str(&short(ty.name())),
@@ -44,115 +47,226 @@ impl fmt::Display for Key {
 /// How much of a world a system uses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum WorldUse {
-    /// None: it runs once, however many worlds there are.
+    /// The system uses no world, so it runs once however many there are.
     #[default]
     Nothing,
-    /// Its seed, or its queue of commands, but no borrow of it.
+    /// It uses a world's seed or records commands for it, but borrows nothing from it.
     Outside,
-    /// What its access says.
+    /// It borrows what it has declared, beside other systems.
     Shared,
-    /// All of it, alone.
+    /// It borrows the whole world, and so runs alone.
     Whole,
+}
+
+/// How a row system's access divides between its own row and everything else.
+#[derive(Clone, Default)]
+pub(crate) struct RowAccess {
+    pub(crate) own_row: Access<AccessKey>,
+    pub(crate) lookups: Access<AccessKey>,
+    /// The types that it takes from every row of its tables, which are worth prefetching.
+    pub(crate) swept: Vec<ComponentType>,
+}
+
+/// Two parameters of one system that cannot be lent together.
+struct OwnConflict {
+    data: String,
+    remedy: &'static str,
 }
 
 /// All that one system declares.
 #[derive(Default)]
 pub struct DeclaredAccess {
-    pub(crate) access: Access<Key>,
-    /// For a row system, the part of `access` that is to its own row.
-    pub(crate) own_row: Access<Key>,
-    /// The types that a row system takes from every row of its tables.
-    pub(crate) swept: Vec<ComponentType>,
-    /// For a row system, the rest.
-    pub(crate) lookups: Access<Key>,
+    claims: Access<AccessKey>,
+    rows: RowAccess,
     /// The types whose marks its collectors read.
-    pub(crate) watched: Vec<ComponentType>,
-    /// It reads the marks of every component type.
-    pub(crate) watches_all: bool,
-    pub(crate) reach: WorldUse,
-    pub(crate) affinity: Affinity,
-    pub(crate) records: bool,
-    pub(crate) draws: bool,
-    pub(crate) provided: Vec<TypeKey>,
-    pub(crate) managers: Vec<TypeKey>,
-    /// Given by the system's settings, then completed by its collector parameters in turn.
-    pub(crate) collectors: Vec<CollectorOptions>,
-    pub(crate) collectors_declared: usize,
-    conflict: Option<(String, &'static str)>,
+    watched: Vec<ComponentType>,
+    watches_every_type: bool,
+    world_use: WorldUse,
+    affinity: Affinity,
+    records_commands: bool,
+    draws_numbers: bool,
+    provided: Vec<TypeKey>,
+    managers: Vec<TypeKey>,
+    /// The system's settings give these, and its collector parameters then complete them in turn.
+    collectors: Vec<CollectorOptions>,
+    collector_params: usize,
+    conflict: Option<OwnConflict>,
 }
 
+/// What parameters call to declare themselves.
 impl DeclaredAccess {
-    pub(crate) fn with_collectors(collectors: Vec<CollectorOptions>) -> Self {
+    pub(super) fn with_collectors(collectors: Vec<CollectorOptions>) -> Self {
         Self { collectors, ..Self::default() }
     }
 
-    pub(crate) fn refuse(&mut self, data: impl fmt::Display, remedy: &'static str) {
-        self.conflict.get_or_insert_with(|| (data.to_string(), remedy));
+    /// Has [`Self::check`] refuse the system for asking for `data` twice, unless it has an earlier reason.
+    pub(super) fn refuse(&mut self, data: impl fmt::Display, remedy: &'static str) {
+        self.conflict.get_or_insert_with(|| OwnConflict { data: data.to_string(), remedy });
     }
 
-    pub(crate) fn reach(&mut self, reach: WorldUse) {
-        if self.reach.min(reach) >= WorldUse::Shared && self.reach.max(reach) == WorldUse::Whole {
+    pub(super) fn use_world(&mut self, world_use: WorldUse) {
+        let both_borrow = self.world_use.min(world_use) >= WorldUse::Shared;
+        self.world_use = self.world_use.max(world_use);
+        if both_borrow && self.world_use == WorldUse::Whole {
             self.refuse("World", "a system with `&mut World` takes its queries and singletons from that world");
         }
-        self.reach = self.reach.max(reach);
     }
 
-    /// Adds the access of one parameter.
-    pub(crate) fn add(&mut self, access: &Access<Key>) {
-        match self.access.conflict(access) {
-            Some(key @ Key::Component(_)) => {
+    /// Adds the claims of one parameter.
+    pub(super) fn add(&mut self, claims: &Access<AccessKey>) {
+        match self.claims.conflict(claims) {
+            Some(key @ AccessKey::Component(_)) => {
                 self.refuse(key, "separate the queries with `With` and `Without`, or take them in an `InTurn`");
             }
             Some(key) => self.refuse(key, "ask for it once"),
             None => {}
         }
-        self.access.merge(access);
+        self.claims.merge(claims);
     }
 
-    pub(crate) fn claim(&mut self, key: Key, mode: Mode) {
-        let mut access = Access::default();
-        access.claim(key, mode);
-        self.add(&access);
+    fn claim(&mut self, key: AccessKey, mode: Mode) {
+        let mut claims = Access::default();
+        claims.claim(key, mode);
+        self.add(&claims);
     }
 
-    /// The access of one query, which is refused if it aliases itself.
-    pub(crate) fn query_access(&mut self, declaration: &Declaration) -> Access<Key> {
-        self.reach(WorldUse::Shared);
+    /// Claims the whole of something that a world holds.
+    pub(super) fn claim_in_world(&mut self, key: AccessKey, mode: Mode) {
+        self.use_world(WorldUse::Shared);
+        self.claim(key, mode);
+    }
+
+    pub(super) fn claim_manager<M: Any>(&mut self, mode: Mode) {
+        self.managers.push(TypeKey::of::<M>());
+        self.claim(AccessKey::Manager(TypeKey::of::<M>()), mode);
+    }
+
+    pub(super) fn need_provided<T: Any>(&mut self) {
+        self.provided.push(TypeKey::of::<T>());
+    }
+
+    pub(super) fn stay_on_owning_thread(&mut self) {
+        self.affinity = Affinity::Owner;
+    }
+
+    pub(super) fn record_commands(&mut self) {
+        self.use_world(WorldUse::Outside);
+        if self.records_commands {
+            self.refuse("Commands", "ask for it once");
+        }
+        self.records_commands = true;
+    }
+
+    pub(super) fn draw_numbers(&mut self) {
+        self.use_world(WorldUse::Outside);
+        if self.draws_numbers {
+            self.refuse("Rng", "both would give the same numbers, so ask for it once");
+        }
+        self.draws_numbers = true;
+    }
+
+    /// The claims of one query, for the caller to [add](Self::add). A query that aliases itself is refused.
+    pub(super) fn query_claims(&mut self, declaration: &Declaration) -> Access<AccessKey> {
+        self.use_world(WorldUse::Shared);
         let Declaration { reads, writes, watches, with, without, .. } = declaration;
-        let uses = |ty: &ComponentType| writes.iter().chain(reads).filter(|&other| other == ty).count();
-        if let Some(&twice) = writes.iter().find(|ty| uses(ty) > 1) {
-            self.refuse(Key::Component(twice), "ask for it once");
+        for &written in writes {
+            if writes.iter().chain(reads).filter(|&&other| other == written).count() > 1 {
+                self.refuse(AccessKey::Component(written), "ask for it once");
+            }
         }
-        let keys = |types: &[ComponentType]| types.iter().copied().map(Key::Component).collect();
+        let keys = |types: &[ComponentType]| types.iter().copied().map(AccessKey::Component).collect();
         let scope = Scope { with: keys(with), without: keys(without) };
-        let mut access = Access::default();
-        let reads = reads.iter().chain(watches).map(|&ty| (ty, Mode::Read));
-        for (ty, mode) in writes.iter().map(|&ty| (ty, Mode::Write)).chain(reads) {
-            access.claim_within(Key::Component(ty), mode, scope.clone());
+        let mut claims = Access::default();
+        for &ty in writes {
+            claims.claim_within(AccessKey::Component(ty), Mode::Write, scope.clone());
         }
-        access
+        for &ty in reads.iter().chain(watches) {
+            claims.claim_within(AccessKey::Component(ty), Mode::Read, scope.clone());
+        }
+        claims
     }
 
-    /// The options of the next collector parameter, narrowed by its own filter.
-    pub(crate) fn next_collector(&mut self, narrow: fn(Filter) -> Filter) -> &CollectorOptions {
-        let index = self.collectors_declared;
-        self.collectors_declared += 1;
-        self.collectors.resize_with(self.collectors.len().max(index + 1), CollectorOptions::default);
-        let options = &mut self.collectors[index];
+    /// Adds a row system's own query. It comes last, since all that was declared before counts as a lookup.
+    pub(super) fn add_own_row(&mut self, declaration: &Declaration, swept: Vec<ComponentType>) {
+        let own_row = self.query_claims(declaration);
+        if let Some(key) = own_row.conflict(&self.claims) {
+            self.refuse(key, "a row system cannot look up what it writes; separate the two with `With` and `Without`, or write another component");
+        }
+        let lookups = self.claims.clone();
+        self.claims.merge(&own_row);
+        self.rows = RowAccess { own_row, lookups, swept };
+    }
+
+    /// Completes the options of the next collector parameter with that parameter's own filter.
+    pub(super) fn add_collector(&mut self, narrow: fn(Filter) -> Filter) {
+        self.use_world(WorldUse::Shared);
+        if self.collector_params == self.collectors.len() {
+            self.collectors.push(CollectorOptions::default());
+        }
+        let options = &mut self.collectors[self.collector_params];
+        self.collector_params += 1;
         options.filter = narrow(std::mem::take(&mut options.filter));
-        options
+        // A collector reads only marks, which are atomic, so the system's own writes are no conflict.
+        match options.watched() {
+            Watched::All => self.watches_every_type = true,
+            Watched::Types(types) => self.watched.extend(types),
+        }
     }
+}
 
+/// What a schedule asks.
+impl DeclaredAccess {
     /// Whether the system can be run at all.
     pub(crate) fn check(&self, system: &str) -> Result<(), Error> {
-        let system = || system.to_owned();
-        if let Some((data, remedy)) = self.conflict.clone() {
-            return Err(Error::AccessConflict { system: system(), data, remedy });
+        if let Some(OwnConflict { data, remedy }) = &self.conflict {
+            return Err(Error::AccessConflict { system: system.to_owned(), data: data.clone(), remedy });
         }
-        if self.collectors.len() > self.collectors_declared {
+        if self.collectors.len() > self.collector_params {
             let reason = "`collecting` is called more often than it has `Collected` parameters";
-            return Err(Error::InvalidSystem { system: system(), reason });
+            return Err(Error::InvalidSystem { system: system.to_owned(), reason });
         }
         Ok(())
+    }
+
+    pub(crate) fn claims(&self) -> &Access<AccessKey> {
+        &self.claims
+    }
+
+    /// Empty unless the system is a row system.
+    pub(crate) fn rows(&self) -> &RowAccess {
+        &self.rows
+    }
+
+    /// The types whose marks its collectors read. `written` is every type that could be marked meanwhile.
+    pub(crate) fn watched<'a>(&'a self, written: &'a [ComponentType]) -> impl Iterator<Item = &'a ComponentType> {
+        self.watched.iter().chain(if self.watches_every_type { written } else { &[] })
+    }
+
+    pub(crate) fn world_use(&self) -> WorldUse {
+        self.world_use
+    }
+
+    pub(crate) fn affinity(&self) -> Affinity {
+        self.affinity
+    }
+
+    pub(super) fn records_commands(&self) -> bool {
+        self.records_commands
+    }
+
+    pub(crate) fn draws_numbers(&self) -> bool {
+        self.draws_numbers
+    }
+
+    pub(crate) fn provided(&self) -> &[TypeKey] {
+        &self.provided
+    }
+
+    pub(crate) fn managers(&self) -> &[TypeKey] {
+        &self.managers
+    }
+
+    pub(super) fn collectors(&self) -> &[CollectorOptions] {
+        &self.collectors
     }
 }

@@ -1,6 +1,6 @@
 //! A system or group with its settings, before it is added to a schedule.
 
-use super::body::Body;
+use super::body::SystemBody;
 use super::function::Condition;
 use super::group::Group;
 use super::id::SystemId;
@@ -12,20 +12,21 @@ use std::marker::PhantomData;
 
 /// The code of a system or run condition.
 pub struct Code {
-    pub(crate) body: Body,
+    pub(crate) body: SystemBody,
     pub(crate) name: String,
     ty: TypeId,
 }
 
 impl Code {
     /// `body`, which the user wrote as a `T`.
-    pub(super) fn of<T: 'static>(body: Body) -> Self {
+    pub(super) fn of<T: 'static>(body: SystemBody) -> Self {
         Self { body, name: short(type_name::<T>()), ty: TypeId::of::<T>() }
     }
 }
 
-pub(crate) enum Source {
-    System(Body),
+/// What a [`SystemConfig`] configures.
+pub(crate) enum SystemOrGroup {
+    System(SystemBody),
     Group(Box<Group>),
 }
 
@@ -41,7 +42,7 @@ pub enum Label {
 /// [`into_system`](IntoSystem::into_system) lets systems of different types share a list.
 #[must_use = "add it to a schedule"]
 pub struct SystemConfig {
-    pub(crate) source: Source,
+    pub(crate) source: SystemOrGroup,
     pub(crate) name: String,
     pub(crate) labels: Vec<Label>,
     pub(crate) before: Vec<Label>,
@@ -52,15 +53,23 @@ pub struct SystemConfig {
 }
 
 impl SystemConfig {
-    pub(crate) fn new(name: String, source: Source) -> Self {
-        let (labels, before, after, conditions, collectors) = Default::default();
-        Self { source, name, labels, before, after, conditions, collectors, mask: Mask::ALL }
+    pub(crate) fn new(name: String, source: SystemOrGroup) -> Self {
+        Self {
+            source,
+            name,
+            labels: Vec::new(),
+            before: Vec::new(),
+            after: Vec::new(),
+            conditions: Vec::new(),
+            collectors: Vec::new(),
+            mask: Mask::ALL,
+        }
     }
 }
 
 impl From<Code> for SystemConfig {
     fn from(code: Code) -> Self {
-        Self { labels: vec![Label::Code(code.ty)], ..Self::new(code.name, Source::System(code.body)) }
+        Self { labels: vec![Label::Code(code.ty)], ..Self::new(code.name, SystemOrGroup::System(code.body)) }
     }
 }
 

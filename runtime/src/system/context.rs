@@ -9,13 +9,22 @@ use std::any::Any;
 
 /// What a hook of a system, group, manager or runtime can reach. Nothing else runs beside a hook.
 pub struct Context<'a> {
-    pub(crate) name: &'a str,
-    pub(crate) worlds: &'a mut [World],
-    pub(crate) host: &'a mut Singletons,
-    pub(crate) time: Time,
+    name: &'a str,
+    worlds: &'a mut [World],
+    host: &'a mut Singletons,
+    time: Time,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub(crate) fn new(name: &'a str, worlds: &'a mut [World], host: &'a mut Singletons, time: Time) -> Self {
+        Self { name, worlds, host, time }
+    }
+
+    /// Lends the managers themselves, for a hook that must take one out while it runs.
+    pub(crate) fn host_mut(&mut self) -> &mut Singletons {
+        self.host
+    }
+
     /// The world being ticked; with several, the first.
     pub fn world(&self) -> Result<&World, Error> {
         self.worlds.first().ok_or(Error::UnknownWorld)

@@ -1,21 +1,22 @@
 //! Functions and closures as systems and as run conditions.
 
-use super::body::{Body, CallPoint, Calls, Outcome};
+use super::body::{CallPoint, Callable, SystemBody, Verdict};
 use super::config::{Code, IntoSystem, SystemConfig};
 use crate::base::SystemResult;
 use crate::system::param::{ReadOnlyParam, SystemParam};
+use std::any::{type_name, type_name_of_val};
 use std::marker::PhantomData;
 
-pub trait Sealed {}
+pub trait SealedOutput {}
 
 /// What a system may return: nothing, or a `Result<(), E>`.
 #[diagnostic::on_unimplemented(message = "a system cannot return `{Self}`: only `()` or a `Result<(), E>`")]
-pub trait SystemOutput: Sealed + 'static {
+pub trait SystemOutput: SealedOutput + 'static {
     #[doc(hidden)]
     fn into_result(self) -> SystemResult;
 }
 
-impl Sealed for () {}
+impl SealedOutput for () {}
 
 impl SystemOutput for () {
     #[inline(always)]
@@ -24,7 +25,7 @@ impl SystemOutput for () {
     }
 }
 
-impl<E> Sealed for Result<(), E> {}
+impl<E> SealedOutput for Result<(), E> {}
 
 impl<E: Into<Box<dyn std::error::Error + Send + Sync>> + 'static> SystemOutput for Result<(), E> {
     #[inline(always)]
@@ -44,7 +45,7 @@ impl<T> Returns for fn() -> T {
 
 type Never = <fn() -> ! as Returns>::Output;
 
-impl Sealed for Never {}
+impl SealedOutput for Never {}
 
 impl SystemOutput for Never {
     fn into_result(self) -> SystemResult {
@@ -87,25 +88,37 @@ macro_rules! param_fn {
 
 heddle_storage::for_tuples!(param_fn);
 
-/// A function, and how its output becomes an [`Outcome`].
-struct Function<Func, M, Judge>(Func, Judge, PhantomData<fn() -> M>);
+/// A function, and how its output becomes an [`Verdict`].
+struct Function<Func, M, Judge> {
+    function: Func,
+    judge: Judge,
+    signature: PhantomData<fn() -> M>,
+}
 
-impl<Func: ParamFn<M>, M: 'static, Judge: Fn(Func::Output) -> Outcome + Send + 'static> Calls
+impl<Func: ParamFn<M>, M: 'static, Judge: Fn(Func::Output) -> Verdict + Send + 'static> Callable
     for Function<Func, M, Judge>
 {
     type Params = Func::Params;
 
     #[inline]
-    fn call(&mut self, _: CallPoint, params: <Self::Params as SystemParam>::Item<'_>) -> Outcome {
-        self.1(self.0.call(params))
+    fn call(&mut self, _: CallPoint, params: <Self::Params as SystemParam>::Item<'_>) -> Verdict {
+        (self.judge)(self.function.call(params))
+    }
+
+    /// Only functions and closures are both callable and without size. A closure may still own a token of no size
+    /// that stands for exclusive access, so the two must be told apart, and only the type's name does that. If the
+    /// compiler ever names closures otherwise, nothing counts as a plain function.
+    fn is_plain_function() -> bool {
+        let names_closure = |name: &str| name.contains("{{closure}}");
+        size_of::<Self>() == 0 && names_closure(type_name_of_val(&|| ())) && !names_closure(type_name::<Func>())
     }
 }
 
 fn code<Func: ParamFn<M>, M: 'static>(
     function: Func,
-    judge: impl Fn(Func::Output) -> Outcome + Send + 'static,
+    judge: impl Fn(Func::Output) -> Verdict + Send + Sync + 'static,
 ) -> Code {
-    Code::of::<Func>(Body::calling(Function(function, judge, PhantomData)))
+    Code::of::<Func>(SystemBody::calling(Function { function, judge, signature: PhantomData }))
 }
 
 /// Tells the implementations of [`IntoSystem`] apart.

@@ -4,9 +4,16 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Holds whether a run condition, and every one around it, was true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Gate(pub(crate) usize);
+pub(crate) struct Gate(usize);
 
-/// The gates on one world. Relaxed order is enough: the graph puts each reader after the writer.
+impl Gate {
+    /// The gate that follows `count` others in its program.
+    pub(crate) fn after(count: usize) -> Self {
+        Self(count)
+    }
+}
+
+/// The gates on one world. Relaxed order is enough, because the graph puts each reader after the writer.
 #[derive(Default)]
 pub(crate) struct Gates(Vec<AtomicBool>);
 
@@ -15,6 +22,7 @@ impl Gates {
         self.0.resize_with(gates, AtomicBool::default);
     }
 
+    /// What stands behind no gate always runs.
     #[inline]
     pub(crate) fn is_open(&self, gate: Option<Gate>) -> bool {
         gate.is_none_or(|gate| self.0[gate.0].load(Relaxed))

@@ -1,6 +1,6 @@
 //! Groups of systems, before they are added to a schedule.
 
-use super::config::{IntoSystem, Source, SystemConfig};
+use super::config::{IntoSystem, SystemConfig, SystemOrGroup};
 use super::context::Context;
 use crate::base::SystemResult;
 
@@ -84,7 +84,7 @@ pub struct IsGroup;
 #[diagnostic::do_not_recommend]
 impl IntoSystem<IsGroup> for Group {
     fn into_system(mut self) -> SystemConfig {
-        SystemConfig::new(std::mem::take(&mut self.name), Source::Group(Box::new(self)))
+        SystemConfig::new(std::mem::take(&mut self.name), SystemOrGroup::Group(Box::new(self)))
     }
 }
 

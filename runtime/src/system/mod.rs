@@ -1,4 +1,8 @@
-//! The ways to write a system, and the values that systems take.
+//! The ways to write a system, what a system declares, and what it is lent while it runs.
+//!
+//! The `unsafe` code here turns the scheduler's guarantees into borrows. It rests on two things:
+//! 1. A system's parameters declare all that they touch, and a system whose own parameters conflict is refused.
+//! 2. A system never runs beside one that it conflicts with, and meanwhile no entity, table or log changes.
 
 mod access;
 #[allow(unsafe_code)]
@@ -10,17 +14,22 @@ mod gate;
 mod group;
 mod id;
 mod manager;
+#[allow(unsafe_code)]
 pub(crate) mod param;
+#[allow(unsafe_code)]
+mod per_world;
 mod row;
 #[allow(unsafe_code)]
 mod run;
 mod runnable;
+#[allow(unsafe_code)]
+mod shared_world;
 mod structs;
 
-pub(crate) use access::{DeclaredAccess, Key, TypeKey, WorldUse};
-pub(crate) use body::{Body, CallPoint, HookPoint, Hooked, RowBody};
+pub(crate) use access::{AccessKey, RowAccess, WorldUse};
+pub(crate) use body::{CallFailure, CallPoint, CodeSharing, HookPoint, Hooked, RowBatch, RowBody, SystemBody};
 pub use config::{Anchor, IntoSystem, SystemConfig};
-pub(crate) use config::{Code, Label, Source};
+pub(crate) use config::{Code, Label, SystemOrGroup};
 pub use context::Context;
 pub use function::{Condition, SystemOutput};
 pub(crate) use gate::{Gate, Gates};
@@ -28,7 +37,8 @@ pub use group::Group;
 pub(crate) use group::GroupHook;
 pub use id::SystemId;
 pub use manager::Manager;
+pub(crate) use per_world::{ParamState, PerWorldState};
 pub use row::{Each, RowFn, each};
-pub(crate) use run::{Pass, Run, Setup, Stage};
-pub(crate) use runnable::{Part, PerWorld, PerWorldState, Runnable, RunnableId, WorldIndex};
+pub(crate) use run::{ReservedStamps, ScheduleTick, StepContext, StepNumber, SystemRun, WorldLoan};
+pub(crate) use runnable::{Participation, Runnable, RunnableId, Runnables};
 pub use structs::{SetupHook, System, SystemHook};

@@ -1,6 +1,6 @@
 //! Row systems: functions that are called once for each matching entity.
 
-use super::body::Body;
+use super::body::SystemBody;
 use super::config::{Code, IntoSystem, SystemConfig};
 use super::function::SystemOutput;
 use crate::base::SystemResult;
@@ -8,7 +8,7 @@ use crate::system::param::RowParam;
 use heddle_storage::{Filter, QueryFilter};
 use std::marker::PhantomData;
 
-pub trait Sealed<M> {}
+pub trait SealedRowFn<M> {}
 
 /// A function that [`each`] accepts: its arguments are all [`RowParam`]s. `M` is its signature.
 #[diagnostic::on_unimplemented(
@@ -17,7 +17,7 @@ pub trait Sealed<M> {}
     note = "it takes at most 12 arguments (tuples nest), returns `()` or a `Result<(), E>`, and what it captures must be `Send`, `Sync` and `'static`",
     note = "rows run on many threads, so it cannot take `ResMut`, `Local` or a mutable `Query`, nor change what it captures; for those, write a system with a `Query` and leave out `each`"
 )]
-pub trait RowFn<M>: Sealed<M> + Send + Sync + 'static {
+pub trait RowFn<M>: SealedRowFn<M> + Send + Sync + 'static {
     #[doc(hidden)]
     type Params: RowParam;
 
@@ -27,7 +27,7 @@ pub trait RowFn<M>: Sealed<M> + Send + Sync + 'static {
 
 macro_rules! row_fn {
     ($($P:ident $p:ident),*) => {
-        impl<Func: Fn($($P),*) -> Output, Output, $($P),*> Sealed<fn($($P),*) -> Output> for Func {}
+        impl<Func: Fn($($P),*) -> Output, Output, $($P),*> SealedRowFn<fn($($P),*) -> Output> for Func {}
 
         // The first bound infers the parameters; the second lets them borrow for any time.
         #[diagnostic::do_not_recommend]
@@ -102,7 +102,7 @@ pub struct IsRows;
 #[diagnostic::do_not_recommend]
 impl<Func: RowFn<M>, M: 'static, F: QueryFilter> IntoSystem<IsRows> for Each<Func, M, F> {
     fn into_system(self) -> SystemConfig {
-        Code::of::<Func>(Body::rows::<Func, M, F>(self.function, self.matching)).into()
+        Code::of::<Func>(SystemBody::rows::<Func, M, F>(self.function, self.matching)).into()
     }
 }
 

@@ -1,65 +1,88 @@
-//! What parameters are made from: once for each world, and then for each run.
+//! What parameters are fetched from while a system runs.
 
-use super::runnable::{PerWorldState, WorldIndex};
+use super::param::{Rng, Time};
+use super::per_world::PerWorldState;
+use super::shared_world::SharedWorld;
 use crate::parallel::Parallel;
-use crate::system::param::Time;
 use crate::world::World;
-use crate::world::changes::collector::CollectorOptions;
 use heddle_storage::{ChangeWindow, Singletons, Stamp};
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-/// What a system's parameters set themselves up with when it first meets a world.
-pub struct Setup<'a> {
-    /// `None` for a system that uses no world.
-    pub(crate) world: Option<&'a mut World>,
-    pub(crate) binding: &'a mut PerWorldState,
-    pub(crate) collectors: &'a [CollectorOptions],
-}
+/// Counts the steps that a schedule has run. All the worlds of one step see the same number.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct StepNumber(u64);
 
-impl Setup<'_> {
-    pub(crate) fn parts(&mut self) -> (&mut World, &mut PerWorldState) {
-        (self.world.as_mut().expect("a parameter that uses the world declares so"), self.binding)
+impl StepNumber {
+    pub(crate) fn next(self) -> Self {
+        Self(self.0 + 1)
     }
 }
 
-/// What is the same for every system while one step of a schedule runs on one world.
-#[derive(Clone, Copy)]
-pub(crate) struct Pass<'a> {
-    /// Where the systems keep their state for this world.
-    pub(crate) slot: WorldIndex,
-    pub(crate) host: &'a Singletons,
-    pub(crate) parallel: &'a Parallel,
-    pub(crate) time: Time,
-    /// Differs between steps, and is the same for all the worlds of one.
-    pub(crate) step: u64,
-    /// The schedule's own count of ticks. Unlike a world's, no restore turns it back.
-    pub(crate) tick: u64,
-    pub(crate) observer: Option<&'a crate::schedule::tick::observer::Observer>,
+/// Counts the ticks of a schedule. Unlike a world's count, no restore turns it back.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct ScheduleTick(u64);
+
+impl ScheduleTick {
+    pub(crate) fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+
+    pub(crate) fn count(self) -> u64 {
+        self.0
+    }
 }
 
-/// A pass, with its world borrowed for all the jobs to share.
-pub(crate) struct Stage<'a> {
-    pub(crate) pass: Pass<'a>,
+/// What is the same for every system and every world while one step of a schedule runs.
+#[derive(Clone, Copy)]
+pub(crate) struct StepContext<'a> {
+    /// The runtime's managers and provided values.
+    pub(crate) host: &'a Singletons,
+    pub(crate) parallel: &'a Parallel,
+    pub(crate) number: StepNumber,
+    pub(crate) tick: ScheduleTick,
+}
+
+/// The stamps that the systems of one step mark their writes with, one each in serial order.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ReservedStamps {
+    first: Stamp,
+}
+
+impl ReservedStamps {
+    #[inline]
+    pub(crate) fn reserve(world: Option<&mut World>, systems: usize) -> Self {
+        let before = world.map_or(Stamp::default(), |world| world.store.advance_stamp(systems as u64 + 1));
+        Self { first: Stamp(before.0 + 1) }
+    }
+}
+
+/// One world, borrowed for the jobs of a step to share.
+pub(crate) struct WorldLoan<'a> {
+    step: StepContext<'a>,
     world: Option<NonNull<World>>,
+    time: Time,
     seed: u64,
-    /// The tick of the first system; each later one has the next.
-    first_tick: Stamp,
+    stamps: ReservedStamps,
     borrow: PhantomData<&'a mut World>,
 }
 
-// SAFETY: `World` is `Sync`, and the pointer is used mutably only by a system that runs alone.
-unsafe impl Sync for Stage<'_> {}
+// SAFETY: `World` and `StepContext` are `Sync`, as `new` checks. The pointer is used mutably only through
+// `SystemRun::whole_world`, whose caller runs alone.
+unsafe impl Sync for WorldLoan<'_> {}
 
-impl<'a> Stage<'a> {
-    /// Sets a tick aside for each of `systems` systems.
+impl<'a> WorldLoan<'a> {
     #[inline]
-    pub(crate) fn new(pass: Pass<'a>, mut world: Option<&'a mut World>, systems: usize) -> Self {
+    pub(crate) fn new(step: StepContext<'a>, world: Option<&'a mut World>, time: Time, stamps: ReservedStamps) -> Self {
         const fn is_sync<T: Sync>() {}
-        is_sync::<(World, Pass<'_>)>();
-        let before = world.as_mut().map_or(Stamp::default(), |world| world.store.advance_stamp(systems as u64 + 1));
-        let seed = world.as_ref().map_or(0, |world| world.seed);
-        Self { pass, world: world.map(NonNull::from), seed, first_tick: Stamp(before.0 + 1), borrow: PhantomData }
+        is_sync::<(World, StepContext<'_>)>();
+        let seed = world.as_ref().map_or(0, |world| world.seed());
+        Self { step, world: world.map(NonNull::from), time, seed, stamps, borrow: PhantomData }
+    }
+
+    #[inline]
+    pub(crate) fn step(&self) -> &StepContext<'a> {
+        &self.step
     }
 
     #[inline]
@@ -67,50 +90,65 @@ impl<'a> Stage<'a> {
         self.world.is_some()
     }
 
-    /// # Safety
-    /// No system that takes the whole world is running on this stage.
     #[inline]
-    pub(crate) unsafe fn world(&self) -> &World {
-        // SAFETY: the world is borrowed for the stage, and the caller rules out the one mutable use.
-        unsafe { self.world.expect("a system that uses a world runs only on one").as_ref() }
+    pub(crate) fn world(&self) -> SharedWorld<'_> {
+        let world = self.world.expect("a system that uses a world runs only on one");
+        // SAFETY: the world is borrowed for the loan's life, and the caller of `whole_world` promises that this
+        // method is not used meanwhile.
+        SharedWorld::new(unsafe { world.as_ref() })
     }
 
-    /// The run of the system that is `offset` places after the stage's first.
+    /// The run of the system that has `state`, and that stands `place` places after the step's first.
     #[inline]
-    pub(crate) fn run(&self, binding: &PerWorldState, offset: usize) -> Run<'_> {
-        let window = ChangeWindow { since: binding.last_run, now: Stamp(self.first_tick.0 + offset as u64) };
-        Run { stage: self, window, stream: binding.stream, repeat: binding.repeat_in(self.pass.tick) }
+    pub(crate) fn run(&self, state: &PerWorldState, place: usize) -> SystemRun<'_> {
+        let window = ChangeWindow { since: state.last_run(), now: Stamp(self.stamps.first.0 + place as u64) };
+        SystemRun { loan: self, window, stream: state.stream(), repeat: state.runs_in(self.step.tick) }
     }
 }
 
 /// One run of one system.
 #[derive(Clone, Copy)]
-pub struct Run<'w> {
-    pub(crate) stage: &'w Stage<'w>,
-    pub(crate) window: ChangeWindow,
+pub struct SystemRun<'w> {
+    loan: &'w WorldLoan<'w>,
+    window: ChangeWindow,
     stream: u64,
+    /// How often the system has already run in this tick.
     repeat: u64,
 }
 
-impl<'w> Run<'w> {
-    /// # Safety
-    /// The system does not take the whole world, and uses the result only as it declared.
+impl<'w> SystemRun<'w> {
     #[inline]
-    pub(crate) unsafe fn world(&self) -> &'w World {
-        // SAFETY: a system that takes the whole world is alone on its stage, and this is another.
-        unsafe { self.stage.world() }
+    pub(crate) fn world(&self) -> SharedWorld<'w> {
+        self.loan.world()
     }
 
     /// # Safety
-    /// The system runs alone, and borrows the world in no other way.
+    /// Nothing else uses the loan's world for `'w`: the system runs alone, and borrows the world in no other way.
     #[inline]
-    pub(crate) unsafe fn world_mut(&self) -> &'w mut World {
-        // SAFETY: the pointer came from a `&mut World` that the stage holds, and the caller is its only user.
-        unsafe { self.stage.world.expect("a system that uses a world runs only on one").as_mut() }
+    pub(super) unsafe fn whole_world(&self) -> &'w mut World {
+        let mut world = self.loan.world.expect("a system that uses a world runs only on one");
+        // SAFETY: the pointer came from a `&mut World` that the loan holds, and the caller is its only user.
+        unsafe { world.as_mut() }
+    }
+
+    /// What the system has not yet seen, and the stamp of its own writes.
+    #[inline]
+    pub(crate) fn window(&self) -> ChangeWindow {
+        self.window
     }
 
     #[inline]
-    pub(crate) fn rng(&self) -> crate::system::param::Rng {
-        crate::system::param::Rng::keyed([self.stage.seed, self.stage.pass.time.tick(), self.stream, self.repeat])
+    pub(crate) fn step(&self) -> &'w StepContext<'w> {
+        &self.loan.step
+    }
+
+    #[inline]
+    pub(super) fn time(&self) -> Time {
+        self.loan.time
+    }
+
+    #[inline]
+    pub(super) fn rng(&self) -> Rng {
+        Rng::keyed([self.loan.seed, self.loan.time.tick(), self.stream, self.repeat])
     }
 }

@@ -1,6 +1,6 @@
 //! Structs as systems, with fields and hooks.
 
-use super::body::{Body, CallPoint, Calls, HookPoint, Hooked, Outcome};
+use super::body::{CallPoint, Callable, HookPoint, Hooked, SystemBody, Verdict};
 use super::config::{Code, IntoSystem, SystemConfig};
 use super::context::Context;
 use crate::base::SystemResult;
@@ -80,7 +80,9 @@ impl<S: System> Hooked for S {
     }
 
     fn destroy(&mut self) {
-        S::ON_DESTROY.inspect(|hook| hook(self));
+        if let Some(hook) = S::ON_DESTROY {
+            hook(self);
+        }
     }
 }
 
@@ -101,14 +103,14 @@ fn hook<S: System>(point: HookPoint) -> Option<SystemHook<S>> {
 
 struct Struct<S>(S);
 
-impl<S: System> Calls for Struct<S>
+impl<S: System> Callable for Struct<S>
 where
     S::Params<'static>: for<'w> SystemParam<Item<'w> = S::Params<'w>>,
 {
     type Params = S::Params<'static>;
 
     #[inline]
-    fn call(&mut self, point: CallPoint, params: <Self::Params as SystemParam>::Item<'_>) -> Outcome {
+    fn call(&mut self, point: CallPoint, params: <Self::Params as SystemParam>::Item<'_>) -> Verdict {
         match setup_hook::<S>(point) {
             Some(hook) => hook(&mut self.0, params)?,
             None => self.0.update(params)?,
@@ -134,6 +136,6 @@ where
     S::Params<'static>: for<'w> SystemParam<Item<'w> = S::Params<'w>>,
 {
     fn into_system(self) -> SystemConfig {
-        Code::of::<S>(Body::calling(Struct(self))).into()
+        Code::of::<S>(SystemBody::calling(Struct(self))).into()
     }
 }

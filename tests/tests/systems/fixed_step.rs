@@ -110,3 +110,39 @@ fn a_step_that_cannot_be_taken_is_refused() -> Outcome {
     assert!(schedule.members(schedule.root())?.is_empty());
     Ok(())
 }
+
+#[test]
+fn worlds_that_are_ticked_in_turn_have_a_clock_each() -> Outcome {
+    let (mut first, group) = stepped();
+    let (mut second, _) = stepped();
+    let mut schedule = Schedule::new();
+    schedule.add(group)?;
+    for _ in 0..60 {
+        schedule.tick(&mut first, 0.125)?;
+        schedule.tick(&mut second, 0.125)?;
+    }
+    let steps = take_steps(&mut first);
+    assert_eq!((steps.len(), steps[29].elapsed()), (30, 7.5));
+    assert_eq!(take_steps(&mut second), steps);
+    Ok(())
+}
+
+#[test]
+fn one_worlds_ticks_and_restores_leave_another_worlds_clock_alone() -> Result<(), heddle_ecs::StateError> {
+    let (mut first, mut second, registry) = (World::new(), World::new(), Registry::new());
+    let mut schedule = Schedule::new();
+    let group = schedule.add(Group::new("physics").fixed_step(1.0).add(|_: Commands| {}))?;
+    schedule.tick(&mut first, 0.25)?;
+    let early = schedule.snapshot(&first, &registry)?;
+    schedule.tick(&mut first, 0.5)?;
+    schedule.tick(&mut second, 0.5)?;
+    let hash = schedule.state_hash(&second, &registry)?;
+
+    schedule.restore(&mut first, &registry, &early)?;
+    schedule.tick(&mut first, 0.125)?;
+    assert_eq!(schedule.leftover(group)?, 0.375);
+    assert_eq!(schedule.state_hash(&second, &registry)?, hash);
+    schedule.tick(&mut second, 0.125)?;
+    assert_eq!(schedule.leftover(group)?, 0.625);
+    Ok(())
+}

@@ -1,11 +1,14 @@
 //! Systems, schedules, parallel loops and the runtime.
 
+mod between_ticks;
+mod cycles;
 mod edits;
 mod failures;
 mod fixed_step;
 mod hierarchy;
 mod lifecycle;
 mod loops;
+mod many_worlds;
 mod oracle;
 mod order;
 #[rustfmt::skip]

@@ -1,7 +1,8 @@
 //! A frame as the JSON that the page draws. Times are in milliseconds. The format is private to the page.
 
 use crate::base::printable;
-use crate::inspect::{CORES, Frame, Link, Profile, TaskId, TickReport};
+use crate::inspect::{CORES, Frame, Link, Profile, TickReport};
+use crate::schedule::program::TaskId;
 use crate::system::SystemId;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};

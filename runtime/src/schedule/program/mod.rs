@@ -1,33 +1,45 @@
 //! Flattens a tree into steps. Between two steps every thread stops; within a segment, nothing does.
+//!
+//! The `unsafe` code here rests on one guarantee of the executor: it runs each job of a segment once, and never beside
+//! a job that it conflicts with.
 
+mod batches;
+#[allow(unsafe_code)]
+mod jobs;
 #[allow(unsafe_code)]
 mod member;
+mod outline;
 mod plan;
 #[allow(unsafe_code)]
 mod segment;
 #[allow(unsafe_code)]
+mod side_by_side;
+#[allow(unsafe_code)]
 mod tile;
 
+pub(crate) use jobs::{ProgramEntry, StepResources, run_alone};
+pub use outline::Wait;
+pub(crate) use outline::{TaskGraph, TaskId};
 pub use plan::Plan;
-use segment::Segment;
-pub(crate) use segment::{Entry, run_alone};
+pub(crate) use segment::Segment;
 pub use tile::Tiling;
 
+use super::tree::{Revision, Tree};
+use super::worlds::ProgramLayout;
 use crate::base::Error;
-use crate::schedule::tree::{Kind, Tree};
 use crate::system::{Gate, HookPoint, RunnableId, SystemId, WorldUse};
 
-pub(crate) enum Step {
+pub(crate) enum ProgramStep {
     /// Systems and conditions that may overlap.
-    Jobs(Segment),
+    Jobs(Box<Segment>),
     /// A system that takes the whole world.
-    Alone(Entry),
+    Alone(ProgramEntry),
     Hook {
         node: SystemId,
         point: HookPoint,
         behind: Option<Gate>,
     },
-    /// Applies the commands of a group's own systems, given in serial order.
+    /// Applies the commands of a group's own systems, which are given in serial order.
     Replay {
         group: SystemId,
         recorders: Vec<RunnableId>,
@@ -36,95 +48,123 @@ pub(crate) enum Step {
     Fixed {
         group: SystemId,
         behind: Option<Gate>,
-        steps: Vec<Step>,
+        steps: Vec<ProgramStep>,
     },
 }
 
 #[derive(Default)]
 pub(crate) struct Program {
-    pub(crate) steps: Vec<Step>,
-    pub(crate) gates: usize,
-}
-
-struct Builder<'a> {
-    tree: &'a Tree,
-    tiling: Tiling,
-    program: Program,
-    /// The segment that is being gathered.
-    entries: Vec<Entry>,
+    steps: Vec<ProgramStep>,
+    layout: ProgramLayout,
+    built_for: Option<(Revision, Tiling)>,
 }
 
 impl Program {
-    pub(crate) fn new(tree: &Tree, tiling: Tiling) -> Result<Self, Error> {
+    /// A program to look at, not to run.
+    pub(crate) fn untiled(tree: &Tree) -> Result<Self, Error> {
+        let mut program = Self::default();
+        program.update(tree, Tiling::Off)?;
+        Ok(program)
+    }
+
+    /// Builds the program again, if the tree or the tiling has changed.
+    #[inline]
+    pub(crate) fn update(&mut self, tree: &Tree, tiling: Tiling) -> Result<(), Error> {
+        if self.built_for == Some((tree.revision(), tiling)) { Ok(()) } else { self.rebuild(tree, tiling) }
+    }
+
+    #[cold]
+    fn rebuild(&mut self, tree: &Tree, tiling: Tiling) -> Result<(), Error> {
         tree.check_labels()?;
-        let mut builder = Builder { tree, tiling, program: Self::default(), entries: Vec::new() };
-        builder.group(tree.root, None)?;
+        let layout = ProgramLayout { build: self.layout.build + 1, gates: 0, tiles: 0 };
+        let mut builder = ProgramBuilder { tree, tiling, steps: Vec::new(), layout, entries: Vec::new() };
+        builder.add_group(tree.root(), None)?;
         builder.end_segment();
-        Ok(builder.program)
-    }
-}
-
-impl Builder<'_> {
-    fn end_segment(&mut self) {
-        if !self.entries.is_empty() {
-            let segment = Segment::new(std::mem::take(&mut self.entries), &self.tree.units, self.tiling);
-            self.program.steps.push(Step::Jobs(segment));
-        }
-    }
-
-    fn barrier(&mut self, step: Step) {
-        self.end_segment();
-        self.program.steps.push(step);
-    }
-
-    fn hooks(&mut self, members: &[SystemId], point: HookPoint, behind: Option<Gate>) {
-        for &node in members {
-            let has_hook = match (&self.tree[node].kind, point) {
-                (Kind::System(_), _) => self.tree.instance(node).is_some_and(|system| system.has_hook(point)),
-                (Kind::Group(group), HookPoint::Begin) => group.on_begin.is_some(),
-                (Kind::Group(group), HookPoint::End) => group.on_end.is_some(),
-            };
-            if has_hook {
-                self.barrier(Step::Hook { node, point, behind });
-            }
-        }
-    }
-
-    fn group(&mut self, group: SystemId, behind: Option<Gate>) -> Result<(), Error> {
-        let members = self.tree.serial_order(group)?;
-        self.hooks(&members, HookPoint::Begin, behind);
-        members.iter().try_for_each(|&member| self.member(member, behind))?;
-        let systems = members.iter().filter_map(|&member| self.tree[member].system());
-        let recorders: Vec<_> = systems.filter(|unit| unit.of(&self.tree.units).needs.records).collect();
-        if !recorders.is_empty() {
-            self.barrier(Step::Replay { group, recorders });
-        }
-        self.hooks(&members, HookPoint::End, behind);
+        *self = Self { steps: builder.steps, layout: builder.layout, built_for: Some((tree.revision(), tiling)) };
         Ok(())
     }
 
-    fn member(&mut self, id: SystemId, mut behind: Option<Gate>) -> Result<(), Error> {
+    #[inline]
+    pub(crate) fn layout(&self) -> ProgramLayout {
+        self.layout
+    }
+
+    #[inline]
+    pub(crate) fn steps_mut(&mut self) -> &mut [ProgramStep] {
+        &mut self.steps
+    }
+}
+
+struct ProgramBuilder<'a> {
+    tree: &'a Tree,
+    tiling: Tiling,
+    steps: Vec<ProgramStep>,
+    layout: ProgramLayout,
+    /// The segment that is being gathered.
+    entries: Vec<ProgramEntry>,
+}
+
+impl ProgramBuilder<'_> {
+    fn end_segment(&mut self) {
+        if !self.entries.is_empty() {
+            let entries = std::mem::take(&mut self.entries);
+            let segment = Segment::new(entries, self.tree.runnables(), self.tiling, &mut self.layout);
+            self.steps.push(ProgramStep::Jobs(Box::new(segment)));
+        }
+    }
+
+    fn add_barrier(&mut self, step: ProgramStep) {
+        self.end_segment();
+        self.steps.push(step);
+    }
+
+    fn add_hooks(&mut self, members: &[SystemId], point: HookPoint, behind: Option<Gate>) {
+        for &node in members {
+            if self.tree.has_hook(node, point) {
+                self.add_barrier(ProgramStep::Hook { node, point, behind });
+            }
+        }
+    }
+
+    fn add_group(&mut self, group: SystemId, behind: Option<Gate>) -> Result<(), Error> {
+        let members = self.tree.serial_order(group)?;
+        self.add_hooks(&members, HookPoint::Begin, behind);
+        for &member in &members {
+            self.add_member(member, behind)?;
+        }
+        let systems = members.iter().filter_map(|&member| self.tree[member].system());
+        let recorders: Vec<_> = systems.filter(|&id| self.tree.runnables()[id].records_commands()).collect();
+        if !recorders.is_empty() {
+            self.add_barrier(ProgramStep::Replay { group, recorders });
+        }
+        self.add_hooks(&members, HookPoint::End, behind);
+        Ok(())
+    }
+
+    fn add_member(&mut self, id: SystemId, mut behind: Option<Gate>) -> Result<(), Error> {
         let node = &self.tree[id];
-        for &unit in &node.conditions {
-            let opens = Some(Gate(self.program.gates));
-            self.program.gates += 1;
-            self.entries.push(Entry { unit, behind, opens });
+        for &runnable in &node.conditions {
+            let opens = Some(Gate::after(self.layout.gates));
+            self.layout.gates += 1;
+            self.entries.push(ProgramEntry { runnable, behind, opens });
             behind = opens;
         }
-        match &node.kind {
-            &Kind::System(unit) if unit.of(&self.tree.units).needs.reach == WorldUse::Whole => {
-                self.barrier(Step::Alone(Entry { unit, behind, opens: None }));
+        if let Some(runnable) = node.system() {
+            let entry = ProgramEntry { runnable, behind, opens: None };
+            if self.tree.runnables()[runnable].access().world_use() == WorldUse::Whole {
+                self.add_barrier(ProgramStep::Alone(entry));
+            } else {
+                self.entries.push(entry);
             }
-            &Kind::System(unit) => self.entries.push(Entry { unit, behind, opens: None }),
-            Kind::Group(group) if group.fixed.is_none() => self.group(id, behind)?,
-            Kind::Group(_) => {
-                self.end_segment();
-                let first = self.program.steps.len();
-                self.group(id, behind)?;
-                self.end_segment();
-                let steps = self.program.steps.split_off(first);
-                self.program.steps.push(Step::Fixed { group: id, behind, steps });
-            }
+        } else if node.fixed_step().is_some() {
+            self.end_segment();
+            let first = self.steps.len();
+            self.add_group(id, behind)?;
+            self.end_segment();
+            let steps = self.steps.split_off(first);
+            self.steps.push(ProgramStep::Fixed { group: id, behind, steps });
+        } else {
+            self.add_group(id, behind)?;
         }
         Ok(())
     }

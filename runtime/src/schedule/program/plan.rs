@@ -1,12 +1,12 @@
 //! A schedule's serial order and waits, as text.
 
-use super::segment::Entry;
-use super::tile::Tiling;
-use super::{Program, Step};
-use crate::base::Error;
+use super::Program;
+use super::outline::{FIXED_STEP_OPENING, Task, TaskGraph};
+use crate::base::{Error, printable};
 use crate::schedule::Schedule;
+use crate::schedule::tick::observer::Activity;
 use crate::schedule::tree::Tree;
-use crate::system::{HookPoint, Label};
+use crate::system::Label;
 use std::fmt;
 
 /// The order in which a schedule's systems count as running, and what each waits for. Print it.
@@ -36,7 +36,10 @@ impl Schedule {
     /// nothing has, in case they are mistyped.
     pub fn plan(&self) -> Result<Plan, Error> {
         let mut plan = Plan { lines: Vec::new(), systems: Vec::new() };
-        plan.describe(&self.tree, &Program::new(&self.tree, Tiling::Off)?.steps, "");
+        let graph = TaskGraph::new(&self.tree, &Program::untiled(&self.tree)?);
+        for task in &graph.tasks {
+            plan.add_line(task, &graph, &self.tree);
+        }
         for (system, label) in self.tree.idle_constraints() {
             let what = match label {
                 Label::Text(text) => format!("{text:?}, but nothing has that label or name"),
@@ -54,47 +57,34 @@ impl Plan {
         self.systems.iter().map(String::as_str)
     }
 
-    fn describe(&mut self, tree: &Tree, steps: &[Step], indent: &str) {
-        let name = |entry: &Entry| entry.unit.of(&tree.units).name.as_str();
-        for step in steps {
-            let barrier = match step {
-                Step::Jobs(segment) => {
-                    for (job, entry) in segment.graph.jobs().zip(&segment.entries) {
-                        let waits = segment.graph.waits(job).iter();
-                        let waits: Vec<_> =
-                            waits.map(|wait| format!("{} ({})", name(&segment.entries[wait.on.0]), wait.key)).collect();
-                        let note =
-                            if waits.is_empty() { String::new() } else { format!(": waits for {}", waits.join(", ")) };
-                        self.list(indent, entry, name(entry), &note);
-                    }
-                    continue;
-                }
-                Step::Alone(entry) => {
-                    self.list(indent, entry, name(entry), ": runs alone (World)");
-                    continue;
-                }
-                Step::Hook { node, point: HookPoint::Begin, .. } => format!("begin hook of {}", tree[*node].name),
-                Step::Hook { node, point: HookPoint::End, .. } => format!("end hook of {}", tree[*node].name),
-                Step::Replay { group, .. } => format!("replay the commands of {}", tree[*group].name),
-                Step::Fixed { group, steps, .. } => {
-                    self.lines.push(format!("{indent}-- each fixed step of {}:", tree[*group].name));
-                    self.describe(tree, steps, &format!("{indent}   "));
-                    format!("end of {}", tree[*group].name)
-                }
-            };
-            self.lines.push(format!("{indent}-- {barrier}"));
-        }
+    fn add_line(&mut self, task: &Task, graph: &TaskGraph, tree: &Tree) {
+        let name = &task.name;
+        let text = match task.activity {
+            Some(Activity::Update(_)) => {
+                self.systems.push(name.clone());
+                let note = if task.is_barrier { ": runs alone (World)".to_owned() } else { waits_note(task, graph) };
+                format!("{}. {name}{note}", self.systems.len())
+            }
+            Some(Activity::Condition(..)) => format!("?  {name}{}", waits_note(task, graph)),
+            Some(Activity::Replay(group)) => format!("-- replay the commands of {}", tree[group].name),
+            None if name.starts_with(FIXED_STEP_OPENING) => format!("-- {name}:"),
+            Some(Activity::Hook(..)) | None => format!("-- {name}"),
+        };
+        self.lines.push(format!("{}{text}", "   ".repeat(task.depth)));
     }
+}
 
-    fn list(&mut self, indent: &str, entry: &Entry, name: &str, note: &str) {
-        self.systems.extend(entry.opens.is_none().then(|| name.to_owned()));
-        let number = if entry.opens.is_none() { format!("{}.", self.systems.len()) } else { "? ".to_owned() };
-        self.lines.push(format!("{indent}{number} {name}{note}"));
-    }
+fn waits_note(task: &Task, graph: &TaskGraph) -> String {
+    let waits = task.waits.iter().zip(&task.contested);
+    let waits: Vec<_> = waits.map(|(&(earlier, _), key)| format!("{} ({key})", graph[earlier].name)).collect();
+    if waits.is_empty() { String::new() } else { format!(": waits for {}", waits.join(", ")) }
 }
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.lines.iter().try_for_each(|line| writeln!(f, "{line}"))
+        for line in &self.lines {
+            writeln!(f, "{}", printable(line))?;
+        }
+        Ok(())
     }
 }

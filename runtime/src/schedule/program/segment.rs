@@ -1,169 +1,194 @@
 //! A stretch of the serial order with no barrier in it, run as a graph of jobs.
 
+use super::jobs::{OtherThreads, ProgramEntry, StepResources, WorldJobs};
+use super::side_by_side::SideBySide;
 use super::tile::{Tile, Tiling};
-use crate::base::{Cause, Failures};
-use crate::parallel::Dealt;
-use crate::schedule::tick::observer::Activity;
-use crate::system::{Body, CallPoint, Gate, Gates, Key, Part, Pass, Runnable, RunnableId, Stage, WorldUse};
+use crate::schedule::worlds::{KnownWorld, ProgramLayout, WorldIndex};
+use crate::system::param::Time;
+use crate::system::{AccessKey, ReservedStamps, Runnables, WorldUse};
 use crate::world::World;
 use heddle_scheduler::{Access, Flow, Graph, JobId, Mode};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use heddle_storage::ComponentType;
+use rustc_hash::FxHashSet;
+use std::ops::Range;
 
-/// A system or run condition at its place in the serial order.
-#[derive(Clone, Copy)]
-pub(crate) struct Entry {
-    pub(crate) unit: RunnableId,
-    /// It runs only if this is open.
-    pub(crate) behind: Option<Gate>,
-    /// The gate that it sets, if it is a run condition.
-    pub(crate) opens: Option<Gate>,
+/// What one thread takes on at a time: one entry, or a tile of row systems.
+pub(super) struct SegmentJob {
+    places: Range<usize>,
+    tile: Option<Box<Tile>>,
 }
 
-struct Job {
-    /// Its place in `entries`; a tile takes those that follow too.
-    first: usize,
-    tile: Option<Tile>,
+impl SegmentJob {
+    /// Its places among the segment's entries.
+    pub(super) fn places(&self) -> Range<usize> {
+        self.places.clone()
+    }
+
+    /// # Safety
+    /// `entries` are those of the job's segment, and no job that conflicts with this one runs on this world meanwhile.
+    /// The job runs on no other world either, unless all its code can be shared by any number.
+    #[inline]
+    pub(super) unsafe fn run(&self, entries: &[ProgramEntry], jobs: &WorldJobs<'_>) {
+        let first = self.places.start;
+        match &self.tile {
+            // SAFETY: the caller keeps conflicting jobs, and other calls of this code, away.
+            None => unsafe { jobs.run_entry(&entries[first], first) },
+            Some(tile) if jobs.is_open(entries[first].behind) && jobs.loan().has_world() => {
+                // SAFETY: these are the tile's own entries, and the caller keeps conflicting jobs away.
+                unsafe { tile.run(&entries[self.places()], first, jobs) }
+            }
+            Some(_) => {}
+        }
+    }
 }
 
 pub(crate) struct Segment {
-    pub(crate) entries: Vec<Entry>,
-    jobs: Vec<Job>,
+    entries: Vec<ProgramEntry>,
+    jobs: Vec<SegmentJob>,
     /// With tiling off, job `n` is entry `n`.
-    pub(crate) graph: Graph<Key>,
+    graph: Graph<AccessKey>,
     flow: Flow,
+    /// `None` if the worlds must take turns.
+    side_by_side: Option<SideBySide>,
 }
 
 impl Segment {
-    /// Plans `entries`, which are distinct units and do not take the whole world. The segment must be run only with
-    /// these very units.
-    pub(crate) fn new(entries: Vec<Entry>, units: &[Option<Runnable>], tiling: Tiling) -> Self {
-        let needs = |entry: &Entry| &entry.unit.of(units).needs;
-        let claims = entries.iter().flat_map(|entry| needs(entry).access.claims());
-        let written = claims.filter(|claim| claim.mode == Mode::Write).map(|claim| claim.key);
-        let mut seen = rustc_hash::FxHashSet::default();
-        let written: Vec<_> = written.filter(|&key| matches!(key, Key::Component(_)) && seen.insert(key)).collect();
-
-        let (mut jobs, mut accesses) = (Vec::<Job>::new(), Vec::<Access<Key>>::new());
-        for (index, entry) in entries.iter().enumerate() {
-            let (unit, needs) = (entry.unit.of(units), needs(entry));
-            assert!(needs.reach < WorldUse::Whole);
-            let open = jobs.last_mut().filter(|job| tiling == Tiling::On && entries[job.first].behind == entry.behind);
-            let later = entries[index + 1..].iter().take_while(|later| later.behind == entry.behind);
-            let later = later.map(|later| later.unit.of(units));
-            if !open.and_then(|job| job.tile.as_mut()).is_some_and(|tile| tile.admit(unit, later)) {
-                jobs.push(Job { first: index, tile: Tile::of(unit) });
-                accesses.push(Access::default());
-            }
-            let access = accesses.last_mut().expect("the entry has a job");
-            access.merge(&needs.access);
-            let watched = needs.watched.iter().map(|&ty| Key::Component(ty));
-            let watched = watched.chain(written.iter().copied().take(if needs.watches_all { usize::MAX } else { 0 }));
-            watched.chain(entry.behind.map(Key::Gate)).for_each(|key| access.claim(key, Mode::Read));
-            entry.opens.into_iter().for_each(|gate| access.claim(Key::Gate(gate), Mode::Write));
+    /// Plans `entries`, which are distinct runnables that do not take the whole world. Its tiles are added to `layout`.
+    pub(super) fn new(
+        entries: Vec<ProgramEntry>,
+        runnables: &Runnables,
+        tiling: Tiling,
+        layout: &mut ProgramLayout,
+    ) -> Self {
+        let mut seen = FxHashSet::default();
+        for entry in &entries {
+            assert!(seen.insert(entry.runnable.index()), "a runnable has one place in the serial order");
+            assert!(runnables[entry.runnable].access().world_use() < WorldUse::Whole);
         }
-        let graph = Graph::new(&accesses);
-        let flow = Flow::new(&graph, |job| needs(&entries[jobs[job.0].first]).affinity);
-        Self { entries, jobs, graph, flow }
+        let jobs = cut_into_jobs(&entries, runnables, tiling, layout);
+        let written = written_components(&entries, runnables);
+        let claims: Vec<_> = jobs.iter().map(|job| claims_of(&entries[job.places()], runnables, &written)).collect();
+        let graph = Graph::new(&claims);
+        let flow = Flow::new(&graph, |job| runnables[entries[jobs[job.0].places.start].runnable].access().affinity());
+        let side_by_side = SideBySide::new(&jobs, &entries, runnables);
+        Self { entries, jobs, graph, flow, side_by_side }
     }
 
-    /// Runs every job on `world`, which must be the one that the pass's slot is bound to.
+    pub(super) fn entries(&self) -> &[ProgramEntry] {
+        &self.entries
+    }
+
+    pub(super) fn graph(&self) -> &Graph<AccessKey> {
+        &self.graph
+    }
+
+    /// Runs every job on `world`.
+    ///
+    /// # Panics
+    /// If `known` is not what is kept for `world`, or the runnables are not those that the segment was planned with.
+    #[inline]
     pub(crate) fn run(
         &mut self,
-        units: &mut [Option<Runnable>],
-        world: Option<&mut World>,
-        pass: Pass<'_>,
-        gates: &Gates,
-        failures: &mut Failures,
+        resources: &mut StepResources<'_>,
+        known: &mut KnownWorld,
+        mut world: Option<&mut World>,
+        time: Time,
     ) {
-        let (entries, stage) = (&self.entries, Stage::new(pass, world, self.entries.len()));
-        let (dealt, jobs, failed) = (Dealt::new(units), Dealt::new(&mut self.jobs), AtomicBool::new(false));
-        pass.parallel.executor.run(&mut self.flow, |JobId(id)| {
-            // SAFETY: each job runs once, each unit is in one job, and no job runs beside one that it conflicts with.
-            let succeeded = unsafe {
-                let Job { first, tile } = jobs.one(id);
-                let entry = entries[*first];
-                let is_open = gates.is_open(entry.behind);
-                match tile {
-                    Some(tile) => {
-                        !is_open || !stage.has_world() || tile.run(&entries[*first..], *first, &dealt, &stage)
-                    }
-                    None => {
-                        let unit = dealt.one(entry.unit.0).as_mut().expect("a planned unit exists");
-                        let holds = match unit.part {
-                            Part::Runs => is_open && call(unit, CallPoint::Update, &stage, *first, entry.opens),
-                            part => part == Part::Waived,
-                        };
-                        entry.opens.into_iter().for_each(|gate| gates.set(gate, holds));
-                        unit.failure.is_none()
-                    }
-                }
-            };
-            if !succeeded {
-                failed.store(true, Relaxed);
+        let Self { entries, jobs, flow, .. } = self;
+        let stamps = ReservedStamps::reserve(world.as_deref_mut(), entries.len());
+        let executor = &resources.context.parallel.executor;
+        let step = resources.share();
+        let on_world = WorldJobs::new(&step, known, world, time, stamps, OtherThreads::Free);
+        // SAFETY: the graph holds every claim of each job, and the executor never runs a job beside one that it
+        // conflicts with. No other world runs meanwhile.
+        executor.run(flow, |JobId(job)| unsafe { jobs[job].run(entries, &on_world) });
+        if step.has_failure() {
+            resources.report_failures(entries, known);
+        }
+    }
+
+    /// Whether [`Self::run_side_by_side`] is possible, and better than giving all the threads to one world at a time.
+    #[inline]
+    pub(crate) fn prefers_side_by_side(&self, worlds: usize, threads: usize) -> bool {
+        self.side_by_side.is_some() && SideBySide::is_worthwhile(worlds, threads)
+    }
+
+    /// Runs every job on each of `worlds`, with the result of running on one after another. What is kept for
+    /// `worlds[n]` is `known[indices[n]]`.
+    pub(crate) fn run_side_by_side(
+        &mut self,
+        resources: &mut StepResources<'_>,
+        known: &mut [KnownWorld],
+        indices: &[WorldIndex],
+        worlds: &mut [World],
+        time_on: impl Fn(&World) -> Time + Sync,
+    ) {
+        let side_by_side = self.side_by_side.as_mut().expect("the caller has asked `prefers_side_by_side`");
+        let step = resources.share();
+        side_by_side.run(&self.jobs, &self.entries, &step, known, indices, worlds, time_on);
+        if step.has_failure() {
+            for index in indices {
+                resources.report_failures(&self.entries, &mut known[index.get()]);
             }
-        });
-        if failed.into_inner() {
-            entries.iter().for_each(|entry| entry.unit.of_mut(units).report(failures));
         }
     }
 }
 
-/// Calls one unit that is not a row system while nothing else runs. `world` must be the one that the pass's slot is
-/// bound to.
-pub(crate) fn run_alone(
-    unit: &mut Runnable,
-    point: CallPoint,
-    world: Option<&mut World>,
-    pass: Pass<'_>,
-    failures: &mut Failures,
-) {
-    // SAFETY: the world is borrowed for this one call.
-    unsafe { call(unit, point, &Stage::new(pass, world, 1), 0, None) };
-    unit.report(failures);
+fn cut_into_jobs(
+    entries: &[ProgramEntry],
+    runnables: &Runnables,
+    tiling: Tiling,
+    layout: &mut ProgramLayout,
+) -> Vec<SegmentJob> {
+    let mut jobs = Vec::<SegmentJob>::new();
+    for (place, entry) in entries.iter().enumerate() {
+        let runnable = &runnables[entry.runnable];
+        let later = entries[place + 1..].iter().take_while(|later| later.behind == entry.behind);
+        if tiling == Tiling::On
+            && let Some(SegmentJob { places, tile: Some(tile) }) = jobs.last_mut()
+            && entries[places.start].behind == entry.behind
+            && tile.admit(runnable, later.map(|later| &runnables[later.runnable]))
+        {
+            places.end += 1;
+        } else {
+            jobs.push(SegmentJob { places: place..place + 1, tile: Tile::of(runnable, layout).map(Box::new) });
+        }
+    }
+    jobs
 }
 
-/// Calls a unit, leaves any failure in it, and returns its verdict.
-///
-/// # Safety
-/// Nothing that conflicts with the unit runs meanwhile, and the pass's slot is bound to the stage's world.
-#[inline]
-unsafe fn call(unit: &mut Runnable, point: CallPoint, stage: &Stage<'_>, offset: usize, opens: Option<Gate>) -> bool {
-    let pass = &stage.pass;
-    if unit.needs.reach > WorldUse::Nothing && !stage.has_world() {
-        return false;
-    }
-    if unit.needs.reach == WorldUse::Nothing && std::mem::replace(&mut unit.last_step, pass.step) == pass.step {
-        return unit.verdict;
-    }
-    let slot = unit.slot(pass.slot);
-    let (Body::Call(body), binding) = (&mut unit.body, &mut unit.bindings[slot]) else {
-        unreachable!("rows run in tiles")
-    };
-    let run = stage.run(binding, offset);
-    if let (Some(observer), None, CallPoint::Update) = (pass.observer, opens, point) {
-        // SAFETY: the caller's guarantee.
-        unsafe { body.matched(slot, run) }.inspect(|&entities| observer.matched(unit.node, entities));
-    }
-    let mut was_called = true;
-    let mut call = || {
-        // SAFETY: the caller's guarantee.
-        let outcome =
-            || unsafe { body.call(point, slot, run, &mut binding.arena) }.inspect_err(|_| was_called = false)?;
-        Cause::catch(outcome)
-    };
-    let outcome = match pass.observer {
-        None => call(),
-        Some(observer) => {
-            observer.scope(opens.map_or(Activity::Update(unit.node), |gate| Activity::Condition(unit.node, gate)), call)
+/// Each component type that any of `entries` writes, once.
+fn written_components(entries: &[ProgramEntry], runnables: &Runnables) -> Vec<ComponentType> {
+    let mut seen = FxHashSet::default();
+    let mut written = Vec::new();
+    for entry in entries {
+        for claim in runnables[entry.runnable].access().claims().claims() {
+            if let AccessKey::Component(ty) = claim.key
+                && claim.mode == Mode::Write
+                && seen.insert(ty)
+            {
+                written.push(ty);
+            }
         }
-    };
-    if was_called && point == CallPoint::Update {
-        binding.ran(pass.tick, run.window.now);
     }
-    unit.verdict = outcome.unwrap_or_else(|cause| {
-        binding.arena.clear();
-        unit.failure = Some(cause);
-        false
-    });
-    unit.verdict
+    written
+}
+
+/// All that one job claims: what its entries declare, the marks that they watch, and their gates.
+fn claims_of(entries: &[ProgramEntry], runnables: &Runnables, written: &[ComponentType]) -> Access<AccessKey> {
+    let mut claims = Access::default();
+    for entry in entries {
+        let access = runnables[entry.runnable].access();
+        claims.merge(access.claims());
+        for &ty in access.watched(written) {
+            claims.claim(AccessKey::Component(ty), Mode::Read);
+        }
+        if let Some(gate) = entry.behind {
+            claims.claim(AccessKey::Gate(gate), Mode::Read);
+        }
+        if let Some(gate) = entry.opens {
+            claims.claim(AccessKey::Gate(gate), Mode::Write);
+        }
+    }
+    claims
 }

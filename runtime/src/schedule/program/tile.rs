@@ -4,15 +4,16 @@
 //! rows 0 to 255 before any on row 256 gives the result of running them one after another. A lone row system is a
 //! tile of one.
 
+use super::batches::BatchCutter;
+use super::jobs::{OtherThreads, ProgramEntry, WorldJobs};
 use super::member::{Member, SharedMember};
-use super::segment::Entry;
-use crate::parallel::{Dealt, Plan, Sharing};
-use crate::query::Walker;
+use crate::parallel::{Plan, Sharing};
 use crate::schedule::tick::observer::Activity;
-use crate::system::{Body, Key, Part, PerWorld, Runnable, Stage};
+use crate::schedule::worlds::ProgramLayout;
+use crate::system::{Participation, RowAccess, RowBatch, Runnable};
 use crate::world::commands::Arena;
-use heddle_scheduler::{Access, CostHistory};
-use heddle_storage::{ComponentType, Store, TableCache, TableId};
+use heddle_scheduler::CostHistory;
+use heddle_storage::{Store, TableId};
 use std::ops::Range;
 
 /// Few enough rows to stay in the first-level cache between systems.
@@ -30,210 +31,264 @@ pub enum Tiling {
 }
 
 /// A set of a tile's systems, by their place in it.
-#[derive(Clone, Copy)]
-struct Members(u64);
+#[derive(Clone, Copy, Default)]
+struct MemberSet(u64);
 
-impl Members {
+impl MemberSet {
     const MAX: usize = u64::BITS as usize;
 
-    fn first(count: usize) -> Self {
-        Self((0..count).map(|member| 1 << member).sum())
+    fn insert(&mut self, member: usize) {
+        self.0 |= 1 << member;
+    }
+
+    fn remove(&mut self, member: usize) {
+        self.0 &= !(1 << member);
+    }
+
+    fn len(self) -> usize {
+        self.0.count_ones() as usize
     }
 
     #[inline]
-    fn iter(mut self) -> impl Iterator<Item = usize> {
+    fn iter(self) -> impl Iterator<Item = usize> {
+        let mut rest = self;
         std::iter::from_fn(move || {
-            let member = (self.0 != 0).then(|| self.0.trailing_zeros() as usize);
-            self.0 &= self.0.wrapping_sub(1);
-            member
+            let member = (rest.0 != 0).then(|| rest.0.trailing_zeros() as usize)?;
+            rest.remove(member);
+            Some(member)
         })
     }
 }
 
-pub(crate) struct Tile {
-    len: usize,
-    own_rows: Access<Key>,
-    lookups: Access<Key>,
-    /// What any member takes from every row.
-    swept: Vec<ComponentType>,
-    /// The tables that any member spans.
-    tables: PerWorld<TableCache>,
+pub(super) struct Tile {
+    /// Its place among the program's tiles.
+    number: usize,
+    members: usize,
     history: CostHistory,
+    /// What all its members together do to rows.
+    access: RowAccess,
 }
 
 impl Tile {
-    /// The tile of `unit` alone, if it is a row system.
-    pub(crate) fn of(unit: &Runnable) -> Option<Self> {
-        matches!(unit.body, Body::Rows(_)).then(|| Self {
-            len: 1,
-            own_rows: unit.needs.own_row.clone(),
-            lookups: unit.needs.lookups.clone(),
-            swept: unit.needs.swept.clone(),
-            tables: PerWorld::default(),
-            history: CostHistory::default(),
-        })
+    /// The tile of `runnable` alone, if that is a row system.
+    pub(super) fn of(runnable: &Runnable, layout: &mut ProgramLayout) -> Option<Self> {
+        runnable.body().as_rows()?;
+        let number = layout.tiles;
+        layout.tiles += 1;
+        Some(Self { number, members: 1, history: CostHistory::default(), access: runnable.access().rows().clone() })
     }
 
     /// Takes in the next system, if that keeps the result and there is data to share: with it, or with one of the
     /// row systems that follow it and would otherwise be cut off.
-    pub(crate) fn admit<'a>(&mut self, unit: &'a Runnable, later: impl Iterator<Item = &'a Runnable>) -> bool {
-        let needs = &unit.needs;
-        let run = std::iter::once(unit).chain(later).take_while(|unit| matches!(unit.body, Body::Rows(_)));
-        let fits = run.take(Members::MAX - self.len).any(|unit| self.own_rows.touches(&unit.needs.own_row))
-            && self.own_rows.conflict(&needs.lookups).is_none()
-            && self.lookups.conflict(&needs.own_row).is_none();
-        if fits {
-            self.len += 1;
-            self.own_rows.merge(&needs.own_row);
-            self.lookups.merge(&needs.lookups);
-            self.swept.retain(|ty| !needs.swept.contains(ty));
-            self.swept.extend(&needs.swept);
+    pub(super) fn admit<'a>(&mut self, next: &'a Runnable, later: impl Iterator<Item = &'a Runnable>) -> bool {
+        let own = &mut self.access;
+        let other = next.access().rows();
+        let row_systems = std::iter::once(next).chain(later).take_while(|runnable| runnable.body().as_rows().is_some());
+        let mut within_reach = row_systems.take(MemberSet::MAX - self.members);
+        let shares_data = within_reach.any(|runnable| own.own_row.touches(&runnable.access().rows().own_row));
+        let keeps_result =
+            own.own_row.conflict(&other.lookups).is_none() && own.lookups.conflict(&other.own_row).is_none();
+        if !(shares_data && keeps_result) {
+            return false;
         }
-        fits
+        self.members += 1;
+        own.own_row.merge(&other.own_row);
+        own.lookups.merge(&other.lookups);
+        own.swept.retain(|ty| !other.swept.contains(ty));
+        own.swept.extend(&other.swept);
+        true
     }
 
-    /// Runs the members, which lead `entries` and stand `offset` places into the stage. Failures are left in their
-    /// units; true if there is none.
+    /// Runs the members, whose entries start `first_place` places into the step. Failures are left in their states.
     ///
     /// # Safety
-    /// Nothing else uses those units, nothing that conflicts with them runs meanwhile, and the pass's slot is bound
-    /// to the stage's world.
-    pub(crate) unsafe fn run(
-        &mut self,
-        entries: &[Entry],
-        offset: usize,
-        units: &Dealt<'_, Option<Runnable>>,
-        stage: &Stage<'_>,
-    ) -> bool {
-        // SAFETY: the caller lends these units, and no two borrows of one are live at once below.
-        let unit =
-            |member: usize| unsafe { units.one(entries[member].unit.0) }.as_mut().expect("a planned unit exists");
-        // SAFETY: row systems do not take the whole world.
-        let (pass, store) = (&stage.pass, &unsafe { stage.world() }.store);
-        let (slot, len) = (pass.slot, self.len);
-
-        if (0..len).all(|member| unit(member).part != Part::Runs) {
-            return true;
-        }
-        let spans =
-            |table| (0..len).any(|m| matches!(&unit(m).body, Body::Rows(body) if body.spans(slot, store, table)));
-        let tables = self.tables.get_or_default(slot).refresh(store, spans);
-        let rows: usize = tables.iter().map(|&table| store.table_len(table)).sum();
-        // SAFETY: the caller's guarantee.
-        let member = |member: usize| unsafe { Member::of(unit(member), stage, offset + member) };
-
-        let mut succeeded = true;
-        let mut sweep = || {
-            let plan = Plan::of(pass.parallel, pass.parallel.executor.plan_known_loop(&self.history, rows), rows);
-            if matches!(plan, Plan::Inline(_)) && (len == 1 || rows <= TILE_ROWS) {
-                // There is nothing to interleave, so each system is dealt with in one go.
-                for mut member in (0..len).filter_map(member) {
-                    if member.prepare() {
-                        // SAFETY: the member is prepared, and only this thread works on the tile.
-                        tables.iter().for_each(|&table| _ = unsafe { member.visit(table, 0..store.table_len(table)) });
-                        member.finish();
-                    }
-                    succeeded &= !member.has_failed();
-                }
-                return;
-            }
-            let prepared = (0..len).filter(|&index| member(index).is_some_and(|mut member| member.prepare()));
-            let live = Members(prepared.map(|index| 1 << index).sum());
-            match plan {
-                Plan::Inline(_timing) => {
-                    walk(store, &self.swept, &mut Walker::new(tables), 0..rows, live, |index, piece| {
-                        // SAFETY: the member is prepared, and only this thread works on the tile.
-                        member(index).is_some_and(|mut member| unsafe { member.visit(piece.table, piece.rows) })
-                    })
-                }
-                // SAFETY: the live members are prepared, and the caller lends them.
-                Plan::Shared(sharing) => unsafe {
-                    share(sharing, store, &self.swept, tables, live.iter().filter_map(member).collect())
-                },
-            }
-            live.iter().filter_map(member).for_each(|mut member| member.finish());
-            succeeded = (0..len).all(|member| unit(member).failure.is_none());
-        };
-        match pass.observer {
-            None => sweep(),
+    /// `entries` are the tile's own, and nothing that conflicts with them runs on this world meanwhile.
+    #[inline]
+    pub(super) unsafe fn run(&self, entries: &[ProgramEntry], first_place: usize, jobs: &WorldJobs<'_>) {
+        debug_assert_eq!(entries.len(), self.members);
+        let run = TileRun { tile: self, entries, first_place, jobs };
+        match jobs.observer() {
+            None => run.sweep(),
             Some(observer) => {
-                let matched = member(0).map_or(0, |mut member| member.matched());
-                observer.matched(unit(0).node, matched);
-                observer.scope(Activity::Update(unit(0).node), sweep);
+                debug_assert_eq!(entries.len(), 1, "an observed tick is not tiled");
+                // SAFETY: no other member lives yet.
+                let Some(matched) = unsafe { run.member(0) }.map(|mut member| member.matched()) else { return };
+                let node = jobs.runnable(entries[0].runnable).node();
+                observer.matched(node, matched);
+                observer.scope(Activity::Update(node), || run.sweep());
             }
-        }
-        succeeded
-    }
-}
-
-/// Some rows of one table, and the position of the first among all of the tile's.
-#[derive(Clone)]
-struct Piece {
-    table: TableId,
-    rows: Range<usize>,
-    position: usize,
-}
-
-/// Calls `visit` for each member on each piece of `positions`, dropping members from tables that it says they miss.
-#[inline]
-fn walk(
-    store: &Store,
-    swept: &[ComponentType],
-    walker: &mut Walker<'_>,
-    mut positions: Range<usize>,
-    members: Members,
-    mut visit: impl FnMut(usize, Piece) -> bool,
-) {
-    while let Some((table, mut rows)) = walker.next(&mut positions, |table| Some((store.table_len(table), table))) {
-        let mut here = members;
-        let prefetcher = (!here.0.is_power_of_two()).then(|| store.prefetcher(table, swept)).flatten();
-        while !rows.is_empty() && here.0 != 0 {
-            let end = if here.0.is_power_of_two() {
-                rows.end
-            } else {
-                rows.end.min((rows.start / TILE_ROWS + 1) * TILE_ROWS)
-            };
-            let piece = Piece { table, rows: rows.start..end, position: positions.start - rows.len() };
-            // Each member asks for a share of the next piece, so that memory is busy while all of them work.
-            let mut ahead = prefetcher
-                .as_ref()
-                .map(|prefetcher| (prefetcher, end, TILE_ROWS.div_ceil(here.0.count_ones() as usize)));
-            for member in here.iter() {
-                if let Some((prefetcher, first, share)) = &mut ahead {
-                    prefetcher.fetch(*first..*first + *share);
-                    *first += *share;
-                }
-                if !visit(member, piece.clone()) {
-                    here.0 &= !(1 << member);
-                }
-            }
-            rows.start = end;
         }
     }
 }
 
-/// Spreads a tile's rows over the threads.
-///
-/// # Safety
-/// The members are prepared, and nothing else uses the rows of `tables` as they do.
-unsafe fn share(
-    sharing: Sharing<'_>,
-    store: &Store,
-    swept: &[ComponentType],
-    tables: &[TableId],
-    mut members: Vec<Member<'_>>,
-) {
-    let shared: Vec<SharedMember<'_>> = members.iter_mut().map(|member| member.share(sharing.threads)).collect();
-    let join = || (Walker::new(tables), Vec::with_capacity(shared.len()), Arena::default());
-    sharing.run(join, |(walker, arenas, unused), range| {
-        arenas.extend(shared.iter().map(|member| member.take_arena(range.start)));
-        walk(store, swept, walker, range, Members::first(shared.len()), |index, Piece { table, rows, position }| {
-            let arena = arenas[index].as_mut().map_or(&mut *unused, |taken| &mut taken.arena);
-            // SAFETY: the member is prepared, and the ranges of a loop are disjoint.
-            unsafe { shared[index].visit(table, rows, position, arena) }
+/// One run of a tile on one world. While it lives, nothing that conflicts with the tile runs there.
+struct TileRun<'a> {
+    tile: &'a Tile,
+    entries: &'a [ProgramEntry],
+    first_place: usize,
+    jobs: &'a WorldJobs<'a>,
+}
+
+impl<'a> TileRun<'a> {
+    /// # Safety
+    /// No other borrow of that member lives while the result does.
+    #[inline(always)]
+    unsafe fn member(&self, member: usize) -> Option<Member<'a>> {
+        // SAFETY: the caller rules out a second borrow, and nothing conflicting runs while `self` lives.
+        unsafe { Member::of(&self.entries[member], self.first_place + member, self.jobs) }
+    }
+
+    #[inline(always)]
+    fn store(&self) -> &'a Store {
+        // SAFETY: the tile itself reads only the shape of the tables, and prefetches what its members have declared.
+        unsafe { self.jobs.loan().world().store() }
+    }
+
+    fn sweep(&self) {
+        let parallel = self.jobs.loan().step().parallel;
+        let is_lone = self.entries.len() == 1;
+        if is_lone && parallel.threads() == 1 {
+            return self.run_one_by_one();
+        }
+        if self.entries.iter().all(|entry| self.jobs.runnable(entry.runnable).participation() != Participation::Runs) {
+            return;
+        }
+        let store = self.store();
+        // SAFETY: this is the tile's one job on this world, and it asks once.
+        let tables = unsafe { self.jobs.tile_tables(self.tile.number) }.refresh(store, |table| self.spans(table));
+        let rows: usize = tables.iter().map(|&table| store.table_len(table)).sum();
+        if rows <= TILE_ROWS && self.jobs.other_threads() == OtherThreads::OnOtherWorlds {
+            return self.run_one_by_one();
+        }
+        match Plan::of(parallel, parallel.executor.plan_known_loop(&self.tile.history, rows), rows) {
+            // There is nothing to interleave.
+            Plan::Inline(_timing) if is_lone || rows <= TILE_ROWS => self.run_one_by_one(),
+            Plan::Inline(_timing) => self.run_interleaved(tables, rows),
+            Plan::Shared(sharing) => self.run_shared(sharing, tables),
+        }
+    }
+
+    /// Whether any member could match a row of `table`, whether it takes part in this run or not.
+    fn spans(&self, table: TableId) -> bool {
+        self.entries.iter().any(|entry| {
+            // SAFETY: the state is this job's, and no member lives while the tables are listed.
+            let state = unsafe { self.jobs.state(entry.runnable) };
+            let body = self.jobs.runnable(entry.runnable).body().as_rows();
+            body.is_some_and(|body| body.spans(&state.params, self.store(), table))
+        })
+    }
+
+    #[inline(always)]
+    fn run_one_by_one(&self) {
+        for index in 0..self.entries.len() {
+            // SAFETY: each member is spent before the next is made.
+            if let Some(member) = unsafe { self.member(index) } {
+                member.run_whole();
+            }
+        }
+    }
+
+    /// It keeps no list of members, so that a tick on one thread allocates nothing.
+    #[inline(never)]
+    fn run_interleaved(&self, tables: &[TableId], rows: usize) {
+        let mut prepared = MemberSet::default();
+        for index in 0..self.entries.len() {
+            // SAFETY: the member is dropped at once.
+            if unsafe { self.member(index) }.is_some_and(|mut member| member.prepare()) {
+                prepared.insert(index);
+            }
+        }
+        self.walk(&mut BatchCutter::new(self.store(), tables), 0..rows, prepared, |index, batch, _| {
+            // SAFETY: the member is prepared and dropped at once. A cache lists no table twice, and only this thread
+            // works on the tile.
+            unsafe { self.member(index).is_some_and(|mut member| member.visit(batch)) }
         });
-        arenas.clear();
-    });
-    let failures: Vec<_> = shared.into_iter().map(SharedMember::into_failure).collect();
-    members.iter_mut().zip(failures).for_each(|(member, failure)| member.rejoin(failure));
+        for index in prepared.iter() {
+            // SAFETY: the member is dropped at once.
+            if let Some(mut member) = unsafe { self.member(index) } {
+                member.finish();
+            }
+        }
+    }
+
+    /// Spreads the rows over the threads.
+    #[inline(never)]
+    fn run_shared(&self, sharing: Sharing<'_>, tables: &[TableId]) {
+        // SAFETY: each member is made once.
+        let mut members: Vec<_> = (0..self.entries.len()).filter_map(|index| unsafe { self.member(index) }).collect();
+        members.retain_mut(Member::prepare);
+        let shared: Vec<_> = members.iter_mut().map(|member| member.share(sharing.threads)).collect();
+        let mut all = MemberSet::default();
+        for index in 0..shared.len() {
+            all.insert(index);
+        }
+        let join = || (BatchCutter::new(self.store(), tables), Vec::with_capacity(shared.len()), Arena::default());
+        sharing.run(join, |(cutter, arenas, unused_arena), range| {
+            arenas.extend(shared.iter().map(|member| member.take_arena(range.start)));
+            self.walk(cutter, range, all, |index, batch, position| {
+                let arena = arenas[index].as_mut().map_or(&mut *unused_arena, |taken| &mut taken.arena);
+                // SAFETY: the member is prepared, a cache lists no table twice, and a loop's ranges are disjoint.
+                unsafe { shared[index].visit(batch, position, arena) }
+            });
+            arenas.clear();
+        });
+        let failures: Vec<_> = shared.into_iter().map(SharedMember::into_failure).collect();
+        for (member, failure) in members.iter_mut().zip(failures) {
+            member.rejoin(failure);
+            member.finish();
+        }
+    }
+
+    /// Calls `visit` for each member on each batch of `positions`, with the position of the batch's first row. `visit`
+    /// tells whether the member can match any row of the batch's tables.
+    #[inline]
+    fn walk(
+        &self,
+        cutter: &mut BatchCutter<'_>,
+        mut positions: Range<usize>,
+        members: MemberSet,
+        mut visit: impl FnMut(usize, RowBatch<'_>, usize) -> bool,
+    ) {
+        let most_rows = if members.len() > 1 { TILE_ROWS } else { usize::MAX };
+        let mut position = positions.start;
+        while let Some(batch) = cutter.next(&mut positions, most_rows) {
+            if positions.start - position > most_rows {
+                self.walk_large_table(batch, position, members, &mut visit);
+            } else {
+                for member in members.iter() {
+                    visit(member, batch.clone(), position);
+                }
+            }
+            position = positions.start;
+        }
+    }
+
+    /// Cuts a part of one table into tiles, and drops the members that turn out not to span the table.
+    #[inline]
+    fn walk_large_table(
+        &self,
+        RowBatch { tables, rows }: RowBatch<'_>,
+        position: usize,
+        mut members: MemberSet,
+        visit: &mut impl FnMut(usize, RowBatch<'_>, usize) -> bool,
+    ) {
+        let prefetcher = self.store().prefetcher(tables[0], &self.tile.access.swept);
+        let mut start = rows.start;
+        while start < rows.end && members.len() > 0 {
+            let end = if members.len() == 1 { rows.end } else { rows.end.min((start / TILE_ROWS + 1) * TILE_ROWS) };
+            // Each member asks for a share of the next tile, so that memory is busy while all of them work.
+            let share = TILE_ROWS.div_ceil(members.len());
+            let mut ahead = end;
+            for member in members.iter() {
+                if let Some(prefetcher) = &prefetcher {
+                    prefetcher.fetch(ahead..ahead + share);
+                    ahead += share;
+                }
+                if !visit(member, RowBatch { tables, rows: start..end }, position + (start - rows.start)) {
+                    members.remove(member);
+                }
+            }
+            start = end;
+        }
+    }
 }

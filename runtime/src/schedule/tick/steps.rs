@@ -1,135 +1,181 @@
 //! Runs a program's steps. Each step is done on every world before the next begins.
 
-use super::{Selection, pass};
-use crate::schedule::Schedule;
-use crate::schedule::program::{Step, run_alone};
-use crate::schedule::tick::observer::{Activity, observed};
-use crate::schedule::tree::{GroupNode, Kind, TickStart};
-use crate::system::{CallPoint, Context, Gate, HookPoint, Part, RunnableId, SystemId, WorldIndex};
+use super::TickLog;
+use super::clock::TickClock;
+use super::observer::{Activity, Observer, observed};
+use crate::parallel::Parallel;
+use crate::schedule::program::{ProgramEntry, ProgramStep, Segment, StepResources, run_alone};
+use crate::schedule::tree::Tree;
+use crate::schedule::worlds::{KnownWorld, KnownWorlds, ProgramLayout, WorldIndex};
+use crate::system::{CallPoint, Context, Gate, HookPoint, Participation, RunnableId, StepContext, SystemId};
 use crate::world::World;
+use heddle_storage::Singletons;
 
-impl Schedule {
-    pub(crate) fn run_steps(&mut self, steps: &mut [Step], worlds: &mut [World]) {
+/// Borrows every part of a schedule but its program, and so can run that program's steps.
+pub(super) struct StepRunner<'a> {
+    pub(super) tree: &'a mut Tree,
+    pub(super) known: &'a mut KnownWorlds,
+    pub(super) layout: ProgramLayout,
+    pub(super) host: &'a mut Singletons,
+    pub(super) parallel: &'a Parallel,
+    pub(super) observer: Option<&'a Observer>,
+    pub(super) clock: &'a mut TickClock,
+    pub(super) log: &'a mut TickLog,
+}
+
+impl StepRunner<'_> {
+    pub(super) fn run_steps(&mut self, steps: &mut [ProgramStep], worlds: &mut [World]) {
         for step in steps {
-            self.step += 1;
+            self.clock.begin_step();
             match step {
-                Step::Jobs(segment) => self.on_each(worlds, |this, world, slot| {
-                    let pass =
-                        pass!(this, slot, this.time_on(world.as_deref()), this.is_observed.then_some(&this.observer));
-                    pass.observer.inspect(|observer| observer.begin_pass());
-                    segment.run(&mut this.tree.units, world, pass, &this.attachments[slot.0].gates, &mut this.failures);
-                }),
-                Step::Alone(entry) => self.on_each(worlds, |this, world, slot| {
-                    let pass =
-                        pass!(this, slot, this.time_on(world.as_deref()), this.is_observed.then_some(&this.observer));
-                    let unit = entry.unit.of_mut(&mut this.tree.units);
-                    if unit.part == Part::Runs && this.attachments[slot.0].gates.is_open(entry.behind) {
-                        run_alone(unit, CallPoint::Update, world, pass, &mut this.failures);
-                    }
-                }),
-                Step::Replay { group, recorders } => self.on_each(worlds, |this, world, slot| {
-                    world.into_iter().for_each(|world| this.replay(Some(*group), recorders, world, slot));
-                }),
-                &mut Step::Hook { node, point, behind } => self.run_hook(node, point, behind, worlds),
-                Step::Fixed { group, behind, steps } => self.run_fixed(*group, *behind, steps, worlds),
+                ProgramStep::Jobs(segment) => self.run_segment(segment, worlds),
+                ProgramStep::Alone(entry) => self.run_whole_world_system(entry, worlds),
+                ProgramStep::Replay { group, recorders } => self.run_replay(*group, recorders, worlds),
+                ProgramStep::Hook { node, point, behind } => self.run_hook(*node, *point, *behind, worlds),
+                ProgramStep::Fixed { group, behind, steps } => self.run_fixed(*group, *behind, steps, worlds),
             }
         }
     }
 
-    /// Calls `work` for each world; with none, once, for the systems that need none.
+    /// What the current step needs to run systems, and what is kept for each world.
+    #[inline]
+    fn resources(&mut self) -> (StepResources<'_>, &mut [KnownWorld]) {
+        let (known, worldless) = self.known.parts();
+        let context = StepContext {
+            host: self.host,
+            parallel: self.parallel,
+            number: self.clock.step(),
+            tick: self.clock.tick(),
+        };
+        let runnables = self.tree.runnables_mut();
+        (
+            StepResources { context, runnables, worldless, observer: self.observer, failures: &mut self.log.failures },
+            known,
+        )
+    }
+
+    /// Calls `work` for each world. With none, it calls it once, for the systems that need none.
     #[inline]
     fn on_each(&mut self, worlds: &mut [World], mut work: impl FnMut(&mut Self, Option<&mut World>, WorldIndex)) {
-        for index in 0..worlds.len().max(1) {
-            let slot = self.attach(worlds.get_mut(index));
-            work(self, worlds.get_mut(index), slot);
-            if let Some(edits) =
-                worlds.get_mut(index).map(|world| world.edits.get_mut()).filter(|edits| !edits.is_empty())
+        for place in 0..worlds.len().max(1) {
+            let index = self.known.enter(worlds.get_mut(place), self.tree, self.layout);
+            work(self, worlds.get_mut(place), index);
+            if let Some(world) = worlds.get_mut(place) {
+                // They are taken at once, so that edits from several worlds keep the order in which they were made.
+                self.log.take_edits(world);
+            }
+        }
+    }
+
+    #[inline]
+    fn run_segment(&mut self, segment: &mut Segment, worlds: &mut [World]) {
+        if segment.prefers_side_by_side(worlds.len(), self.parallel.threads()) && self.observer.is_none() {
+            return self.run_side_by_side(segment, worlds);
+        }
+        self.on_each(worlds, |this, world, index| {
+            if let Some(observer) = this.observer {
+                observer.begin_pass();
+            }
+            let time = this.clock.time_on(world.as_deref());
+            let (mut resources, known) = this.resources();
+            segment.run(&mut resources, &mut known[index.get()], world, time);
+        });
+    }
+
+    fn run_side_by_side(&mut self, segment: &mut Segment, worlds: &mut [World]) {
+        let mut indices = Vec::with_capacity(worlds.len());
+        self.on_each(worlds, |_, _, index| indices.push(index));
+        let clock = self.clock.clone();
+        let (mut resources, known) = self.resources();
+        segment.run_side_by_side(&mut resources, known, &indices, worlds, |world| clock.time_on(Some(world)));
+    }
+
+    fn run_whole_world_system(&mut self, entry: &ProgramEntry, worlds: &mut [World]) {
+        self.on_each(worlds, |this, world, index| {
+            let takes_part = this.tree.runnables()[entry.runnable].participation() == Participation::Runs;
+            if takes_part && this.known.get_mut(index).gates().is_open(entry.behind) {
+                this.call_alone(entry.runnable, CallPoint::Update, world, index);
+            }
+        });
+    }
+
+    pub(super) fn call_alone(
+        &mut self,
+        system: RunnableId,
+        point: CallPoint,
+        world: Option<&mut World>,
+        index: WorldIndex,
+    ) {
+        let time = self.clock.time_on(world.as_deref());
+        let (mut resources, known) = self.resources();
+        run_alone(system, point, &mut resources, &mut known[index.get()], world, time);
+    }
+
+    fn run_replay(&mut self, group: SystemId, recorders: &[RunnableId], worlds: &mut [World]) {
+        let runs = |&id: &RunnableId| self.tree.runnables()[id].participation() == Participation::Runs;
+        let observer = self.observer.filter(|_| recorders.iter().any(runs));
+        self.on_each(worlds, |this, world, index| {
+            if let Some(world) = world {
+                observed(observer, Activity::Replay(group), || this.replay(recorders, world, index));
+            }
+        });
+    }
+
+    /// Applies the commands that `recorders` have recorded on one world.
+    #[inline]
+    pub(super) fn replay(&mut self, recorders: &[RunnableId], world: &mut World, index: WorldIndex) {
+        let known = self.known.get_mut(index);
+        for &recorder in recorders {
+            if let Some((state, spawned)) = known.pending_commands(recorder)
+                && let Err(cause) = state.arena.replay_skipping(world, spawned, &mut self.log.skipped_commands)
             {
-                self.edits.append(edits);
+                self.log.failures.push(self.tree.runnables()[recorder].name(), cause);
             }
         }
     }
 
     fn is_open_anywhere(&mut self, gate: Option<Gate>, worlds: &mut [World]) -> bool {
         let mut is_open = false;
-        self.on_each(worlds, |this, _, slot| is_open |= this.attachments[slot.0].gates.is_open(gate));
+        self.on_each(worlds, |this, _, index| is_open |= this.known.get_mut(index).gates().is_open(gate));
         is_open
-    }
-
-    /// Applies the commands of `recorders`, which are `group`'s if it is given.
-    pub(crate) fn replay(
-        &mut self,
-        group: Option<SystemId>,
-        recorders: &[RunnableId],
-        world: &mut World,
-        slot: WorldIndex,
-    ) {
-        let any_ran = || recorders.iter().any(|unit| unit.of(&self.tree.units).part == Part::Runs);
-        let observer = (self.is_observed && group.is_some() && any_ran()).then_some(&self.observer);
-        observed(observer, Activity::Replay(group.unwrap_or(self.tree.root)), || {
-            for unit in recorders {
-                let unit = unit.of_mut(&mut self.tree.units);
-                let Some(binding) = unit.bindings.get_mut(slot).filter(|binding| !binding.arena.is_empty()) else {
-                    continue;
-                };
-                if let Err(cause) =
-                    binding.arena.replay_skipping(world, &mut self.attachments[slot.0].spawned, &mut self.skipped)
-                {
-                    self.failures.push(&unit.name, cause);
-                }
-            }
-        });
     }
 
     fn run_hook(&mut self, id: SystemId, point: HookPoint, behind: Option<Gate>, worlds: &mut [World]) {
         if !self.tree[id].active || !self.is_open_anywhere(behind, worlds) {
             return;
         }
-        let time = self.time_on(worlds.first());
-        let node = self.tree.nodes.get_mut(&id).expect("a planned node exists");
-        let mut context = Context { name: &node.name, worlds, host: &mut self.host, time };
-        let hook = || match &mut node.kind {
-            Kind::System(unit) => {
-                let system = unit.of_mut(&mut self.tree.units).body.instance_mut();
-                system.map_or(Ok(()), |system| system.hook(point, &mut context))
-            }
-            Kind::Group(group) => {
-                let hook = if point == HookPoint::Begin { &mut group.on_begin } else { &mut group.on_end };
-                hook.as_mut().map_or(Ok(()), |hook| hook(&mut context))
-            }
-        };
-        observed(self.is_observed.then_some(&self.observer), Activity::Hook(id, point), || {
-            self.failures.guard(&node.name, hook)
-        });
+        let time = self.clock.time_on(worlds.first());
+        let (name, hook) = self.tree.hook(id, point);
+        let mut context = Context::new(name, worlds, self.host, time);
+        observed(self.observer, Activity::Hook(id, point), || self.log.failures.guard(name, || hook(&mut context)));
     }
 
-    fn run_fixed(&mut self, group: SystemId, behind: Option<Gate>, steps: &mut [Step], worlds: &mut [World]) {
-        let is_forced =
-            matches!(self.selected, Some(Selection::Only(id)) if self.tree.lineage(id).any(|up| up == group));
-        if !is_forced && (!self.tree[group].active || !self.is_open_anywhere(behind, worlds)) {
+    fn run_fixed(&mut self, group: SystemId, behind: Option<Gate>, steps: &mut [ProgramStep], worlds: &mut [World]) {
+        let is_chosen = self.tree.is_chosen_within(group);
+        // If only something inside the group was chosen, the group is not active, and itself takes no step.
+        let is_active = self.tree[group].active;
+        if !is_chosen && (!is_active || !self.is_open_anywhere(behind, worlds)) {
             return;
         }
-        let (outer, was_in_step, is_active) = (self.time, self.in_fixed_step, self.tree[group].active);
-        let (tick, run) = (self.clock.ticks, self.run_start);
-        let Ok(GroupNode { fixed: Some(clock), tick_start, .. }) = self.tree.group_mut(group) else { return };
-        let start = tick_start.filter(|start| start.tick == tick).unwrap_or(TickStart { tick, run, clock: *clock });
-        let mut fixed = if start.run == run { *clock } else { start.clock };
-        *tick_start = Some(TickStart { run, ..start });
-        let count = if is_forced { 1 } else { fixed.advance(outer.delta) };
+        let fixed = self.tree.fixed_step_mut(group).expect("the program was built from this tree");
+        let current = self.known.step_clock(group, fixed, worlds.first());
+        let mut step_clock = fixed.resume(current, self.clock.tick(), self.clock.run_start());
+        let count = if is_chosen { 1 } else { fixed.advance(&mut step_clock, self.clock.delta()) };
+        let seconds = fixed.seconds();
+
+        let outer = self.clock.run_time();
         for _ in 0..count {
-            // If only something inside the group was chosen, the group itself takes no step.
             if is_active {
-                fixed.steps_taken += 1;
-                (self.time.delta, self.time.elapsed) = (fixed.step, fixed.steps_taken as f64 * f64::from(fixed.step));
-                self.in_fixed_step = true;
+                step_clock.steps_taken += 1;
+                self.clock.begin_fixed_step(seconds, step_clock.steps_taken);
             }
-            if self.is_observed {
-                self.observer.begin_round(group);
+            if let Some(observer) = self.observer {
+                observer.begin_round(group);
             }
             self.run_steps(steps, worlds);
         }
-        (self.time, self.in_fixed_step) =
-            (crate::system::param::Time { leftover: fixed.leftover(), ..outer }, was_in_step);
-        self.tree.group_mut(group).into_iter().for_each(|group| group.fixed = Some(fixed));
+        let fixed = self.tree.fixed_step_mut(group).expect("the program was built from this tree");
+        self.clock.leave_fixed_steps(outer, fixed.leftover(step_clock));
+        self.known.set_step_clock(group, fixed, worlds.first(), step_clock);
     }
 }

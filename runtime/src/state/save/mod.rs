@@ -29,7 +29,7 @@ pub(crate) use shape::shape_of;
 
 use super::{Registry, StateError};
 use crate::schedule::Schedule;
-use crate::schedule::tick::Phase;
+use crate::schedule::tick::TickPhase;
 use crate::world::World;
 use heddle_storage::Entity;
 
@@ -85,7 +85,7 @@ impl World {
 impl Schedule {
     /// What a [snapshot](Self::snapshot) holds, as bytes.
     pub fn save(&self, world: &World, registry: &Registry, format: Format) -> Result<Save, StateError> {
-        self.expect(Phase::Between, "save")?;
+        self.expect(TickPhase::Between, "save")?;
         write::world(world, Some(self), registry, format)
     }
 

@@ -7,7 +7,7 @@ use super::read::Reader;
 use super::{Format, Save, damaged};
 use crate::base::FirstPanic;
 use crate::schedule::Schedule;
-use crate::schedule::tick::Phase;
+use crate::schedule::tick::TickPhase;
 use crate::state::registry::Purpose;
 use crate::state::systems::Systems;
 use crate::state::{Registry, StateError};
@@ -78,7 +78,7 @@ impl Schedule {
     /// [registered](Registry::system) systems. Nothing of any world is in it.
     pub fn save_systems(&self, registry: &Registry) -> Result<Save, StateError> {
         let (mut records, mut writer) = (Systems::default(), Writer::new(Format::Json));
-        records.capture(&self.tree, None, registry, Purpose::Save)?;
+        records.capture(self, None, registry, Purpose::Save)?;
         let systems = records.0.iter().map(|record| writer.system(record, registry));
         let mut systems = systems.collect::<Result<Vec<_>, _>>()?.into_iter().peekable();
         let root = nest(systems.next().expect("a tree has a root"), &mut systems);
@@ -89,11 +89,11 @@ impl Schedule {
     ///
     /// Each system of the file must be in this tree, under the same name and groups. Others stay as they are.
     pub fn load_systems(&mut self, registry: &Registry, json: &[u8]) -> Result<(), StateError> {
-        self.expect(Phase::Between, "load systems")?;
+        self.expect(TickPhase::Between, "load systems")?;
         let file: TreeFile<Box<RawValue>> = parse_json(json, &[SYSTEMS], "a file of saved systems")?;
         let reader = Reader::new(registry, Payloads::default());
         let (records, mut panic) = (reader.systems(&flatten(&file.root)?, Stamp::default())?, FirstPanic::default());
-        records.match_to(&self.tree, |_| true)?.restore_settings(&mut self.tree, &mut panic);
+        records.match_to(self.tree(), |_| true)?.restore_settings(self, None, &mut panic);
         panic.resume();
         Ok(())
     }

@@ -1,6 +1,11 @@
 //! What any system may know of any entity.
 
+use super::row::{SharedParam, shared_in_rows};
+use super::{ReadOnlyParam, SealedParam, SpareArena, SystemParam};
 use crate::base::Error;
+use crate::system::access::{DeclaredAccess, WorldUse};
+use crate::system::per_world::Setup;
+use crate::system::run::SystemRun;
 use crate::world::{SealedEntity, World};
 use heddle_storage::{Component, Entity, Mask};
 
@@ -9,7 +14,7 @@ use heddle_storage::{Component, Entity, Mask};
 /// None of that changes while systems run, so it conflicts with nothing. Each method is the [`World`] method of the
 /// same name.
 #[derive(Clone, Copy, Debug)]
-pub struct Entities<'w>(pub(crate) &'w World);
+pub struct Entities<'w>(&'w World);
 
 macro_rules! forward {
     ($(fn $name:ident$(<$T:ident>)?($($argument:ident: $Argument:ty),*) -> $Output:ty;)*) => {$(
@@ -23,6 +28,11 @@ macro_rules! forward {
 
 // Nothing here may read a component's value or a singleton: other systems may be writing them.
 impl<'w> Entities<'w> {
+    #[inline]
+    pub(crate) fn new(world: &'w World) -> Self {
+        Self(world)
+    }
+
     forward! {
         fn len() -> usize;
         fn is_empty() -> bool;
@@ -41,3 +51,37 @@ impl<'w> Entities<'w> {
         fn descendants(entity: Entity) -> impl Iterator<Item = Entity> + use<'w>;
     }
 }
+
+impl SealedParam for Entities<'_> {}
+impl ReadOnlyParam for Entities<'_> {}
+
+impl SystemParam for Entities<'_> {
+    type Item<'w> = Entities<'w>;
+    type State = ();
+
+    fn declare(access: &mut DeclaredAccess) {
+        access.use_world(WorldUse::Shared);
+    }
+
+    fn init(_: &mut Setup<'_>) {}
+
+    #[inline]
+    unsafe fn fetch<'w>(state: &'w mut (), run: SystemRun<'w>, _: &mut SpareArena<'w>) -> Result<Entities<'w>, Error> {
+        // SAFETY: the caller promises that the state is this world's, and that nothing conflicting runs.
+        unsafe { Self::fetch_shared(state, run) }
+    }
+}
+
+impl SharedParam for Entities<'_> {
+    #[inline]
+    unsafe fn fetch_shared<'w>(_: &'w (), run: SystemRun<'w>) -> Result<Self::Item<'w>, Error> {
+        Ok(run.world().entities())
+    }
+
+    #[inline(always)]
+    fn for_row<'a, 'w: 'a>(shared: &'a mut Self::Item<'w>) -> Self::Item<'a> {
+        *shared
+    }
+}
+
+shared_in_rows!([] Entities<'_>);

@@ -1,7 +1,14 @@
 //! The system parameters that read events and removals.
 
+use super::{ReadOnlyParam, SealedParam, SpareArena, SystemParam};
+use crate::base::Error;
+use crate::system::access::{DeclaredAccess, WorldUse};
+use crate::system::per_world::Setup;
+use crate::system::run::SystemRun;
 use crate::world::changes::events::{Log, Position};
 use heddle_storage::Entity;
+use heddle_storage::{Component, ComponentId, ComponentType};
+use std::any::Any;
 use std::marker::PhantomData;
 
 /// A system parameter that gets each event of type `E` once, in the order they were delivered.
@@ -33,7 +40,7 @@ pub struct Events<'w, E> {
 }
 
 impl<'w, E> Events<'w, E> {
-    pub(crate) fn new(log: &'w Log<E>, position: &'w Position) -> Self {
+    fn new(log: &'w Log<E>, position: &'w Position) -> Self {
         Self { log, position, missed: log.first.saturating_sub(position.get()) }
     }
 
@@ -63,7 +70,7 @@ impl<'w, E> Events<'w, E> {
 /// A system parameter that gets each entity that lost its `T`, by removal or despawn, once and in order.
 ///
 /// It starts and keeps its entities as [`Events`] does.
-pub struct Removed<'w, T>(pub(crate) Events<'w, Entity>, pub(crate) PhantomData<fn() -> T>);
+pub struct Removed<'w, T>(Events<'w, Entity>, PhantomData<fn() -> T>);
 
 impl<'w, T> Removed<'w, T> {
     /// The unread entities. All of them count as read at once.
@@ -89,3 +96,58 @@ impl<'w, T> Removed<'w, T> {
 
 crate::base::opaque_debug!([E] Events<'_, E>);
 crate::base::opaque_debug!([T] Removed<'_, T>);
+
+impl<E: Any + Send + Sync> SealedParam for Events<'_, E> {}
+impl<E: Any + Send + Sync> ReadOnlyParam for Events<'_, E> {}
+
+impl<E: Any + Send + Sync> SystemParam for Events<'_, E> {
+    type Item<'w> = Events<'w, E>;
+    type State = Position;
+
+    fn declare(access: &mut DeclaredAccess) {
+        access.use_world(WorldUse::Shared);
+    }
+
+    fn init(setup: &mut Setup<'_>) -> Position {
+        let position = setup.world().bus.open::<E>().log.add_reader();
+        setup.keep_position(position)
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(
+        position: &'w mut Position,
+        run: SystemRun<'w>,
+        _: &mut SpareArena<'w>,
+    ) -> Result<Events<'w, E>, Error> {
+        let channel = run.world().bus().channel().expect("channels stay open");
+        Ok(Events::new(&channel.log, position))
+    }
+}
+
+impl<T: Component> SealedParam for Removed<'_, T> {}
+impl<T: Component> ReadOnlyParam for Removed<'_, T> {}
+
+impl<T: Component> SystemParam for Removed<'_, T> {
+    type Item<'w> = Removed<'w, T>;
+    type State = (ComponentId, Position);
+
+    fn declare(access: &mut DeclaredAccess) {
+        access.use_world(WorldUse::Shared);
+    }
+
+    fn init(setup: &mut Setup<'_>) -> (ComponentId, Position) {
+        let (id, channel) = setup.world().component_channel(ComponentType::of::<T>());
+        let position = channel.removals.add_reader();
+        (id, setup.keep_position(position))
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(
+        (id, position): &'w mut (ComponentId, Position),
+        run: SystemRun<'w>,
+        _: &mut SpareArena<'w>,
+    ) -> Result<Removed<'w, T>, Error> {
+        let removals = &run.world().bus().components[id].removals;
+        Ok(Removed(Events::new(removals, position), PhantomData))
+    }
+}

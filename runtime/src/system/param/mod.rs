@@ -1,24 +1,101 @@
 //! What a system can take as an argument.
+//!
+//! Each file holds one family of parameters: their types, what they declare, how they are fetched, and their form in a
+//! row system.
 
+mod borrow;
 mod collected;
+mod commands;
 mod entities;
 mod events;
-#[allow(unsafe_code)]
-mod params;
-#[allow(unsafe_code)]
+mod hosted;
+mod local;
+mod packed;
 mod query;
 mod rng;
-#[allow(unsafe_code)]
 mod row;
+mod singleton;
+mod threads;
 mod time;
-mod values;
+mod tuple;
+mod whole_world;
 
 pub use collected::Collected;
 pub use entities::Entities;
 pub use events::{Events, Removed};
-pub use params::{ReadOnlyParam, SystemParam};
+pub use hosted::{ManagerMut, ManagerRef, Provided};
+pub use local::Local;
 pub(crate) use query::QueryState;
 pub use rng::{Rng, UniformRange};
 pub use row::RowParam;
+pub use singleton::{NonSend, Res, ResMut};
 pub use time::Time;
-pub use values::{Local, ManagerMut, ManagerRef, NonSend, Provided, Res, ResMut};
+
+use super::access::DeclaredAccess;
+use super::per_world::Setup;
+use super::run::SystemRun;
+use crate::base::Error;
+use crate::world::commands::Arena;
+
+pub trait SealedParam {}
+
+/// The arena that a system records commands in, until its `Commands` parameter takes it.
+pub type SpareArena<'w> = Option<&'w mut Arena>;
+
+/// What a system can take as an argument.
+///
+/// | Parameter | Gives |
+/// |---|---|
+/// | [`Query`](crate::Query), [`InTurn`](crate::InTurn), [`Packed`](crate::Packed), [`PackedMut`](crate::PackedMut) | Components |
+/// | [`Res`], [`ResMut`], [`NonSend`], or an `Option` of one | A singleton |
+/// | [`Commands`](crate::Commands) | Structural changes, at the group's end |
+/// | [`Inbox`](crate::Inbox) | Where background work submits its results |
+/// | [`Entities`] | Liveness, names and links |
+/// | [`Events`], [`Removed`], [`Collected`] | What happened since the last run |
+/// | [`Time`], [`Rng`], [`Parallel`](crate::Parallel), [`Local`] | The tick, random numbers, threads, its own state |
+/// | [`Provided`], [`ManagerRef`], [`ManagerMut`] | What a [`Runtime`](crate::Runtime) holds |
+/// | `&mut World` | Everything; the system runs alone |
+///
+/// A tuple of parameters is a parameter.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system parameter",
+    note = "components come in a `Query<..>`, and singletons in `Res<..>` or `ResMut<..>`"
+)]
+pub trait SystemParam: SealedParam {
+    /// This parameter, borrowing for `'w`.
+    type Item<'w>;
+
+    /// What it keeps between runs, for one world.
+    #[doc(hidden)]
+    type State: Send + 'static;
+
+    /// Declares all that `fetch` borrows.
+    #[doc(hidden)]
+    fn declare(access: &mut DeclaredAccess);
+
+    #[doc(hidden)]
+    fn init(setup: &mut Setup<'_>) -> Self::State;
+
+    /// # Safety
+    /// `state` was made for the run's world, the system's declared access passed its check, and for `'w` nothing runs
+    /// that conflicts with it.
+    #[doc(hidden)]
+    unsafe fn fetch<'w>(
+        state: &'w mut Self::State,
+        run: SystemRun<'w>,
+        arena: &mut SpareArena<'w>,
+    ) -> Result<Self::Item<'w>, Error>;
+
+    /// How many entities its queries match, if it has any.
+    ///
+    /// # Safety
+    /// The state is this world's, and nothing runs meanwhile that conflicts with the system.
+    #[doc(hidden)]
+    unsafe fn matched(_: &mut Self::State, _: SystemRun<'_>) -> Option<usize> {
+        None
+    }
+}
+
+/// A [`SystemParam`] that changes nothing in the world, as a run condition needs.
+#[diagnostic::on_unimplemented(message = "`{Self}` can change the world, which a run condition may not")]
+pub trait ReadOnlyParam: SystemParam {}

@@ -1,6 +1,13 @@
 //! Random numbers that do not depend on threads or on other systems.
 
+use super::row::SealedRowParam;
+use super::{ReadOnlyParam, RowParam, SealedParam, SpareArena, SystemParam};
+use crate::base::Error;
+use crate::system::access::DeclaredAccess;
+use crate::system::per_world::Setup;
+use crate::system::run::SystemRun;
 use heddle_storage::Entity;
+use heddle_storage::QueryData;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 use std::ops::{Range, RangeInclusive};
@@ -112,7 +119,51 @@ impl Rng {
     }
 }
 
-pub trait Sealed {}
+impl SealedParam for Rng {}
+impl ReadOnlyParam for Rng {}
+
+impl SystemParam for Rng {
+    type Item<'w> = Rng;
+    type State = ();
+
+    fn declare(access: &mut DeclaredAccess) {
+        access.draw_numbers();
+    }
+
+    fn init(_: &mut Setup<'_>) {}
+
+    #[inline]
+    unsafe fn fetch<'w>(_: &'w mut (), run: SystemRun<'w>, _: &mut SpareArena<'w>) -> Result<Rng, Error> {
+        Ok(run.rng())
+    }
+}
+
+impl SealedRowParam for Rng {}
+
+impl RowParam for Rng {
+    type Item<'a> = Rng;
+    type Data = Entity;
+    type State = ();
+    type Shared<'w> = Rng;
+
+    fn declare(access: &mut DeclaredAccess) {
+        <Self as SystemParam>::declare(access);
+    }
+
+    fn init(_: &mut Setup<'_>) {}
+
+    #[inline(always)]
+    unsafe fn share<'w>(_: &'w (), run: SystemRun<'w>, _: &mut SpareArena<'w>) -> Rng {
+        run.rng()
+    }
+
+    #[inline(always)]
+    fn item<'a, 'w: 'a>(entity: <Entity as QueryData>::Item<'w>, rng: &'a mut Self::Shared<'w>) -> Rng {
+        rng.for_entity(entity)
+    }
+}
+
+pub trait SealedRange {}
 
 /// A range that [`Rng::range`] can draw from: `a..b` of integers or floats, or `a..=b` of integers. The same stream
 /// gives the same numbers on every platform.
@@ -120,7 +171,7 @@ pub trait Sealed {}
     message = "cannot draw a number from a `{Self}`",
     note = "use `a..b` of integers or floats, or `a..=b` of integers"
 )]
-pub trait UniformRange<T>: Sealed {
+pub trait UniformRange<T>: SealedRange {
     #[doc(hidden)]
     fn draw(self, rng: &mut Rng) -> T;
 }
@@ -136,7 +187,7 @@ pub trait Integer: Number {
 
 const EMPTY: &str = "cannot draw a number from an empty range";
 
-impl<T> Sealed for Range<T> {}
+impl<T> SealedRange for Range<T> {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Number> UniformRange<T> for Range<T> {
@@ -148,7 +199,7 @@ impl<T: Number> UniformRange<T> for Range<T> {
     }
 }
 
-impl<T> Sealed for RangeInclusive<T> {}
+impl<T> SealedRange for RangeInclusive<T> {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Integer> UniformRange<T> for RangeInclusive<T> {

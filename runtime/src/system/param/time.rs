@@ -1,5 +1,11 @@
 //! What a system is told about the current run.
 
+use super::row::{SharedParam, shared_in_rows};
+use super::{ReadOnlyParam, SealedParam, SpareArena, SystemParam};
+use crate::base::Error;
+use crate::system::access::DeclaredAccess;
+use crate::system::per_world::Setup;
+use crate::system::run::SystemRun;
 use heddle_storage::Mask;
 
 /// A system parameter that tells the time. It comes from what the host passed to `tick`, never from a clock.
@@ -44,3 +50,35 @@ impl Time {
         self.leftover
     }
 }
+
+impl SealedParam for Time {}
+impl ReadOnlyParam for Time {}
+
+impl SystemParam for Time {
+    type Item<'w> = Time;
+    type State = ();
+
+    fn declare(_: &mut DeclaredAccess) {}
+
+    fn init(_: &mut Setup<'_>) {}
+
+    #[inline]
+    unsafe fn fetch<'w>(state: &'w mut (), run: SystemRun<'w>, _: &mut SpareArena<'w>) -> Result<Time, Error> {
+        // SAFETY: the caller promises that the state is this world's, and that nothing conflicting runs.
+        unsafe { Self::fetch_shared(state, run) }
+    }
+}
+
+impl SharedParam for Time {
+    #[inline]
+    unsafe fn fetch_shared<'w>(_: &'w (), run: SystemRun<'w>) -> Result<Self::Item<'w>, Error> {
+        Ok(run.time())
+    }
+
+    #[inline(always)]
+    fn for_row<'a, 'w: 'a>(shared: &'a mut Self::Item<'w>) -> Self::Item<'a> {
+        *shared
+    }
+}
+
+shared_in_rows!([] Time);

@@ -3,7 +3,7 @@
 use super::Activity;
 use crate::parallel::probe::{TickStart, Timings};
 use crate::schedule::program::Program;
-use crate::schedule::tree::Tree;
+use crate::schedule::tree::{Revision, Tree};
 use crate::system::SystemId;
 use parking_lot::Mutex;
 use std::any::Any;
@@ -37,7 +37,7 @@ pub(crate) enum TickEvent {
 pub(crate) struct TickRecord {
     pub(crate) number: u64,
     /// The revision of the tree that the tick was planned from.
-    pub(crate) revision: u64,
+    pub(crate) revision: Revision,
     pub(crate) wall: Duration,
     pub(crate) events: Vec<TickEvent>,
     pub(crate) worlds: usize,
@@ -49,15 +49,15 @@ pub(crate) struct TickRecord {
 pub(super) struct Recording {
     origin: TickStart,
     number: u64,
-    revision: u64,
+    revision: Revision,
     events: Mutex<Vec<TickEvent>>,
 }
 
 impl Recording {
     pub(super) fn new(tree: &Tree, number: u64) -> Self {
         // Growing the list in mid-tick would hold other threads up.
-        let events = Mutex::new(Vec::with_capacity(2 * tree.units.len() + 8));
-        Self { number, revision: tree.revision, events, origin: TickStart::now() }
+        let events = Mutex::new(Vec::with_capacity(2 * tree.runnables().places() + 8));
+        Self { number, revision: tree.revision(), events, origin: TickStart::now() }
     }
 
     /// When the tick began.

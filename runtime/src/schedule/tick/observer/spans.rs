@@ -35,7 +35,7 @@ impl Spans {
     pub(super) fn begin(tree: &Tree, number: u64) -> Self {
         let node =
             |id| TracedNode { name: tree[id].name.as_str().into(), parent: tree[id].parent, span: OnceLock::new() };
-        let nodes = tree.walk(tree.root).map(|id| (id, node(id))).collect();
+        let nodes = tree.walk(tree.root()).map(|id| (id, node(id))).collect();
         let tick = debug_span!(target: TARGET, "tick", number);
         tick.with_subscriber(|(id, dispatch)| dispatch.enter(id));
         Self { dispatch: dispatcher::get_default(Dispatch::clone), tick, nodes }
