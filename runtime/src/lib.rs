@@ -45,6 +45,8 @@ mod system;
 mod world;
 
 pub use base::{Error, Failure, SystemResult};
+#[cfg(feature = "serde")]
+pub use heddle_storage::OutsideReferences;
 pub use heddle_storage::{
     Added, Bundle, BundleParts, Changed, Component, ComponentHook, ComponentType, Entity, Filter, Has, HookContext,
     InstructionSet, Mask, Mut, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData,

@@ -14,6 +14,8 @@ mod pages;
 mod panic;
 mod query;
 #[cfg(feature = "serde")]
+mod remapping;
+#[cfg(feature = "serde")]
 mod serde_impls;
 mod singleton;
 mod slots;
@@ -32,7 +34,9 @@ pub use query::{
     With, Without,
 };
 #[cfg(feature = "serde")]
-pub use serde_impls::with_remapping;
+pub use remapping::{OutsideReferences, Remapping};
+#[cfg(feature = "serde")]
+pub use serde_impls::{with_raw_ids, with_remapping};
 pub use singleton::{SingletonId, Singletons};
 pub use store::{Change, Interest, Note, Refusal, Sorted, Store, Topic, snapshot};
 pub use table::{Stamp, TableId};

@@ -1,31 +1,65 @@
 //! Entities and masks as serde values: text in formats for people, and numbers in the others.
+//!
+//! serde has no way to hand a setting to a nested `Deserialize`, so two thread-locals do that. Each is set only while
+//! a closure runs.
 
+use crate::remapping::Remapping;
 use crate::{Entity, Mask};
-use serde::de::{Error, Unexpected};
+use serde::de::{Error, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::{Cell, RefCell};
+use std::fmt;
 
 thread_local! {
-    /// Set only during [`with_remapping`]. Serde has no other way to hand a value to a nested `Deserialize`.
-    static REMAPPING: RefCell<Option<HashMap<Entity, Entity>>> = const { RefCell::new(None) };
+    static REMAPPING: RefCell<Option<Remapping>> = const { RefCell::new(None) };
+    static ACCEPTS_RAW_IDS: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `read`, during which each entity that this thread deserializes goes through `map`, or else becomes null.
-pub fn with_remapping<T>(map: &mut HashMap<Entity, Entity>, read: impl FnOnce() -> T) -> T {
+/// Runs `read`, during which each entity that this thread deserializes goes through `remapping`.
+pub fn with_remapping<T>(remapping: &mut Remapping, read: impl FnOnce() -> T) -> T {
+    /// Gives the remapping back, after a panic too.
     struct Lent<'a> {
-        map: &'a mut HashMap<Entity, Entity>,
-        outer: Option<HashMap<Entity, Entity>>,
+        owner: &'a mut Remapping,
+        outer: Option<Remapping>,
     }
 
     impl Drop for Lent<'_> {
         fn drop(&mut self) {
-            *self.map = REMAPPING.replace(self.outer.take()).unwrap_or_default();
+            *self.owner = REMAPPING.replace(self.outer.take()).unwrap_or_default();
         }
     }
 
-    let _lent = Lent { outer: REMAPPING.replace(Some(std::mem::take(map))), map };
+    let _lent = Lent { outer: REMAPPING.replace(Some(std::mem::take(remapping))), owner: remapping };
     read()
+}
+
+/// Runs `read`, during which this thread takes a number for an entity or a mask even from a format for people.
+///
+/// serde reads tagged and untagged enums, and flattened structs, through a buffer that always claims to be such a
+/// format. Taking numbers at all times would change which variant of an untagged enum a number in JSON is.
+pub fn with_raw_ids<T>(read: impl FnOnce() -> T) -> T {
+    struct Restore(bool);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            ACCEPTS_RAW_IDS.set(self.0);
+        }
+    }
+
+    let _restore = Restore(ACCEPTS_RAW_IDS.replace(true));
+    read()
+}
+
+/// Asks for a number or for text, whichever the format should hold.
+#[inline]
+fn number_or_text<'de, D: Deserializer<'de>, V: Visitor<'de>>(format: D, visitor: V) -> Result<V::Value, D::Error> {
+    if !format.is_human_readable() {
+        format.deserialize_u64(visitor)
+    } else if ACCEPTS_RAW_IDS.get() {
+        format.deserialize_any(visitor)
+    } else {
+        format.deserialize_str(visitor)
+    }
 }
 
 /// `"7v2"` or `"null"` in a format for people, and otherwise the [raw id](Entity::to_raw).
@@ -39,16 +73,45 @@ impl Serialize for Entity {
 impl<'de> Deserialize<'de> for Entity {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let entity = if deserializer.is_human_readable() {
-            let text = String::deserialize(deserializer)?;
-            parse(&text).ok_or_else(|| Error::invalid_value(Unexpected::Str(&text), &"an entity such as \"7v2\""))?
-        } else {
-            let raw = u64::deserialize(deserializer)?;
-            Self::from_raw(raw).ok_or_else(|| Error::invalid_value(Unexpected::Unsigned(raw), &"an entity's raw id"))?
-        };
-        let remap = |map: &HashMap<_, _>| map.get(&entity).copied().unwrap_or(Self::NULL);
-        // While a thread ends its local may be gone, and then nothing is being remapped.
-        Ok(REMAPPING.try_with(|map| map.borrow().as_ref().map_or(entity, remap)).unwrap_or(entity))
+        number_or_text(deserializer, EntityVisitor)
+    }
+}
+
+/// What `apply` gives for this thread's remapping, if it has one.
+#[inline]
+fn through_remapping<R>(apply: impl FnOnce(&mut Remapping) -> R) -> Option<R> {
+    // While a thread ends its local may be gone, and then nothing is being remapped.
+    REMAPPING.try_with(|remapping| remapping.borrow_mut().as_mut().map(apply)).ok().flatten()
+}
+
+#[inline]
+fn remapped(saved: Entity) -> Entity {
+    through_remapping(|remapping| remapping.translate(saved)).unwrap_or(saved)
+}
+
+struct EntityVisitor;
+
+impl Visitor<'_> for EntityVisitor {
+    type Value = Entity;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an entity such as \"7v2\"")
+    }
+
+    #[inline]
+    fn visit_u64<E: Error>(self, raw: u64) -> Result<Entity, E> {
+        let saved = Entity::from_raw(raw);
+        saved.map(remapped).ok_or_else(|| E::invalid_value(Unexpected::Unsigned(raw), &"an entity's raw id"))
+    }
+
+    /// Some formats have only signed integers.
+    fn visit_i64<E: Error>(self, raw: i64) -> Result<Entity, E> {
+        let raw = u64::try_from(raw).map_err(|_| E::invalid_value(Unexpected::Signed(raw), &self))?;
+        self.visit_u64(raw)
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Entity, E> {
+        parse(text).map(remapped).ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
     }
 }
 
@@ -72,11 +135,30 @@ impl Serialize for Mask {
 
 impl<'de> Deserialize<'de> for Mask {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if !deserializer.is_human_readable() {
-            return u64::deserialize(deserializer).map(Self::new);
-        }
-        let text = String::deserialize(deserializer)?;
+        number_or_text(deserializer, MaskVisitor)
+    }
+}
+
+struct MaskVisitor;
+
+impl Visitor<'_> for MaskVisitor {
+    type Value = Mask;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a mask such as \"0xff\"")
+    }
+
+    fn visit_u64<E: Error>(self, bits: u64) -> Result<Mask, E> {
+        Ok(Mask::new(bits))
+    }
+
+    /// Some formats have only signed integers.
+    fn visit_i64<E: Error>(self, bits: i64) -> Result<Mask, E> {
+        u64::try_from(bits).map(Mask::new).map_err(|_| E::invalid_value(Unexpected::Signed(bits), &self))
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Mask, E> {
         let bits = text.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
-        bits.map(Self::new).ok_or_else(|| Error::invalid_value(Unexpected::Str(&text), &"a mask such as \"0xff\""))
+        bits.map(Mask::new).ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
     }
 }

@@ -1,7 +1,7 @@
 //! Why state could not be copied, compared, saved or loaded.
 
 use super::{Difference, StateReport};
-use crate::base::{Error, short};
+use crate::base::{Error, printable, short};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -32,7 +32,7 @@ pub enum StateError {
     EmptySnapshot,
 
     /// There is state for a system that the schedule lacks, or that is now of another kind.
-    #[error("there is state for the system `{system}`, but the schedule has no such system to take it")]
+    #[error("there is state for the system `{}`, but the schedule has no such system to take it", printable(system))]
     #[non_exhaustive]
     UnknownSystem { system: String },
 
@@ -43,18 +43,19 @@ pub enum StateError {
 
     /// The file names a type that the registry cannot read.
     #[error(
-        "the save holds the {kind} `{name}`, which is not registered as saved; register it, or use `renamed_from` or `ignore_saved`"
+        "the save holds the {kind} `{}`, which is not registered as saved; register it, or use `renamed_from` or `ignore_saved`",
+        printable(name)
     )]
     #[non_exhaustive]
     UnknownType { kind: &'static str, name: String },
 
     /// A saved value does not fit the type, or the system, that it is for.
-    #[error("cannot load `{name}`: {reason}")]
+    #[error("cannot load `{}`: {}", printable(name), printable(reason))]
     #[non_exhaustive]
     BadValue { name: String, reason: String },
 
     /// A value could not be written in the chosen format.
-    #[error("cannot save `{name}`: {reason}")]
+    #[error("cannot save `{}`: {}", printable(name), printable(reason))]
     #[non_exhaustive]
     Unwritable { name: String, reason: String },
 
@@ -68,7 +69,7 @@ pub enum StateError {
     Truncated,
 
     /// The checksum is wrong, or the contents are malformed or contradict each other.
-    #[error("the save is damaged: {reason}")]
+    #[error("the save is damaged: {}", printable(reason))]
     #[non_exhaustive]
     Damaged { reason: String },
 
@@ -78,12 +79,12 @@ pub enum StateError {
     Newer { version: u32, supported: u32 },
 
     /// The file could not be read or written.
-    #[error("cannot {action} `{}`: {source}", path.display())]
+    #[error("cannot {action} `{}`: {source}", printable(path.display()))]
     #[non_exhaustive]
     Io { action: &'static str, path: PathBuf, source: std::io::Error },
 
     /// [`check_determinism`](crate::check_determinism) got two results.
-    #[error("the serial and parallel runs diverge in tick {tick}, {}: {difference}", place(system.as_deref()))]
+    #[error("the serial and parallel runs diverge in tick {tick}, {}: {}", place(system.as_deref()), printable(difference))]
     #[non_exhaustive]
     Diverged { tick: u64, system: Option<String>, difference: Difference },
 
@@ -93,7 +94,7 @@ pub enum StateError {
 }
 
 fn place(system: Option<&str>) -> String {
-    system.map_or_else(|| "outside any system".to_owned(), |system| format!("in the system `{system}`"))
+    system.map_or_else(|| "outside any system".to_owned(), |system| format!("in the system `{}`", printable(system)))
 }
 
 impl fmt::Debug for StateError {

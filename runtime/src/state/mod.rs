@@ -5,6 +5,9 @@
 //! loading is restoring.
 
 mod check;
+mod choice;
+#[cfg(feature = "serde")]
+mod codec;
 mod collectors;
 mod diff;
 mod error;
@@ -15,21 +18,27 @@ mod registry;
 mod report;
 #[cfg(feature = "serde")]
 mod save;
+#[cfg(feature = "serde")]
+mod saving;
 mod scatter;
 mod side_tables;
 mod snapshot;
 mod systems;
 
 pub use check::check_determinism;
+#[cfg(feature = "serde")]
+pub use codec::Format;
+#[cfg(feature = "shard")]
+pub(crate) use codec::{from_bytes, to_bytes};
 pub use diff::Difference;
 pub use error::StateError;
 pub use hasher::{StateHash, StateHasher};
 pub use registry::{Registered, Registry};
 pub use report::{Mismatch, MismatchKind, OnMismatch, StateReport};
-#[cfg(feature = "serde")]
-pub use save::{Format, Merged, Save};
 #[cfg(feature = "shard")]
-pub(crate) use save::{from_bytes, shape_of, to_bytes};
+pub(crate) use save::shape_of;
+#[cfg(feature = "serde")]
+pub use save::{Merged, Save};
 pub use snapshot::Snapshot;
 
 /// A list whose entries keep their memory when it is refilled.

@@ -1,5 +1,6 @@
 //! The user's types under stable names, and what may be done with each.
 
+use super::choice::Choice;
 use super::{StateError, StateHash, StateHasher};
 use crate::system::System;
 use crate::world::{ThreadBound, World};
@@ -76,14 +77,6 @@ pub(super) enum Purpose {
     Save,
 }
 
-/// What the user said of one use of a type.
-#[derive(Clone)]
-pub(super) enum Choice<T> {
-    Unsaid,
-    Declined,
-    By(T),
-}
-
 /// What a load does about a singleton that the save lacks.
 #[cfg(feature = "serde")]
 #[derive(Clone)]
@@ -115,7 +108,7 @@ pub(super) struct Entry {
     #[cfg(feature = "serde")]
     pub(super) loads_from_any_storage: bool,
     #[cfg(feature = "serde")]
-    pub(super) saving: super::save::Saving,
+    pub(super) saving: super::saving::Saving,
 }
 
 impl Kind {
@@ -125,16 +118,6 @@ impl Kind {
             Self::Singleton => "singleton",
             Self::Event => "event",
             Self::System => "system",
-        }
-    }
-}
-
-impl<T> Choice<T> {
-    fn is_wanted(&self) -> Option<bool> {
-        match self {
-            Self::Unsaid => None,
-            Self::Declined => Some(false),
-            Self::By(_) => Some(true),
         }
     }
 }
@@ -157,8 +140,9 @@ impl Registry {
     /// Makes the component `T` part of the state. Hashes and saves know it as `name`, whatever Rust calls it.
     #[track_caller]
     pub fn component<T: Component + Clone>(&mut self, name: &str) -> Registered<'_, T> {
-        let mut registered = self.add(Kind::Component, name);
-        registered.set_component_type(ComponentType::of::<T>());
+        let registered = self.add(Kind::Component, name);
+        #[cfg(feature = "serde")]
+        let registered = registered.with_saving(|saving| saving.component = Some(ComponentType::of::<T>()));
         registered
     }
 
@@ -171,8 +155,10 @@ impl Registry {
     /// Makes the events of type `T` that a system has yet to read part of the state.
     #[track_caller]
     pub fn event<T: Any + Clone + Send + Sync>(&mut self, name: &str) -> Registered<'_, T> {
-        let mut registered = self.add(Kind::Event, name);
-        registered.set_sender();
+        let registered = self.add(Kind::Event, name);
+        #[cfg(feature = "serde")]
+        let registered = registered
+            .with_saving(|saving| saving.send = Some(|world, event| world.send(event.typed::<T>()[0].clone())));
         registered
     }
 
@@ -280,6 +266,12 @@ impl<T: Any> Registered<'_, T> {
         self.registry.entries.get_mut(&self.key).expect("it is registered")
     }
 
+    #[cfg(feature = "serde")]
+    fn with_saving(mut self, edit: impl FnOnce(&mut super::saving::Saving)) -> Self {
+        edit(&mut self.entry().saving);
+        self
+    }
+
     /// Has state hashes and diffs cover the values.
     pub fn hashed(self) -> Self
     where
@@ -307,13 +299,6 @@ impl<T: Any> Registered<'_, T> {
         self.entry().hash = Choice::Declined;
         self
     }
-}
-
-#[cfg(not(feature = "serde"))]
-impl<T> Registered<'_, T> {
-    fn set_component_type(&mut self, _: ComponentType) {}
-
-    fn set_sender(&mut self) {}
 }
 
 impl fmt::Debug for Registry {

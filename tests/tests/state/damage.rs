@@ -79,7 +79,7 @@ fn each_impossible_world_is_refused() {
         ("/history/now", json!(u64::MAX), "too large"),
         ("/history/ticks", json!(u64::MAX), "too large"),
         ("/history/elapsed", json!(-1.0), "not a possible time"),
-        ("/version", json!(2), "format version 2"),
+        ("/version", json!(3), "format version 3"),
         ("/format", json!("other"), "not a saved world"),
         ("/tabels", json!([]), "unknown field `tabels`"),
     ] {
@@ -99,9 +99,9 @@ fn a_flipped_bit_is_noticed_and_not_taken_for_a_newer_file() {
         assert!(matches!(world.load(&registry, &file), Err(StateError::Damaged { .. })), "byte {at}");
     }
     let mut newer = save.into_bytes();
-    newer[24] = 2;
+    newer[24] = 3;
     reseal(&mut newer);
-    assert!(matches!(world.load(&registry, &newer), Err(StateError::Newer { version: 2, .. })));
+    assert!(matches!(world.load(&registry, &newer), Err(StateError::Newer { version: 3, .. })));
 }
 
 /// Among the new bytes are the markers of 32-bit lengths, so the next four bytes become a huge count.

@@ -7,12 +7,15 @@ mod files;
 mod hashes;
 mod history;
 mod merging;
+mod round_trips;
 mod saves;
 mod scatters;
+mod shapes;
 mod side_tables;
 mod sim;
 mod snapshots;
 mod systems_json;
+mod values;
 
 use heddle_ecs::Format;
 

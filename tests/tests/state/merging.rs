@@ -3,6 +3,7 @@
 use crate::sim::{Burning, Hp, Label, Sim, Target, describe, registry};
 use crate::{FORMATS, fails_with};
 use heddle_ecs::prelude::*;
+use heddle_ecs::{OnMismatch, OutsideReferences};
 use std::collections::BTreeMap;
 
 /// A refers to B, and C to an entity that is not saved. The three are merged twice into a populated world.
@@ -50,5 +51,46 @@ fn a_merge_remaps_singletons_keeps_links_and_is_seen_as_spawns() {
         assert_eq!((world.parent(child), world.find("free").unwrap()), (Some(parent), child));
         assert_eq!((world.find("taken").unwrap(), Vec::from_iter(merged.unnamed())), (native, vec![(parent, "taken")]));
         assert_eq!(collector.flush(&mut world).unwrap().entered(), [parent, child]);
+    }
+}
+
+/// A map is keyed by two entities outside the save, by one inside it, and by the null handle.
+#[test]
+fn outside_references_are_lost_with_a_report_or_kept_or_stay_distinct() {
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    struct Threat(BTreeMap<Entity, u8>);
+    crate::components!(Threat);
+    let mut registry = Registry::new();
+    registry.component::<Threat>("threat").saved();
+    for format in FORMATS {
+        let mut world = World::new();
+        let [a, b, guard] = [(); 3].map(|()| world.spawn(()));
+        world.insert(guard, Threat(BTreeMap::from([(a, 1), (b, 2), (guard, 3), (Entity::NULL, 4)]))).unwrap();
+        let save = world.save_entities(&registry, &[guard], format).unwrap();
+        let merge = |world: &mut World, outside| {
+            let merged = world.merge_checked(&registry, &save, outside, OnMismatch::Report).unwrap();
+            let copy = merged.get(guard).unwrap();
+            (copy, world.get::<Threat>(copy).unwrap().0.clone(), merged.report().to_string())
+        };
+
+        let (copy, threat, report) = merge(&mut world, OutsideReferences::Keep);
+        assert_eq!(threat, BTreeMap::from([(a, 1), (b, 2), (copy, 3), (Entity::NULL, 4)]));
+        assert_eq!(report, "nothing is amiss");
+
+        let (_, threat, report) = merge(&mut world, OutsideReferences::Null);
+        assert!(threat.len() == 2 && report.contains("a reference in `threat`"), "{report}");
+
+        let (copy, threat, _) = merge(&mut world, OutsideReferences::Distinct);
+        assert_eq!(threat.len(), 4);
+        assert!(threat.keys().all(|&key| world.is_alive(key) == (key == copy)));
+
+        // In an empty world the copy takes the handle that `a` had.
+        let (copy, threat, report) = merge(&mut World::new(), OutsideReferences::Keep);
+        assert_eq!((copy, threat[&copy], threat.len()), (a, 3, 4));
+        assert!(report.contains("a reference in `threat`"));
+
+        let count = world.len();
+        fails_with(world.merge_checked(&registry, &save, OutsideReferences::Null, OnMismatch::Refuse), "`threat`");
+        assert_eq!(world.len(), count);
     }
 }

@@ -78,7 +78,7 @@ fn a_bad_file_changes_no_system() {
         ("\"count\":2", "\"count\":\"two\"", "cannot load `Counter`"),
         ("false", "0", "cannot load `idle`"),
         ("0.25", "-1", "cannot load `steps`"),
-        ("\"version\":1", "\"version\":2", "format version 2"),
+        ("\"version\":1", "\"version\":3", "format version 3"),
         ("heddle-systems", "heddle-world", "not a file of saved systems"),
     ] {
         fails_with(fresh.load_systems(&registry, good.replace(from, to).as_bytes()), words);

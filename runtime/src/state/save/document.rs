@@ -1,12 +1,12 @@
 //! The contents of a saved world, as both formats spell them.
 
-use super::codec::Payload;
+use crate::state::codec::Payload;
 use crate::state::systems::ReaderAddress;
 use heddle_storage::{Entity, Mask};
 use serde::{Deserialize, Serialize};
 
-/// The version of every format that this release writes, and the newest that it reads.
-pub(super) const VERSION: u32 = 1;
+/// The newest format version. A file states the oldest one that can hold it.
+pub(super) const VERSION: u32 = 2;
 
 /// The values of the `format` key.
 pub(super) const WORLD: &str = "heddle-world";

@@ -1,27 +1,47 @@
 //! The bytes of a save, and their way to and from a disk.
 
+use super::envelope;
 use crate::state::StateError;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
 
 /// As many as an operating system follows.
 const MAX_LINKS: usize = 40;
+
+/// A longer file is read on only if this much of it looks like a save.
+const UNCHECKED_BYTES: usize = 1 << 20;
+
+/// A temporary file is named with this prefix, so many random letters and digits, and this suffix.
+const TEMPORARY_PREFIX: &str = ".heddle-";
+const TEMPORARY_LETTERS: usize = 6;
+const TEMPORARY_SUFFIX: &str = ".tmp";
 
 /// The bytes of a saved world or schedule. It derefs to `[u8]`, which is what loading takes.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Save(Vec<u8>);
 
 impl Save {
-    /// The contents of the file at `path`. They are checked when they are loaded.
+    /// The contents of the file at `path`. They are checked when they are loaded, but a file of more than 1 MiB that
+    /// does not start as a save does is refused here, and the rest of it is not read.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, StateError> {
         let path = path.as_ref();
-        fs::read(path).map(Self).map_err(|source| StateError::Io { action: "read", path: path.to_owned(), source })
+        let failed = |source| StateError::Io { action: "read", path: path.to_owned(), source };
+        let mut file = File::open(path).map_err(failed)?;
+        let mut bytes = Vec::new();
+        Read::take(&mut file, UNCHECKED_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(failed)?;
+        if bytes.len() > UNCHECKED_BYTES {
+            envelope::check_start(&bytes[..UNCHECKED_BYTES])?;
+            file.read_to_end(&mut bytes).map_err(failed)?;
+        }
+        Ok(Self(bytes))
     }
 
     /// Replaces the file at `path` atomically: whenever the process is killed, it is the old file or the new one.
     ///
-    /// A symbolic link is followed, and the file keeps its permissions. A kill may leave a `.heddle-*.tmp` beside it.
+    /// A symbolic link is followed, and the file keeps its permissions. A read-only file is refused. A kill may leave
+    /// a `.heddle-*.tmp` beside it, which the next write to that folder removes.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), StateError> {
         let path = path.as_ref();
         replace(path, self).map_err(|source| StateError::Io { action: "write", path: path.to_owned(), source })
@@ -39,29 +59,83 @@ fn folder_of(path: &Path) -> &Path {
 
 /// Where `path` leads, even if nothing is there yet.
 fn follow_links(path: &Path) -> PathBuf {
-    let next = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), next).take(MAX_LINKS).last().unwrap_or_default()
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = fs::read_link(&path) else { break };
+        path = folder_of(&path).join(target);
+    }
+    path
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let old = match fs::metadata(path) {
-        Ok(old) if !old.is_file() => return Err(io::Error::other("it is not a regular file")),
-        Ok(old) => Some(old),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-        Err(error) => return Err(error),
-    };
+    let permissions = permissions_to_keep(path)?;
     let path = follow_links(path);
     let folder = folder_of(&path);
-    // Made as any new file is, rather than private as a temporary one would be.
-    let mut new =
-        tempfile::Builder::new().prefix(".heddle-").suffix(".tmp").make_in(folder, |at| File::create_new(at))?;
-    old.map_or(Ok(()), |old| new.as_file().set_permissions(old.permissions()))?;
+    remove_abandoned_files(folder);
+    let mut new = locked_temporary_file(folder)?;
+    if let Some(permissions) = permissions {
+        new.as_file().set_permissions(permissions)?;
+    }
     new.as_file_mut().write_all(bytes)?;
     new.as_file().sync_all()?;
     new.persist(&path)?;
-    // Makes the rename outlast a power cut. Not every system can open or sync a folder, and the file is in place.
+    // This makes the rename outlast a power cut. Not every system can open or sync a folder, and the file is in place.
     _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
+}
+
+/// The permissions of the file at `path`, if there is one. It is an error if that file is not ours to replace.
+fn permissions_to_keep(path: &Path) -> io::Result<Option<fs::Permissions>> {
+    let old = match fs::metadata(path) {
+        Ok(old) => old,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(error) => return Err(error),
+    };
+    if !old.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    // A rename asks only the folder. The flag stops an administrator too, and opening finds another user's file.
+    let is_denied = |error: io::Error| error.kind() == io::ErrorKind::PermissionDenied;
+    if old.permissions().readonly() || File::options().write(true).open(path).is_err_and(is_denied) {
+        let reason = "it is read-only; make it writable, or choose another path";
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, reason));
+    }
+    Ok(Some(old.permissions()))
+}
+
+/// A new file that is locked for as long as its writer lives, which is how others know to leave it alone.
+fn locked_temporary_file(folder: &Path) -> io::Result<NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(TEMPORARY_PREFIX).rand_bytes(TEMPORARY_LETTERS).suffix(TEMPORARY_SUFFIX);
+    loop {
+        // It is made as any new file is, rather than private as a temporary one would be.
+        let new = builder.make_in(folder, |path| File::create_new(path))?;
+        // Where files cannot be locked, nobody can take the lock to remove this one either.
+        _ = new.as_file().lock();
+        // Another writer may have removed it in the moment before it was locked.
+        if new.path().try_exists()? {
+            return Ok(new);
+        }
+    }
+}
+
+/// Removes the temporary files of writers that were killed. Whatever cannot be removed is no reason not to save.
+fn remove_abandoned_files(folder: &Path) {
+    let Ok(entries) = fs::read_dir(folder) else { return };
+    for entry in entries.flatten() {
+        if entry.file_name().to_str().is_some_and(is_temporary_name)
+            && entry.file_type().is_ok_and(|kind| kind.is_file())
+            && let Ok(file) = File::open(entry.path())
+            && file.try_lock().is_ok()
+        {
+            _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+fn is_temporary_name(name: &str) -> bool {
+    let middle = name.strip_prefix(TEMPORARY_PREFIX).and_then(|rest| rest.strip_suffix(TEMPORARY_SUFFIX));
+    middle.is_some_and(|middle| middle.len() == TEMPORARY_LETTERS && middle.bytes().all(|b| b.is_ascii_alphanumeric()))
 }
 
 impl From<Vec<u8>> for Save {

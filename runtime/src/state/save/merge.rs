@@ -4,9 +4,9 @@ use super::read::Reader;
 use super::{damaged, side_tables};
 use crate::base::{Error, FirstPanic};
 use crate::state::save::envelope;
-use crate::state::{Registry, StateError};
+use crate::state::{OnMismatch, Registry, StateError, StateReport};
 use crate::world::World;
-use heddle_storage::{Entity, with_remapping};
+use heddle_storage::{Entity, OutsideReferences, Remapping};
 use std::collections::HashMap;
 
 /// Which entities a [merge](World::merge) spawned for those of the save.
@@ -16,6 +16,7 @@ pub struct Merged {
     saved: Vec<Entity>,
     spawned: HashMap<Entity, Entity>,
     unnamed: Vec<(Entity, String)>,
+    report: StateReport,
 }
 
 impl Merged {
@@ -33,6 +34,11 @@ impl Merged {
     pub fn unnamed(&self) -> impl ExactSizeIterator<Item = (Entity, &str)> {
         self.unnamed.iter().map(|(entity, name)| (*entity, name.as_str()))
     }
+
+    /// The fields and the references to outside entities that the merge lost.
+    pub fn report(&self) -> &StateReport {
+        &self.report
+    }
 }
 
 impl World {
@@ -40,16 +46,60 @@ impl World {
     ///
     /// Every [`Entity`] in their components and in those singletons is changed to match, and one that was not saved
     /// becomes [`Entity::NULL`]. Create hooks run and events are raised, as for any spawn, once all the entities are
-    /// there. Other entities and singletons, the clock and the seed stay as they are.
+    /// there. Other entities and singletons, the clock and the seed stay as they are. What is lost is logged as a
+    /// warning; [`Self::merge_checked`] can keep outside references, or refuse to lose anything.
     pub fn merge(&mut self, registry: &Registry, save: &[u8]) -> Result<Merged, StateError> {
-        self.merge_with(registry, save, |_, _| {})
+        let merged = self.merge_with(registry, save, |_, _| {})?;
+        merged.report.warn();
+        Ok(merged)
     }
 
-    /// As [`Self::merge`], but `prepare` may add to the store and the side tables before handlers and collectors hear of the entities.
+    /// As [`Self::merge`], with a choice of what references to entities outside the save become, and of what to do
+    /// if a reference or a field would be lost.
+    ///
+    /// ```
+    /// # use heddle_ecs::{Format, OnMismatch, OutsideReferences, prelude::*};
+    /// #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Owner(Entity);
+    /// impl Component for Owner {}
+    ///
+    /// let (mut world, mut registry) = (World::new(), Registry::new());
+    /// registry.component::<Owner>("owner").saved();
+    /// let player = world.spawn(());
+    /// let sword = world.spawn(Owner(player));
+    /// let save = world.save_entities(&registry, &[sword], Format::Binary)?;
+    ///
+    /// let merged = world.merge_checked(&registry, &save, OutsideReferences::Keep, OnMismatch::Refuse)?;
+    /// assert_eq!(world.get::<Owner>(merged.get(sword).unwrap())?.0, player);
+    /// # Ok::<(), heddle_ecs::StateError>(())
+    /// ```
+    pub fn merge_checked(
+        &mut self,
+        registry: &Registry,
+        save: &[u8],
+        outside: OutsideReferences,
+        on_mismatch: OnMismatch,
+    ) -> Result<Merged, StateError> {
+        self.merge_in_full(registry, save, outside, on_mismatch, |_, _| {})
+    }
+
+    /// As [`Self::merge`], but it logs nothing, and `prepare` may add to the store and the side tables before handlers
+    /// and collectors hear of the entities.
     pub(crate) fn merge_with(
         &mut self,
         registry: &Registry,
         save: &[u8],
+        prepare: impl FnOnce(&mut World, &Merged),
+    ) -> Result<Merged, StateError> {
+        self.merge_in_full(registry, save, OutsideReferences::Null, OnMismatch::Report, prepare)
+    }
+
+    fn merge_in_full(
+        &mut self,
+        registry: &Registry,
+        save: &[u8],
+        outside: OutsideReferences,
+        on_mismatch: OnMismatch,
         prepare: impl FnOnce(&mut World, &Merged),
     ) -> Result<Merged, StateError> {
         self.check_open()?;
@@ -66,19 +116,23 @@ impl World {
         if !self.store.has_room(saved.len()) {
             return Err(Error::WorldFull.into());
         }
-        let mut spawned: HashMap<_, _> = saved.iter().copied().zip(self.store.next_handles()).collect();
+        let spawned = saved.iter().copied().zip(self.store.next_handles()).collect();
         let reader = Reader::new(registry, payloads);
-        let decode = || Ok::<_, StateError>((reader.draft(&document)?, reader.singletons(&document)?));
-        let (draft, singletons) = with_remapping(&mut spawned, decode)?;
-        let image = draft.finish_renumbered().map_err(damaged)?;
+        reader.remapping.replace(Some(Remapping::new(spawned, outside)));
+        let image = reader.draft(&document)?.finish_renumbered().map_err(damaged)?;
+        let singletons = reader.singletons(&document)?;
         let side = side_tables::read(&document, &saved)?;
+        let spawned = reader.remapping.take().unwrap_or_default().into_spawned();
+        let report = reader.report.take().conclude(on_mismatch)?;
 
-        // Before the entities, whose hooks may need them.
+        // The singletons go first, since the entities' hooks may need them.
         let mut panic = FirstPanic::default();
-        singletons.iter().for_each(|value| panic.guard(|| value.set_singleton(&mut self.store.singletons)));
+        for value in &singletons {
+            panic.guard(|| value.set_singleton(&mut self.store.singletons));
+        }
         self.store.merge(image).map_err(|_| Error::WorldFull)?;
         let unnamed = side.merge(self, |saved| spawned[&saved]);
-        let merged = Merged { saved, spawned, unnamed };
+        let merged = Merged { saved, spawned, unnamed, report };
         prepare(self, &merged);
         let mut settled = Ok(());
         panic.guard(|| settled = self.settle());

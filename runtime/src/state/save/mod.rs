@@ -3,13 +3,13 @@
 //! Both formats hold one [`Document`](document::Document), in which users' values are opaque payloads. Nothing read
 //! from a file is trusted, and all of it is decoded and checked before a world changes.
 
-mod codec;
 mod document;
 mod envelope;
 mod file;
 mod merge;
 mod migrate;
 mod read;
+mod registered;
 #[cfg(feature = "shard")]
 mod shape;
 mod side_tables;
@@ -19,30 +19,16 @@ mod tree;
 mod wire;
 mod write;
 
-pub(super) use codec::Saving;
-#[cfg(feature = "shard")]
-pub(crate) use codec::{from_bytes, to_bytes};
 pub use file::Save;
 pub use merge::Merged;
 #[cfg(feature = "shard")]
 pub(crate) use shape::shape_of;
 
-use super::{Registry, StateError};
+use super::{Format, Registry, StateError};
 use crate::schedule::Schedule;
 use crate::schedule::tick::TickPhase;
 use crate::world::World;
 use heddle_storage::Entity;
-
-/// How a [`Save`] is written. Loading tells the two apart by itself.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Format {
-    /// Smaller, faster and checksummed.
-    #[default]
-    Binary,
-    /// For people and other tools. It cannot hold a NaN or an infinity.
-    Json,
-}
 
 fn damaged(reason: impl ToString) -> StateError {
     StateError::Damaged { reason: reason.to_string() }

@@ -1,9 +1,9 @@
 //! Decodes a document into a snapshot, refusing whatever no world could have written.
 
-use super::codec::Count;
 use super::document::{self, Document, History};
 use super::envelope::{self, Payloads};
 use super::{damaged, side_tables};
+use crate::state::codec::Count;
 use crate::state::collectors::{CollectorOwner, CollectorRecord, CollectorRecords};
 use crate::state::logs::{LogRecord, Logs};
 use crate::state::registry::{Key, Kind, Purpose};
@@ -12,7 +12,7 @@ use crate::state::systems::{SystemRecord, Systems};
 use crate::state::{Registry, Snapshot, StateError, StateReport};
 use crate::world::changes::collector::{CollectionLists, Pending, Transition};
 use heddle_storage::snapshot::{RowMarks, Vacancies, Values};
-use heddle_storage::{ComponentType, Stamp};
+use heddle_storage::{ComponentType, Remapping, Stamp};
 use std::cell::RefCell;
 use std::collections::HashSet;
 
@@ -31,11 +31,13 @@ pub(super) struct Reader<'a> {
     pub(super) payloads: Payloads<'a>,
     /// What the file holds and the program does not take.
     pub(super) report: RefCell<StateReport>,
+    /// What the entities in values become, in a merge.
+    pub(super) remapping: RefCell<Option<Remapping>>,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(registry: &'a Registry, payloads: Payloads<'a>) -> Self {
-        Self { registry, payloads, report: RefCell::default() }
+        Self { registry, payloads, report: RefCell::default(), remapping: RefCell::default() }
     }
 }
 
@@ -90,8 +92,7 @@ impl Reader<'_> {
         &self,
         column: &document::Column,
     ) -> Result<Option<(ComponentType, Values, Vec<RowMarks>)>, StateError> {
-        let read =
-            self.registry.read(Kind::Component, &column.name, self.payloads.get(&column.values)?, Count::List)?;
+        let read = self.values(Kind::Component, &column.name, &column.values, Count::List)?;
         let Some((ty, values)) = read.and_then(|(saving, values)| Some((saving.component?, values))) else {
             return Ok(None);
         };
@@ -105,7 +106,7 @@ impl Reader<'_> {
     }
 
     fn single(&self, kind: Kind, single: &document::Single) -> Result<Option<Values>, StateError> {
-        let read = self.registry.read(kind, &single.name, self.payloads.get(&single.value)?, Count::One)?;
+        let read = self.values(kind, &single.name, &single.value, Count::One)?;
         Ok(read.map(|(_, value)| value))
     }
 
@@ -157,7 +158,7 @@ impl Reader<'_> {
     fn logs(&self, history: History) -> Result<Logs, StateError> {
         let mut logs = Vec::new();
         for saved in history.events {
-            let read = self.registry.read(Kind::Event, &saved.name, self.payloads.get(&saved.items)?, Count::List)?;
+            let read = self.values(Kind::Event, &saved.name, &saved.items, Count::List)?;
             let Some((_, items)) = read else { continue };
             logs.push(log((Kind::Event, items.as_slice().item_type()), items, saved)?);
         }

@@ -24,9 +24,13 @@ pub(crate) fn shape_of<T: DeserializeOwned>() -> String {
         _ = T::deserialize(&mut probe);
         probe.pass += 1;
     }
-    let (text, mut hasher) = (probe.words.join(" "), StateHasher::new());
+    let text = probe.words.join(" ");
+    if text.len() <= LONGEST_SHOWN {
+        return text;
+    }
+    let mut hasher = StateHasher::new();
     hasher.write(&text);
-    if text.len() <= LONGEST_SHOWN { text } else { format!("{:016x}", hasher.finish()) }
+    format!("{:016x}", hasher.finish())
 }
 
 struct Probe {
@@ -68,7 +72,7 @@ macro_rules! leaves {
 impl<'de> Deserializer<'de> for &mut Probe {
     type Error = Error;
 
-    // Not zero, which many types reject; an entity's version is in the upper half of its `u64`.
+    // No value is zero, which many types reject. An entity's version is in the upper half of its `u64`.
     leaves! {
         deserialize_bool "bool" visit_bool(true), deserialize_char "char" visit_char('1'),
         deserialize_i8 "i8" visit_i8(1), deserialize_u8 "u8" visit_u8(1),
@@ -133,7 +137,7 @@ type Names = &'static [&'static str];
 
 struct Items<'a> {
     left: usize,
-    /// Of the items still to come, if they are fields.
+    /// The names of the items still to come, if they are fields.
     names: Names,
     probe: &'a mut Probe,
 }
@@ -144,7 +148,9 @@ impl<'de> SeqAccess<'de> for Items<'_> {
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
         let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
         self.left = left;
-        self.probe.words.extend(self.names.split_off_first());
+        if let Some(name) = self.names.split_off_first() {
+            self.probe.words.push(name);
+        }
         seed.deserialize(&mut *self.probe).map(Some)
     }
 }

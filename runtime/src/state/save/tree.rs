@@ -1,13 +1,13 @@
 //! A schedule's systems alone, as nested JSON that people can edit.
 
-use super::codec::{Writer, from_json};
-use super::document::{self, FixedStep, SYSTEMS, Single, VERSION, is_default};
+use super::document::{self, FixedStep, SYSTEMS, Single, is_default};
 use super::envelope::{Payloads, parse_json};
 use super::read::Reader;
 use super::{Format, Save, damaged};
 use crate::base::FirstPanic;
 use crate::schedule::Schedule;
 use crate::schedule::tick::TickPhase;
+use crate::state::codec::{Misfit, Writer};
 use crate::state::registry::Purpose;
 use crate::state::systems::Systems;
 use crate::state::{Registry, StateError};
@@ -50,6 +50,10 @@ fn nest(system: document::System, rest: &mut Peekable<impl Iterator<Item = docum
     Nested(Node { name, enabled, mask, fixed_step, fields, members })
 }
 
+fn from_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, String> {
+    serde_json::from_str(text).map_err(|error| Misfit::from(error).reason)
+}
+
 /// The systems of the tree at `root`, in tree order.
 fn flatten(root: &RawValue) -> Result<Vec<document::System>, StateError> {
     #[derive(Deserialize)]
@@ -82,7 +86,8 @@ impl Schedule {
         let systems = records.0.iter().map(|record| writer.system(record, registry));
         let mut systems = systems.collect::<Result<Vec<_>, _>>()?.into_iter().peekable();
         let root = nest(systems.next().expect("a tree has a root"), &mut systems);
-        writer.finish(&TreeFile { format: SYSTEMS.to_owned(), version: VERSION, root })
+        let version = writer.version();
+        writer.finish(&TreeFile { format: SYSTEMS.to_owned(), version, root })
     }
 
     /// Gives the systems what [`save_systems`](Self::save_systems) wrote: all of it, or after an error nothing.

@@ -1,9 +1,9 @@
 //! Writes a world as a document. Components are read where they lie.
 
-use super::codec::{Part, Writer};
-use super::document::{self, Document, ENTITIES, VERSION, WORLD};
+use super::document::{self, Document, ENTITIES, WORLD};
 use super::{Format, Save, side_tables};
 use crate::schedule::Schedule;
+use crate::state::codec::{Part, Writer};
 use crate::state::collectors::{CollectorOwner, CollectorRecord};
 use crate::state::logs::LogRecord;
 use crate::state::registry::{Entry, Kind, Purpose};
@@ -25,7 +25,7 @@ pub(super) fn world(
 ) -> Result<Save, StateError> {
     let (mut records, mut writer) = (Records::default(), Writer::new(format));
     records.capture(world, schedule, registry, Purpose::Save)?;
-    let mut document = Document { format: WORLD.to_owned(), version: VERSION, ..Document::default() };
+    let mut document = Document { format: WORLD.to_owned(), ..Document::default() };
     for table in world.store.filled_tables() {
         let columns = registry.columns([table], Purpose::Save)?.into_iter();
         document.tables.push(document::Table {
@@ -45,7 +45,7 @@ pub(super) fn world(
     }
     document.history = Some(writer.history(world, &records, registry)?);
     side_tables::write(records.side, &mut document);
-    writer.finish(&document)
+    writer.finish_document(document)
 }
 
 /// Takes time in proportion to `chosen`, not to the world, unless they have many children.
@@ -57,7 +57,7 @@ pub(super) fn entities(
 ) -> Result<Save, StateError> {
     chosen.iter().try_for_each(|&entity| world.check_alive(entity))?;
     let mut writer = Writer::new(format);
-    let mut document = Document { format: ENTITIES.to_owned(), version: VERSION, ..Document::default() };
+    let mut document = Document { format: ENTITIES.to_owned(), ..Document::default() };
     let mut packed = Gathered::new();
     for entities in world.store.group_by_table(chosen) {
         let mut columns = Gathered::new();
@@ -79,7 +79,7 @@ pub(super) fn entities(
     }
     let saved: Vec<_> = document.tables.iter().flat_map(|table| &table.entities).copied().collect();
     side_tables::write(SideRecord::of_entities(world, &saved), &mut document);
-    writer.finish(&document)
+    writer.finish_document(document)
 }
 
 /// Values with their owners, by stable name.
@@ -146,6 +146,9 @@ impl Writer {
             events: Vec::new(),
             removals: Vec::new(),
         };
+        if history.collectors.iter().any(|collector| collector.name.is_some()) {
+            self.require_version(2);
+        }
         let mut logs: Vec<_> = records.logs.unread().map(|record| (&registry.entries[&record.key], record)).collect();
         logs.sort_by_key(|(entry, _)| &entry.name);
         for (entry, record) in logs {
