@@ -55,9 +55,10 @@ impl DepthLimit {
         Self { levels, was_passed: Cell::new(false) }
     }
 
+    /// Whether a step `from` one depth `to` another is allowed. Most steps into wrappers need no look at the limit.
     #[inline]
-    pub(super) fn admits(&self, depth: Depth) -> bool {
-        if depth.levels > self.levels {
+    pub(super) fn admits(&self, from: Depth, to: Depth) -> bool {
+        if to.levels > from.levels && to.levels > self.levels {
             self.was_passed.set(true);
             return false;
         }

@@ -3,7 +3,7 @@
 //! A format cannot look ahead, and `[1, 2]` may be a tuple's two fields or a newtype's one list. So the payload is
 //! read as the type is now. If that fails, it is read again for each [guess](Reshaping) that could explain the failure.
 
-use super::depth::{self, with_enough_stack};
+use super::depth::{self, SHALLOW_LEVELS, with_enough_stack};
 use super::guard::{Findings, Guard, Reshaping};
 use super::{Count, EXPLICIT_KEY, Encoded, Fault, Spelling};
 use heddle_storage::{Remapping, with_raw_ids, with_remapping};
@@ -22,11 +22,14 @@ pub(in crate::state) struct Decoded<V> {
     pub(in crate::state) dropped_fields: BTreeSet<String>,
     /// Whether serde read a part from a buffer of its own, where it passes over fields unseen.
     pub(super) is_buffered: bool,
+    /// Whether the values needed the large stack.
+    pub(super) is_deep: bool,
 }
 
 impl<V> Decoded<V> {
     pub(super) fn map<W>(self, convert: impl FnOnce(V) -> W) -> Decoded<W> {
-        Decoded { values: convert(self.values), dropped_fields: self.dropped_fields, is_buffered: self.is_buffered }
+        let Self { values, dropped_fields, is_buffered, is_deep } = self;
+        Decoded { values: convert(values), dropped_fields, is_buffered, is_deep }
     }
 }
 
@@ -34,6 +37,7 @@ impl<V> Decoded<V> {
 pub(in crate::state) struct Misfit {
     pub(in crate::state) reason: String,
     /// How many lines of a JSON payload come before the fault.
+    #[allow(dead_code)]
     pub(in crate::state) lines_before: usize,
 }
 
@@ -96,7 +100,7 @@ pub(super) fn values<T: DeserializeOwned, V: Send>(
             Some(remapping) => with_remapping(remapping, || source.read_in_any_shape()),
             None => source.read_in_any_shape(),
         };
-        Ok(decoded?.map(finish))
+        Ok(Decoded { is_deep: levels > SHALLOW_LEVELS, ..decoded?.map(finish) })
     });
     decoded.map_err(|fault| match fault {
         Fault::Unreadable(misfit) => misfit,
@@ -129,9 +133,12 @@ pub(super) fn if_simple<T: DeserializeOwned>(
 
 fn conclude<V>(result: Result<V, Misfit>, findings: Findings) -> Result<Decoded<V>, Fault> {
     match result {
-        Ok(values) => {
-            Ok(Decoded { values, dropped_fields: findings.dropped_fields, is_buffered: findings.is_buffered })
-        }
+        Ok(values) => Ok(Decoded {
+            values,
+            dropped_fields: findings.dropped_fields,
+            is_buffered: findings.is_buffered,
+            is_deep: false,
+        }),
         Err(_) if findings.was_too_deep => Err(Fault::TooDeep),
         Err(misfit) => Err(Fault::Unreadable(misfit)),
     }

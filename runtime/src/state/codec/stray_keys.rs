@@ -23,37 +23,42 @@ pub(super) fn find<T: Send + Serialize + DeserializeOwned>(
     decoded: &mut Decoded<Vec<T>>,
 ) {
     let Encoded::Json(text) = encoded else { return };
-    if !decoded.is_buffered {
+    // Deep values could not be written again on this stack.
+    if !decoded.is_buffered || decoded.is_deep {
         return;
     }
-    // Parsing comes first, because it refuses values that are too deep to serialize on this stack.
-    let Ok(saved) = serde_json::from_str::<Value>(text) else { return };
-    let Ok(written) = serde_json::to_value(&decoded.values) else { return };
-    let saved_keys = keys(&saved);
+    let Ok(written) = serde_json::to_string(&decoded.values) else { return };
+    let saved_keys = keys(text);
     let written_keys = keys(&written);
     // The keys of a map of entities change in a merge, and no field's name starts with a digit.
     let suspects = saved_keys.difference(&written_keys).filter(|key| !key.starts_with(|c: char| c.is_ascii_digit()));
-    for &key in suspects.take(MAX_SUSPECTS) {
-        let mut spoilt = saved.clone();
-        spoil(&mut spoilt, key);
+    for key in suspects.take(MAX_SUSPECTS) {
+        let Ok(key) = serde_json::from_str::<String>(&format!("\"{key}\"")) else { continue };
+        let Ok(mut spoilt) = serde_json::from_str::<Value>(text) else { return };
+        spoil(&mut spoilt, &key);
         let spoilt = spoilt.to_string();
         if read::values(Encoded::Json(&spoilt), count, remapping.as_deref_mut(), &drop::<Vec<T>>).is_ok() {
-            decoded.dropped_fields.insert(key.to_owned());
+            decoded.dropped_fields.insert(key);
         }
     }
 }
 
-/// The keys of all the objects in `root`.
-fn keys(root: &Value) -> BTreeSet<&str> {
+/// The keys of all the objects in `json`, which is valid, as they are spelt there. Every buffered payload comes here,
+/// and parsing it into a tree would take several times as long as loading it does.
+fn keys(json: &str) -> BTreeSet<&str> {
     let mut keys = BTreeSet::new();
-    let mut waiting = vec![root];
-    while let Some(value) = waiting.pop() {
-        match value {
-            Value::Array(items) => waiting.extend(items),
-            Value::Object(entries) => {
-                keys.extend(entries.keys().map(String::as_str));
-                waiting.extend(entries.values());
+    let mut string_start = None;
+    let mut last_string = 0..0;
+    let mut bytes = json.bytes().enumerate();
+    while let Some((index, byte)) = bytes.next() {
+        match (byte, string_start) {
+            (b'\\', Some(_)) => _ = bytes.next(),
+            (b'"', Some(start)) => {
+                last_string = start..index;
+                string_start = None;
             }
+            (b'"', None) => string_start = Some(index + 1),
+            (b':', None) => _ = keys.insert(&json[last_string.clone()]),
             _ => {}
         }
     }

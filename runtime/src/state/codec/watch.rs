@@ -76,7 +76,8 @@ impl<'k> Watch<'k> {
     /// Whether a new site was reached since the last call.
     #[inline]
     pub(super) fn take_reached_new(&self) -> bool {
-        self.reached_new.replace(false)
+        // It is rarely set, and a test alone is cheaper than a store.
+        self.reached_new.get() && self.reached_new.replace(false)
     }
 
     /// Whether a value flattens another into itself, so that its sites do not tell whether it comes back.
@@ -140,7 +141,11 @@ impl<'w> Spot<'w> {
 
     #[inline]
     fn deeper<E: Error>(self, depth: Depth, is_in_some: bool) -> Result<Self, E> {
-        if self.watch.limit.admits(depth) { Ok(Self { depth, is_in_some, ..self }) } else { Err(refusal("too deep")) }
+        if self.watch.limit.admits(self.depth, depth) {
+            Ok(Self { depth, is_in_some, ..self })
+        } else {
+            Err(refusal("too deep"))
+        }
     }
 
     #[inline]

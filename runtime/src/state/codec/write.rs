@@ -177,7 +177,12 @@ impl<'a, T: Serialize + DeserializeOwned> Batch<'a, T> {
     }
 
     fn read_back(&self, encoded: Encoded<'_>) -> Result<(), Fault> {
-        self.compare(&read::exactly(encoded, self.count, self.levels)?, encoded)
+        let copy = read::exactly(encoded, self.count, self.levels)?;
+        let Err(fault) = self.compare(&copy, encoded) else { return Ok(()) };
+        // A type may make a new value on purpose each time that it is read, as one with a fresh id does.
+        let first_copy = Batch { slices: &[&copy.values[..]], ..*self };
+        let second_copy = read::exactly(encoded, self.count, self.levels)?;
+        if first_copy.compare(&second_copy, encoded).is_err() { Ok(()) } else { Err(fault) }
     }
 
     fn compare(&self, copy: &read::Decoded<Vec<T>>, encoded: Encoded<'_>) -> Result<(), Fault> {
