@@ -10,7 +10,7 @@ use lifecycle::{Life, ManagerHook, call_manager};
 use crate::base::{Error, SystemResult, short};
 use crate::schedule::Schedule;
 use crate::schedule::tick::TickPhase;
-use crate::system::{Context, IntoSystem, Manager, SystemId};
+use crate::system::{Context, IntoSystem, IntoSystems, Manager, SystemId};
 use crate::world::{World, WorldId};
 use std::any::{Any, type_name};
 use worlds::HostedWorlds;
@@ -177,15 +177,14 @@ impl Runtime {
     /// As [`Schedule::add`]. Once the runtime has started, a system that needs what nobody provided is refused.
     /// One whose awake hook fails stays all the same, and [`Schedule::id_by_name`] finds it.
     pub fn add<M>(&mut self, system: impl IntoSystem<M>) -> Result<SystemId, Error> {
+        Ok(self.add_all([system])?[0])
+    }
+
+    /// As [`Schedule::add_all`], and otherwise as [`add`](Self::add).
+    pub fn add_all<M>(&mut self, systems: impl IntoSystems<M>) -> Result<Vec<SystemId>, Error> {
         let has_started = self.life == Life::Started;
-        self.edit_schedule(|schedule| {
-            let id = schedule.add(system)?;
-            if has_started && let Err(error) = schedule.check_all_provided(id) {
-                schedule.remove_now(id);
-                return Err(error);
-            }
-            Ok(id)
-        })
+        let check = |schedule: &Schedule, id| if has_started { schedule.check_all_provided(id) } else { Ok(()) };
+        self.edit_schedule(|schedule| schedule.add_all_checked(systems.into_systems(), check))
     }
 }
 

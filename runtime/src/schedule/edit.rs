@@ -1,4 +1,4 @@
-//! Changes to a schedule's tree, and lookups in it.
+//! Changes to a schedule's tree.
 //!
 //! The program is rebuilt, and the switches are read, only as a tick begins. So an edit in mid-tick changes the tree
 //! at once and the run only later; just removal has to wait.
@@ -7,7 +7,7 @@ use super::Schedule;
 use crate::base::{Error, SystemResult};
 use crate::schedule::tick::TickPhase;
 use crate::schedule::tree::Presence;
-use crate::system::{IntoSystem, System, SystemId};
+use crate::system::{IntoSystem, IntoSystems, Runnable, System, SystemConfig, SystemId};
 use crate::world::World;
 use crate::world::commands::{CommandBuffer, Commands};
 use heddle_storage::Mask;
@@ -50,6 +50,47 @@ impl Schedule {
     /// It is refused, and dropped, if its own parameters conflict, or if its `before` and `after` close a cycle.
     pub fn add<M>(&mut self, system: impl IntoSystem<M>) -> Result<SystemId, Error> {
         self.add_to(self.root(), system)
+    }
+
+    /// Adds several systems or groups as the root's last members, and returns their ids. If one is refused, none is added.
+    ///
+    /// ```
+    /// # use heddle_ecs::prelude::*;
+    /// # struct Pos(f32);
+    /// # impl Component for Pos {}
+    /// fn steer() {}
+    /// fn travel(pos: &mut Pos) { pos.0 += 1.0 }
+    /// fn draw(_: Query<&Pos>) {}
+    ///
+    /// let mut schedule = Schedule::new();
+    /// schedule.add_all((steer, each(travel), draw.named("render")))?;
+    /// assert!(schedule.plan()?.order().eq(["steer", "travel", "render"]));
+    /// # Ok::<(), heddle_ecs::Error>(())
+    /// ```
+    pub fn add_all<M>(&mut self, systems: impl IntoSystems<M>) -> Result<Vec<SystemId>, Error> {
+        self.add_all_checked(systems.into_systems(), |_, _| Ok(()))
+    }
+
+    /// As [`Self::add_all`], but each system must also pass `check` once it is in the tree.
+    pub(crate) fn add_all_checked(
+        &mut self,
+        systems: Vec<SystemConfig>,
+        check: impl Fn(&Self, SystemId) -> Result<(), Error>,
+    ) -> Result<Vec<SystemId>, Error> {
+        let mut added = Vec::new();
+        for system in systems {
+            let result = self.add(system).and_then(|id| {
+                added.push(id);
+                check(self, id)
+            });
+            if let Err(error) = result {
+                for &id in added.iter().rev() {
+                    self.remove_now(id);
+                }
+                return Err(error);
+            }
+        }
+        Ok(added)
     }
 
     /// As [`add`](Self::add), to `group`.
@@ -95,15 +136,52 @@ impl Schedule {
         self.report_failures()
     }
 
-    pub(crate) fn remove_now(&mut self, id: SystemId) {
-        if self.tree.get(id).is_err() {
-            return;
+    /// As [`remove`](Self::remove), but it gives the struct system `id` back, after its destroy hook has run. It cannot
+    /// be done in mid-tick, where a removed system goes on until the tick's end.
+    ///
+    /// ```
+    /// # use heddle_ecs::prelude::*;
+    /// struct Count(u32);
+    /// impl System for Count {
+    ///     type Params<'w> = ();
+    ///
+    ///     fn update(&mut self, (): ()) -> SystemResult {
+    ///         self.0 += 1;
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// let mut schedule = Schedule::new();
+    /// let id = schedule.add(Count(0))?;
+    /// schedule.tick(&mut World::new(), 1.0)?;
+    /// assert_eq!(schedule.take_system::<Count>(id)?.0, 1);
+    /// # Ok::<(), heddle_ecs::Error>(())
+    /// ```
+    pub fn take_system<S: System>(&mut self, id: SystemId) -> Result<S, Error> {
+        self.check_instance::<S>(id)?;
+        if self.phase == TickPhase::Ticking {
+            self.expect(TickPhase::Between, "take a system out")?;
         }
+        self.retire(id);
+        let instance = self.tree.take(id).and_then(Runnable::into_instance);
+        let system = instance.and_then(|instance| instance.downcast().ok()).expect("its type was checked");
+        self.report_failures()?;
+        Ok(*system)
+    }
+
+    pub(super) fn remove_now(&mut self, id: SystemId) {
+        if self.tree.get(id).is_ok() {
+            self.retire(id);
+            self.tree.remove(id);
+        }
+    }
+
+    /// Runs the destroy hooks at and below `id`, and frees what is kept for those systems on each world.
+    fn retire(&mut self, id: SystemId) {
         self.destroy_systems(id);
         for below in self.tree.walk(id) {
             self.worlds.forget_node(below, &self.tree);
         }
-        self.tree.remove(id);
     }
 
     /// Runs the destroy hook of each system at or below `id` that has awakened.
@@ -134,51 +212,5 @@ impl Schedule {
     /// Changes the [mask](IntoSystem::mask) of a system or group.
     pub fn set_mask(&mut self, id: SystemId, mask: Mask) -> Result<(), Error> {
         self.tree.set_mask(id, mask)
-    }
-
-    /// The name of a system or group.
-    pub fn name(&self, id: SystemId) -> Result<&str, Error> {
-        Ok(&self.tree.get(id)?.name)
-    }
-
-    /// The members of `group`, in tree order. A system has none.
-    pub fn members(&self, group: SystemId) -> Result<&[SystemId], Error> {
-        Ok(self.tree.get(group)?.members())
-    }
-
-    /// How much of a step, from 0 up to 1, a [fixed-step group](crate::Group::fixed_step) has left over, on the
-    /// world that was ticked or restored last.
-    pub fn leftover(&self, group: SystemId) -> Result<f32, Error> {
-        let fixed = self.tree.fixed_step(group)?;
-        Ok(fixed.leftover(fixed.latest()))
-    }
-
-    fn visible(&self) -> impl Iterator<Item = SystemId> {
-        self.tree.walk(self.root()).filter(|&id| self.tree[id].presence != Presence::Arriving)
-    }
-
-    /// The first system or group named `name`, in tree order.
-    pub fn id_by_name(&self, name: &str) -> Option<SystemId> {
-        self.visible().find(|&id| self.tree[id].name == name)
-    }
-
-    /// The first system of type `S`, in tree order.
-    pub fn id_by_type<S: System>(&self) -> Option<SystemId> {
-        self.visible().find(|&id| self.instance::<S>(id).is_some())
-    }
-
-    fn instance<S: System>(&self, id: SystemId) -> Option<&S> {
-        (self.tree.instance(id)? as &dyn Any).downcast_ref()
-    }
-
-    /// The first system of type `S`, in tree order.
-    pub fn system<S: System>(&self) -> Option<&S> {
-        self.instance(self.id_by_type::<S>()?)
-    }
-
-    /// The first system of type `S`, in tree order, to change.
-    pub fn system_mut<S: System>(&mut self) -> Option<&mut S> {
-        let id = self.id_by_type::<S>()?;
-        (self.tree.instance_mut(id)? as &mut dyn Any).downcast_mut()
     }
 }

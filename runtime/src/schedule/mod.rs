@@ -5,6 +5,7 @@
 
 mod edit;
 mod hosting;
+mod lookup;
 pub(crate) mod program;
 mod rewind;
 pub(crate) mod tick;

@@ -94,7 +94,7 @@ impl From<Code> for SystemConfig {
     note = "if it takes components directly, as in `fn(pos: &mut Pos)`, wrap it in `each(..)`",
     note = "every type in a `Query` needs `impl Component for TheType {{}}`, and is written `&T` or `&mut T`; singletons come in `Res<T>` or `ResMut<T>`",
     note = "parameters such as `Commands` are taken by value, at most 12 (tuples nest); the world is `&mut World`, and a singleton that is not `Send` comes in `NonSend<T>`",
-    note = "to add several systems at once, put them in a `Group`",
+    note = "to add several systems at once, use `add_all`",
     note = "a system returns `()` or a `Result<(), E>`, and what it captures must be `Send` and `'static`"
 )]
 pub trait IntoSystem<M>: Sized {

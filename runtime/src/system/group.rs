@@ -1,5 +1,6 @@
 //! Groups of systems, before they are added to a schedule.
 
+use super::IntoSystems;
 use super::config::{IntoSystem, SystemConfig, SystemOrGroup};
 use super::context::Context;
 use crate::base::SystemResult;
@@ -51,6 +52,12 @@ impl Group {
     #[allow(clippy::should_implement_trait, reason = "spelled as on `Schedule`")]
     pub fn add<M>(mut self, system: impl IntoSystem<M>) -> Self {
         self.members.push(system.into_system());
+        self
+    }
+
+    /// Adds several systems or groups as the last members, in order.
+    pub fn add_all<M>(mut self, systems: impl IntoSystems<M>) -> Self {
+        self.members.extend(systems.into_systems());
         self
     }
 

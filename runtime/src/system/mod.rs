@@ -22,6 +22,7 @@ mod row;
 #[allow(unsafe_code)]
 mod run;
 mod runnable;
+mod several;
 #[allow(unsafe_code)]
 mod shared_world;
 mod structs;
@@ -41,4 +42,5 @@ pub(crate) use per_world::{ParamState, PerWorldState};
 pub use row::{Each, RowFn, each};
 pub(crate) use run::{ReservedStamps, ScheduleTick, StepContext, StepNumber, SystemRun, WorldLoan};
 pub(crate) use runnable::{Participation, Runnable, RunnableId, Runnables};
+pub use several::IntoSystems;
 pub use structs::{SetupHook, System, SystemHook};

@@ -82,6 +82,13 @@ impl Runnable {
         self.body.instance_mut()
     }
 
+    pub(crate) fn into_instance(self) -> Option<Box<dyn std::any::Any>> {
+        match self.body {
+            SystemBody::Call(body) => body.into_instance(),
+            SystemBody::Rows(_) => None,
+        }
+    }
+
     #[inline]
     pub(crate) fn participation(&self) -> Participation {
         self.participation

@@ -125,6 +125,10 @@ where
     fn instance(&self) -> Option<&dyn Hooked> {
         Some(&self.0)
     }
+
+    fn into_instance(self) -> Option<Box<dyn std::any::Any>> {
+        Some(Box::new(self.0))
+    }
 }
 
 /// Tells the implementations of [`IntoSystem`] apart.

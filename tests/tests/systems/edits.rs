@@ -222,3 +222,52 @@ fn tick_only_runs_one_node_whatever_its_switches_say() -> Outcome {
         Ok(())
     })
 }
+
+#[test]
+fn several_systems_are_added_in_order_or_not_at_all() -> Outcome {
+    let (log, mut schedule) = (Log::default(), Schedule::new());
+    let ids = schedule.add_all((
+        log.probe("A"),
+        each(|_: &Hp| {}).named("B"),
+        Group::new("G").add_all(["C", "D"].map(|name| log.probe(name))),
+    ))?;
+    assert_eq!(schedule.members(schedule.root())?, ids);
+    assert!(schedule.plan()?.order().eq(["A", "B", "C", "D"]));
+
+    let refused = schedule.add_all((log.probe("E"), |_: ResMut<u8>, _: Res<u8>| {}, log.probe("F")));
+    assert!(message(refused).contains("asks for `u8` twice"));
+    assert_eq!(schedule.members(schedule.root())?, ids);
+    assert_eq!(log.take(), "");
+    Ok(())
+}
+
+#[test]
+fn a_struct_system_is_reached_by_its_id_and_given_back() -> Outcome {
+    let (log, mut world, mut schedule) = (Log::default(), probed_world(""), Schedule::new());
+    let ids = schedule.add_all((log.probe("A"), log.probe("B"), (|| {}).named("plain")))?;
+    schedule.system_by_id_mut::<Probe>(ids[1])?.updates = 10;
+    schedule.tick(&mut world, 1.0)?;
+    assert_eq!(schedule.system_by_id::<Probe>(ids[0])?.updates, 1);
+    assert!(message(schedule.take_system::<Probe>(ids[2])).starts_with("`plain` is not a struct system"));
+
+    schedule.begin_tick(&mut world, 1.0)?;
+    assert!(message(schedule.take_system::<Probe>(ids[1])).contains("a tick is under way"));
+    schedule.end_tick(&mut world)?;
+    log.take();
+    let taken = schedule.take_system::<Probe>(ids[1])?;
+    assert_eq!((taken.name, taken.updates, log.take().as_str()), ("B", 11, "B.destroy"));
+    assert!(schedule.plan()?.order().eq(["A", "plain"]));
+    Ok(())
+}
+
+#[test]
+fn an_id_prints_its_name_and_number() -> Outcome {
+    let mut schedule = Schedule::new();
+    let ids = schedule.add_all(["heal", "heal", "two\nlines", &"é".repeat(40)].map(|name| (|| {}).named(name)))?;
+    assert_eq!(
+        format!("{} {} {:?} {}", schedule.root(), ids[0], ids[1], ids[2]),
+        r"root#0 heal#1 SystemId(heal#2) two\nlines#3"
+    );
+    assert_eq!(ids[3].to_string(), "é".repeat(16) + "…#4");
+    Ok(())
+}

@@ -3,7 +3,7 @@
 use super::labels::NodeLabels;
 use super::{MAX_DEPTH, Tree};
 use crate::base::{Error, discard};
-use crate::system::{Label, SystemId};
+use crate::system::{Label, Runnable, SystemId};
 
 impl Tree {
     /// `leaving` is a node that is about to leave its group, and so does not count.
@@ -59,6 +59,13 @@ impl Tree {
 
     /// Drops `id` and all below it, and runs no hook.
     pub(crate) fn remove(&mut self, id: SystemId) {
+        discard(self.take(id));
+    }
+
+    /// As [`Self::remove`], but if `id` is a system, its code is returned.
+    pub(crate) fn take(&mut self, id: SystemId) -> Option<Runnable> {
+        let wanted = self[id].system();
+        let mut taken = None;
         let (parent, _) = self.unlink(id);
         // No node will have this id again, so the constraints that name it would only pile up.
         let dead = Label::Id(id);
@@ -75,10 +82,15 @@ impl Tree {
                 if self.streams.get(runnable.name()) == Some(&id) {
                     self.streams.remove(runnable.name());
                 }
-                discard(runnable);
+                if Some(id) == wanted {
+                    taken = Some(runnable);
+                } else {
+                    discard(runnable);
+                }
             }
             discard(node);
         }
+        taken
     }
 
     /// Makes `id` the member `index` of `group`.

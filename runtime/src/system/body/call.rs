@@ -54,6 +54,10 @@ pub(crate) trait Callable: Send + Sized + 'static {
     fn instance_mut(&mut self) -> Option<&mut dyn Hooked> {
         None
     }
+
+    fn into_instance(self) -> Option<Box<dyn Any>> {
+        None
+    }
 }
 
 /// A struct system.
@@ -79,6 +83,8 @@ pub(crate) trait CallBody: HasParams {
     fn instance(&self) -> Option<&dyn Hooked>;
 
     fn instance_mut(&mut self) -> Option<&mut dyn Hooked>;
+
+    fn into_instance(self: Box<Self>) -> Option<Box<dyn Any>>;
 }
 
 /// The cell lets the jobs of a segment share one list of systems, while each changes its own system's code.
@@ -142,5 +148,9 @@ impl<C: Callable> CallBody for Called<C> {
 
     fn instance_mut(&mut self) -> Option<&mut dyn Hooked> {
         self.0.get_mut().instance_mut()
+    }
+
+    fn into_instance(self: Box<Self>) -> Option<Box<dyn Any>> {
+        self.0.into_inner().into_instance()
     }
 }
