@@ -52,6 +52,7 @@ pub use heddle_storage::{
     InstructionSet, Mask, Mut, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData,
     Requirement, Slices, Storage, With, Without,
 };
+pub use heddle_storage::{HasSource, HasTarget, NoSource, NoTarget, OnTargetGone, Relation, Targets};
 pub use host::{Runtime, Stage};
 #[cfg(feature = "monitor")]
 pub use inspect::monitor::Monitor;
@@ -75,7 +76,10 @@ pub use system::{
 };
 pub use world::changes::collector::{ChangedOn, Collection, Collector, CollectorOptions, Timing};
 pub use world::changes::events::{ComponentChange, ComponentEvent, Subscription};
+pub use world::changes::removal::Removal;
 pub use world::commands::{CommandBuffer, Commands, DeferredEntity, Handles, Inbox, Rejected, Target};
+pub use world::tables::ParentEvent;
+pub use world::tables::relations::{EdgeChange, EdgeEvent, Edges, EdgesMut, Neighbors, Related, RelatedMut, Walk};
 pub use world::{AnyComponentRef, ComponentRef, EntityMut, Origin, SealedEntity, World, WorldId};
 
 /// What nearly every program needs: `use heddle_ecs::prelude::*`.

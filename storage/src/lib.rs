@@ -29,16 +29,19 @@ pub use component::{
 pub use entity::{Entity, Mask};
 pub use panic::{FirstPanic, Payload, discard};
 pub use query::{
-    Added, ChangeWindow, Changed, Cursor, Declaration, DisjointRefusal, Filter, Has, InstructionSet, Mut, Or, Packed,
-    PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData, Selection, Slices, TableCache, View,
-    With, Without,
+    Added, ChangeWindow, Changed, Cursor, Declaration, DisjointRefusal, Filter, Has, HasSource, HasTarget,
+    InstructionSet, Mut, NoSource, NoTarget, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter,
+    ReadOnlyData, Selection, Slices, TableCache, View, With, Without,
 };
 #[cfg(feature = "serde")]
 pub use remapping::{OutsideReferences, Remapping};
 #[cfg(feature = "serde")]
 pub use serde_impls::{with_raw_ids, with_remapping};
 pub use singleton::{SingletonId, Singletons};
-pub use store::{Change, Interest, Note, Refusal, Sorted, Store, Topic, snapshot};
+pub use store::{
+    Change, Direction, Interest, Note, OnTargetGone, Refusal, Relation, RelationId, Sorted, Store, Targets, Topic,
+    snapshot,
+};
 pub use table::{Stamp, TableId};
 
 mod sealed {

@@ -32,6 +32,7 @@ mod manual {
     page!(components, "docs/components.md");
     page!(queries, "docs/queries.md");
     page!(commands, "docs/commands.md");
+    page!(relations, "docs/relations.md");
 
     // Reacting
     page!(events, "docs/events.md");

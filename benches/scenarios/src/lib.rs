@@ -11,6 +11,7 @@ mod workloads;
 mod setup;
 
 mod pitfalls;
+mod relate;
 mod rewind;
 
 use harness::Case;
@@ -18,6 +19,7 @@ use harness::Case;
 #[rustfmt::skip]
 const MODULES: &[&[Case]] = &[
     pitfalls::CASES,
+    relate::CASES,
     rewind::CASES,
 ];
 

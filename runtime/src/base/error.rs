@@ -78,6 +78,11 @@ pub enum Error {
     #[non_exhaustive]
     HierarchyCycle { child: Entity, parent: Entity },
 
+    /// The edge would close a cycle in a relation that is acyclic.
+    #[error("cannot relate {from} to {to}: `{}` is acyclic, and the edge would close a cycle", short(relation))]
+    #[non_exhaustive]
+    RelationCycle { relation: &'static str, from: Entity, to: Entity },
+
     /// A sealed handle, reference or collector was used with a world that did not make it.
     #[error("this handle belongs to another world")]
     WrongWorld,

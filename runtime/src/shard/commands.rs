@@ -14,9 +14,10 @@ impl Commands<'_> {
     /// Moves `entity` to shard `to`, as it is when this tick ends. It gets a new handle there, and keeps its
     /// [global id](Shard::global_id).
     ///
-    /// Its saved components, name, mask and enabled flag go with it. Parent links and `Entity` fields hold among
-    /// entities that make the same move in the same tick; other links are cut, and other fields become
-    /// [`Entity::NULL`]. Of several moves in one tick the last counts, and a move to its own shard is none.
+    /// Its saved components, name, mask and enabled flag go with it. Parent links, edges and `Entity` fields hold
+    /// among entities that make the same move in the same tick. Other links and edges are removed, with their events
+    /// but no cascade, and other fields become [`Entity::NULL`]. Of several moves in one tick the last counts, and a
+    /// move to its own shard is none.
     pub fn migrate(&mut self, entity: impl Target, to: ShardId) {
         self.call(entity, move |world, entity| {
             post_entity(world, entity, to, |shard| shard.outbox.moves.push((entity, to)))

@@ -77,7 +77,8 @@ pub(super) fn collect(world: &mut World) -> Result<impl Iterator<Item = Letter> 
     for &(entity, _) in &moves {
         world.singleton_mut::<Shard>()?.directory.settlers.remove(entity);
         if world.is_alive(entity) {
-            world.despawn(entity)?;
+            // It lives on elsewhere, so nothing dies with it.
+            world.despawn_alone(entity)?;
         }
     }
     Ok(letters.by_addressee.into_values())

@@ -23,7 +23,7 @@ impl Difference {
         self.entity
     }
 
-    /// The registered name of the component or singleton that differs, if one does.
+    /// The registered name of the component, singleton or relation that differs, if one does.
     pub fn type_name(&self) -> Option<&str> {
         self.type_name.as_deref()
     }
@@ -32,7 +32,11 @@ impl Difference {
         Self { entity: None, type_name: None, sentence: sentence.to_owned() }
     }
 
-    fn of_entity(entity: Entity, predicate: &str) -> Self {
+    pub(super) fn in_type(self, name: &str) -> Self {
+        Self { type_name: Some(name.to_owned()), ..self }
+    }
+
+    pub(super) fn of_entity(entity: Entity, predicate: &str) -> Self {
         Self { entity: Some(entity), type_name: None, sentence: format!("entity {entity} {predicate}") }
     }
 }
@@ -86,8 +90,7 @@ impl<'a> Pair<'a> {
         if self.differ(|world| world.is_enabled(entity)) {
             return Some(Difference::of_entity(entity, "is enabled in only one world"));
         }
-        let predicate = SideRecord::difference(self.worlds, entity)?;
-        Some(Difference::of_entity(entity, &predicate))
+        SideRecord::difference_in(self.worlds, self.registry, entity)
     }
 
     fn in_order(self) -> Option<Difference> {
@@ -135,6 +138,8 @@ impl World {
         let pair = Pair { worlds: [self, other], registry };
         let mut entities = self.entities().chain(other.entities().filter(|&entity| !self.is_alive(entity)));
         let found = entities.find_map(|entity| pair.in_entity(entity));
-        Ok(Some(found.or_else(|| pair.in_order()).or_else(|| pair.in_types()).unwrap_or_else(|| pair.in_the_rest())))
+        let found = found.or_else(|| pair.in_order()).or_else(|| pair.in_types());
+        let found = found.or_else(|| SideRecord::difference_in_order(pair.worlds, registry));
+        Ok(Some(found.unwrap_or_else(|| pair.in_the_rest())))
     }
 }

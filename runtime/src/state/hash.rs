@@ -31,7 +31,7 @@ impl Registry {
 }
 
 impl World {
-    /// A hash of the ids, the order and every value of the world, with its names, links, seed and clock.
+    /// A hash of the ids, the order and every value of the world, with its names, links, edges, seed and clock.
     ///
     /// It is the same in every run and build, on every platform and at every thread count. It does not depend on what
     /// watches or reads the world, or on its capacity.
@@ -73,7 +73,7 @@ impl World {
             hasher.write(&entry.name);
             entry.hash(value, hasher);
         }
-        SideRecord::hash(self, hasher);
+        SideRecord::hash(self, registry, hasher)?;
         Ok(hasher.finish())
     }
 }

@@ -10,6 +10,7 @@ mod choice;
 mod codec;
 mod collectors;
 mod diff;
+mod edges;
 mod error;
 mod hash;
 mod hasher;

@@ -1,6 +1,7 @@
 //! The user's types under stable names, and what may be done with each.
 
 use super::choice::Choice;
+use super::edges::AnyEdgeList;
 use super::{StateError, StateHash, StateHasher};
 use crate::system::System;
 use crate::world::{ThreadBound, World};
@@ -63,6 +64,7 @@ pub(super) enum Kind {
     Singleton,
     Event,
     System,
+    Relation,
 }
 
 pub(super) type Key = (Kind, TypeId);
@@ -102,6 +104,8 @@ pub(super) struct Entry {
     pub(super) name: String,
     rust_name: &'static str,
     pub(super) empty: fn() -> Values,
+    /// Only a relation has this.
+    pub(super) new_edge_list: Option<fn() -> Box<dyn AnyEdgeList>>,
     hash: Choice<HashFn>,
     #[cfg(feature = "serde")]
     pub(super) when_absent: WhenAbsent,
@@ -118,6 +122,7 @@ impl Kind {
             Self::Singleton => "singleton",
             Self::Event => "event",
             Self::System => "system",
+            Self::Relation => "relation",
         }
     }
 }
@@ -169,7 +174,7 @@ impl Registry {
         self.add(Kind::System, name)
     }
 
-    /// Leaves the component, singleton or event `T` out of snapshots, hashes and saves. A restore leaves its values
+    /// Leaves the component, relation, singleton or event `T` out of snapshots, hashes and saves. A restore leaves its values
     /// alone, as far as their entities are still alive.
     ///
     /// # Panics
@@ -183,7 +188,7 @@ impl Registry {
     }
 
     #[track_caller]
-    fn add<T: Any + Clone + Send + Sync>(&mut self, kind: Kind, name: &str) -> Registered<'_, T> {
+    pub(super) fn add<T: Any + Clone + Send + Sync>(&mut self, kind: Kind, name: &str) -> Registered<'_, T> {
         let (key, rust_name) = ((kind, TypeId::of::<T>()), type_name::<T>());
         assert!(!self.left_out.contains(&key.1), "`{rust_name}` cannot be both registered and left out");
         if let Some(entry) = self.entries.get(&key) {
@@ -194,6 +199,7 @@ impl Registry {
             name: name.to_owned(),
             rust_name,
             empty: Values::new::<T>,
+            new_edge_list: None,
             hash: Choice::Unsaid,
             #[cfg(feature = "serde")]
             when_absent: WhenAbsent::Remove,
@@ -229,6 +235,10 @@ impl Registry {
 
     pub(super) fn find_component(&self, ty: ComponentType, purpose: Purpose) -> Result<Option<&Entry>, StateError> {
         self.find((Kind::Component, ty.id()), ty.name(), purpose)
+    }
+
+    pub(super) fn is_left_out(&self, ty: TypeId) -> bool {
+        self.left_out.contains(&ty)
     }
 
     /// Whether the user chose that the type takes no part in `purpose`.

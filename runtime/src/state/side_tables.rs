@@ -2,10 +2,13 @@
 //! compared. A side table that is part of the state appears in each function here, and nowhere else in `state/` but
 //! the file format.
 
-use super::{StateHasher, refill};
+use super::edges::{self, AnyEdgeList};
+use super::registry::{Kind, Purpose};
+use super::{Difference, Registry, StateError, StateHasher, refill};
 use crate::world::World;
 use crate::world::tables::Revision;
 use heddle_storage::Entity;
+use std::any::TypeId;
 use std::sync::Arc;
 
 /// What the side tables hold about some entities, as plain lists.
@@ -15,6 +18,8 @@ pub(super) struct SideRecord {
     pub(super) names: Vec<(Arc<str>, Entity)>,
     /// Each parent with each of its children, which come in their order.
     pub(super) links: Vec<(Entity, Entity)>,
+    /// One list for each relation, in no particular order. An empty one is kept only for its memory.
+    pub(super) edges: Vec<Box<dyn AnyEdgeList>>,
     /// What the lists were captured from, so that a table that has not changed is neither captured nor restored again.
     names_revision: Option<Revision>,
     links_revision: Option<Revision>,
@@ -30,7 +35,7 @@ fn links(world: &World) -> impl Iterator<Item = (Entity, Entity)> {
 
 impl SideRecord {
     /// Makes this the record of all of `world`, in the memory that it has.
-    pub(super) fn capture(&mut self, world: &World) {
+    pub(super) fn capture(&mut self, world: &World, registry: &Registry, purpose: Purpose) -> Result<(), StateError> {
         let names_revision = Some(world.side.names.revision());
         if self.names_revision != names_revision {
             refill(&mut self.names, world.side.names.iter().map(|(name, entity)| (name.clone(), entity)));
@@ -41,11 +46,31 @@ impl SideRecord {
             refill(&mut self.links, links(world));
             self.links_revision = links_revision;
         }
+        for list in &mut self.edges {
+            let ty = list.relation();
+            if !registry.relations(world, purpose).flatten().any(|(wanted, ..)| wanted == ty) {
+                list.clear();
+            }
+        }
+        for relation in registry.relations(world, purpose) {
+            let (ty, entry, _) = relation?;
+            let index = self.edges.iter().position(|list| list.relation() == ty).unwrap_or_else(|| {
+                self.edges.push(entry.edge_list());
+                self.edges.len() - 1
+            });
+            self.edges[index].capture(world);
+        }
+        Ok(())
     }
 
-    /// The record of `entities`, which are alive and distinct: their names, and the links among them.
+    /// The record of `entities`, which are alive and distinct: their names, and the links and edges among them.
     #[cfg(feature = "serde")]
-    pub(super) fn of_entities(world: &World, entities: &[Entity]) -> Self {
+    pub(super) fn of_entities(
+        world: &World,
+        entities: &[Entity],
+        registry: &Registry,
+        purpose: Purpose,
+    ) -> Result<Self, StateError> {
         let chosen: rustc_hash::FxHashSet<_> = entities.iter().collect();
         let mut record = Self::default();
         for &entity in entities {
@@ -58,17 +83,46 @@ impl SideRecord {
                 }
             }
         }
-        record
+        for (ty, table) in world.side.relations.iter() {
+            let leaving =
+                entities.iter().flat_map(|&entity| table.graph().adjacent(entity, heddle_storage::Direction::Outgoing));
+            let mut among: Vec<_> = leaving.filter(|(_, other)| chosen.contains(other)).map(|(edge, _)| edge).collect();
+            // This is the order of making. A symmetric edge was found from both its ends.
+            among.sort_unstable();
+            among.dedup();
+            if !among.is_empty()
+                && let Some(entry) = registry.find((Kind::Relation, ty), table.name(), purpose)?
+            {
+                let mut list = entry.edge_list();
+                for edge in among {
+                    list.push(table, edge);
+                }
+                record.edges.push(list);
+            }
+        }
+        Ok(record)
     }
 
-    /// Makes the side tables of `world` hold this record and nothing else. The world must have the entities.
-    pub(super) fn restore(&self, world: &mut World) {
+    /// Makes the side tables of `world` hold this record and nothing else, but for the relations that `leaves_alone`
+    /// accepts. The world must have the entities. Its store keeps any panic.
+    pub(super) fn restore(&self, world: &mut World, leaves_alone: impl Fn((Kind, TypeId)) -> bool) {
         world.side.names.restore(&self.names, self.names_revision);
         world.side.hierarchy.restore(&self.links, self.links_revision);
+        let filled = self.edges.iter().filter(|list| !list.pairs().is_empty());
+        for (ty, table) in world.side.relations.iter_mut() {
+            if leaves_alone((Kind::Relation, ty)) {
+                table.forget_the_dead(&mut world.store);
+            } else if !filled.clone().any(|list| list.relation() == ty) {
+                table.clear(&mut world.store);
+            }
+        }
+        for list in filled {
+            list.restore(world);
+        }
     }
 
     /// Adds this record to `world`, in which `spawned` gives the new entity that stands for each of the record's.
-    /// Returns the entities that stay unnamed because their names are taken.
+    /// Returns the entities that stay unnamed because their names are taken. The caller must then settle the world.
     #[cfg(feature = "serde")]
     pub(super) fn merge(&self, world: &mut World, spawned: impl Fn(Entity) -> Entity) -> Vec<(Entity, String)> {
         let mut unnamed = Vec::new();
@@ -79,23 +133,28 @@ impl SideRecord {
                 world.side.names.give(spawned(*entity), name.clone());
             }
         }
+        let (side, mut effects) = world.side_with_effects();
         for &(parent, child) in &self.links {
-            world.side.hierarchy.attach(spawned(child), spawned(parent));
+            side.hierarchy.relink(spawned(child), Some(spawned(parent)), &mut effects);
+        }
+        for list in &self.edges {
+            list.merge(world, &spawned);
         }
         unnamed
     }
 
     /// Hashes the lists that [`capture`](Self::capture) would make, without making them.
-    pub(super) fn hash(world: &World, hasher: &mut StateHasher) {
+    pub(super) fn hash(world: &World, registry: &Registry, hasher: &mut StateHasher) -> Result<(), StateError> {
         hasher.write(&world.side.names.iter().len());
         for entry in world.side.names.iter() {
             hasher.write(&entry);
         }
         hasher.write_all(links(world));
+        edges::hash(world, registry, hasher)
     }
 
-    /// How two worlds differ in what they hold about `entity`, as the end of a sentence about it.
-    pub(super) fn difference([a, b]: [&World; 2], entity: Entity) -> Option<String> {
+    /// How two worlds differ in what they hold about `entity`.
+    pub(super) fn difference_in([a, b]: [&World; 2], registry: &Registry, entity: Entity) -> Option<Difference> {
         let predicate = if a.name(entity) != b.name(entity) {
             "has another name"
         } else if a.parent(entity) != b.parent(entity) {
@@ -103,8 +162,15 @@ impl SideRecord {
         } else if !a.children(entity).eq(b.children(entity)) {
             "has other children, or another order"
         } else {
-            return None;
+            let name = edges::unequal_from([a, b], registry, entity)?;
+            return Some(Difference::of_entity(entity, &format!("has other `{name}` edges")).in_type(name));
         };
-        Some(predicate.to_owned())
+        Some(Difference::of_entity(entity, predicate))
+    }
+
+    /// How two worlds differ, if they do so in no one entity.
+    pub(super) fn difference_in_order(worlds: [&World; 2], registry: &Registry) -> Option<Difference> {
+        let name = edges::unequal(worlds, registry)?;
+        Some(Difference::general(&format!("the `{name}` edges were made in another order")).in_type(name))
     }
 }

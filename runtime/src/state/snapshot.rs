@@ -90,7 +90,7 @@ impl Records {
         (self.purpose, self.world) = (purpose, Some(world.id()));
         (self.seed, self.ticks, self.elapsed) = (world.seed, world.clock.ticks, world.clock.elapsed);
         self.capture_singletons(world, registry)?;
-        self.side.capture(world);
+        self.side.capture(world, registry, purpose)?;
         self.systems.0.clear();
         if let Some(schedule) = schedule {
             self.systems.capture(schedule, Some(world), registry, purpose)?;
@@ -162,9 +162,9 @@ impl Snapshot {
 
         // In another world, equal handles say nothing of whose a left-out value is.
         if world.store.restore(&self.image, |ty| is_same_world && omits((Kind::Component, ty.id()))) {
-            records.side.restore(world);
+            records.side.restore(world, |key| is_same_world && omits(key));
         } else {
-            world.side.clear();
+            world.side.clear(&mut world.store);
         }
         let is_held = |ty| records.singletons.iter().any(|held| !held.is_empty() && held.as_slice().item_type() == ty);
         world.store.retain_singletons(|ty| is_held(ty) || registry.leaves_singleton_alone(ty, records.purpose));

@@ -29,6 +29,8 @@ impl TypeKey {
 pub(crate) enum AccessKey {
     Component(ComponentType),
     Singleton(TypeKey),
+    /// The data on the edges of a relation.
+    Relation(TypeKey),
     Manager(TypeKey),
     /// The result of a run condition.
     Gate(Gate),
@@ -38,7 +40,7 @@ impl fmt::Display for AccessKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Component(ty) => f.write_str(&short(ty.name())),
-            Self::Singleton(ty) | Self::Manager(ty) => f.write_str(&short(ty.name)),
+            Self::Singleton(ty) | Self::Relation(ty) | Self::Manager(ty) => f.write_str(&short(ty.name)),
             Self::Gate(_) => f.write_str("run condition"),
         }
     }

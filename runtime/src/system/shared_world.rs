@@ -5,6 +5,7 @@ use crate::world::World;
 use crate::world::changes::collector::Collectors;
 use crate::world::changes::events::Bus;
 use crate::world::tables::Hierarchy;
+use crate::world::tables::relations::Relations;
 use heddle_storage::Store;
 
 /// A world whose values other threads may be writing.
@@ -38,6 +39,15 @@ impl<'w> SharedWorld<'w> {
     #[inline]
     pub(crate) fn collectors(self) -> &'w Collectors {
         &self.0.collectors
+    }
+
+    /// The edges of every relation.
+    ///
+    /// # Safety
+    /// The caller reads and writes only the data of the relations that the running system has declared.
+    #[inline]
+    pub(crate) unsafe fn relations(self) -> &'w Relations {
+        &self.0.side.relations
     }
 
     /// The components and singletons.

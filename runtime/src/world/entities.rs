@@ -1,7 +1,7 @@
-//! Spawning and despawning, masks and enabled flags.
+//! Spawning, masks and enabled flags.
 
 use super::World;
-use crate::base::{Error, FirstPanic};
+use crate::base::Error;
 use heddle_storage::{Bundle, Entity, Mask, Refusal, Store};
 
 /// Maps the refusal of an operation that names no component.
@@ -87,43 +87,6 @@ impl World {
             B::types(&mut |ty| handled |= self.store.component_id(ty).is_some_and(|id| self.bus.handles(id)));
         }
         !B::HAS_HOOKS && !handled
-    }
-
-    /// Destroys `entity` and its components. Its children lose their parent; see [`despawn_tree`](Self::despawn_tree).
-    #[inline]
-    pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
-        self.store.despawn(entity).map_err(about(entity))?;
-        self.side.despawned(entity);
-        self.settle()
-    }
-
-    /// Despawns every entity, in iteration order. Singletons stay, and so do entities that handlers spawn meanwhile.
-    pub fn clear(&mut self) -> Result<(), Error> {
-        if self.bus.has_component_handlers() {
-            return self.despawn_all(self.entities().collect());
-        }
-        self.store.clear();
-        self.side.clear();
-        self.settle()
-    }
-
-    /// Despawns those of `entities` that are still alive when their turn comes, whatever fails on the way. Returns the
-    /// first error.
-    pub(super) fn despawn_all(&mut self, entities: Vec<Entity>) -> Result<(), Error> {
-        let mut result = Ok(());
-        let mut panic = FirstPanic::default();
-        for entity in entities {
-            if self.is_alive(entity) {
-                panic.guard(|| {
-                    let despawned = self.despawn(entity);
-                    if result.is_ok() {
-                        result = despawned;
-                    }
-                });
-            }
-        }
-        panic.resume();
-        result
     }
 
     /// Whether `entity` is alive.

@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::base::Error;
-use heddle_storage::{Bundle, Component, Entity, Mask};
+use heddle_storage::{Bundle, Component, Entity, Mask, Relation};
 
 /// One entity of a world. It has every [`World`] method that changes one entity, under the same name.
 ///
@@ -81,6 +81,26 @@ impl EntityMut<'_> {
     /// See [`World::remove_parent`].
     pub fn remove_parent(&mut self) -> Result<&mut Self, Error> {
         self.chain(World::remove_parent)
+    }
+
+    /// See [`World::relate`]. This entity is the source.
+    pub fn relate<R: Relation>(&mut self, target: Entity, data: R) -> Result<&mut Self, Error> {
+        self.chain(|world, entity| world.relate(entity, target, data))
+    }
+
+    /// See [`World::unrelate`]. This entity is the source, and the data is dropped.
+    pub fn unrelate<R: Relation>(&mut self, target: Entity) -> Result<&mut Self, Error> {
+        self.chain(|world, entity| world.unrelate::<R>(entity, target))
+    }
+
+    /// See [`World::unrelate_targets`].
+    pub fn unrelate_targets<R: Relation>(&mut self) -> Result<&mut Self, Error> {
+        self.chain(World::unrelate_targets::<R>)
+    }
+
+    /// See [`World::unrelate_sources`].
+    pub fn unrelate_sources<R: Relation>(&mut self) -> Result<&mut Self, Error> {
+        self.chain(World::unrelate_sources::<R>)
     }
 
     /// See [`World::announce`].

@@ -6,6 +6,7 @@
 pub(crate) mod changes;
 pub(crate) mod commands;
 mod components;
+mod despawn;
 mod entities;
 mod entity_mut;
 mod handles;

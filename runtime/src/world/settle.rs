@@ -25,6 +25,7 @@ impl World {
 
     #[inline(never)]
     fn settle_notes(&mut self) -> Result<(), Error> {
+        self.raise_removals();
         self.store.take_notes(&mut self.notes);
         let panic = self.store.take_panic();
         self.collectors.observe(&mut self.store, &self.notes);

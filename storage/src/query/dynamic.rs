@@ -2,15 +2,25 @@
 
 use super::PresenceFilter;
 use crate::table::{RowSet, Table};
-use crate::{Bundle, ComponentType, Entity, Mask, Store, TableId};
+use crate::{Bundle, ComponentType, Direction, Entity, Mask, Store, TableId};
+use std::any::TypeId;
 
-/// A condition on which components an entity has.
+/// A condition on which components and edges an entity has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Rule {
     Has(ComponentType),
     Lacks(ComponentType),
     All(Vec<Rule>),
     Any(Vec<Rule>),
+    Edge(EdgeRule),
+}
+
+/// A condition on whether an entity has an edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EdgeRule {
+    pub(super) relation: TypeId,
+    pub(super) direction: Direction,
+    pub(super) wanted: bool,
 }
 
 /// What a filter says of a whole table. The order makes `min` an "and" and `max` an "or".
@@ -28,7 +38,8 @@ impl From<bool> for Verdict {
 }
 
 impl Rule {
-    fn verdict(&self, has: &impl Fn(ComponentType) -> Verdict) -> Verdict {
+    /// `has` judges whether there is a component, and `meets` whether an edge rule holds.
+    fn verdict(&self, has: &impl Fn(ComponentType) -> Verdict, meets: &impl Fn(EdgeRule) -> Verdict) -> Verdict {
         match self {
             Self::Has(ty) => has(*ty),
             Self::Lacks(ty) => match has(*ty) {
@@ -36,8 +47,9 @@ impl Rule {
                 Verdict::AskEachRow => Verdict::AskEachRow,
                 Verdict::All => Verdict::None,
             },
-            Self::All(rules) => rules.iter().map(|rule| rule.verdict(has)).min().unwrap_or(Verdict::All),
-            Self::Any(rules) => rules.iter().map(|rule| rule.verdict(has)).max().unwrap_or(Verdict::None),
+            Self::All(rules) => rules.iter().map(|rule| rule.verdict(has, meets)).min().unwrap_or(Verdict::All),
+            Self::Any(rules) => rules.iter().map(|rule| rule.verdict(has, meets)).max().unwrap_or(Verdict::None),
+            Self::Edge(rule) => meets(*rule),
         }
     }
 
@@ -45,6 +57,7 @@ impl Rule {
         match self {
             Self::Has(ty) => visit(*ty, true),
             Self::Lacks(ty) => visit(*ty, false),
+            Self::Edge(_) => {}
             Self::All(rules) | Self::Any(rules) => {
                 for rule in rules {
                     rule.types(visit);
@@ -111,6 +124,12 @@ impl Filter {
         self
     }
 
+    /// Requires what the query filter `F` does, such as [`HasTarget`](super::HasTarget).
+    pub fn passing<F: PresenceFilter>(mut self) -> Self {
+        self.rules.push(F::rule());
+        self
+    }
+
     /// Requires a mask that shares a layer with `mask`.
     pub fn mask(mut self, mask: Mask) -> Self {
         self.masks.push(mask);
@@ -123,24 +142,30 @@ impl Filter {
         self
     }
 
-    fn verdict(&self, table: &Table, has: impl Fn(ComponentType) -> Verdict) -> Verdict {
+    fn verdict(
+        &self,
+        table: &Table,
+        has: impl Fn(ComponentType) -> Verdict,
+        meets: impl Fn(EdgeRule) -> Verdict,
+    ) -> Verdict {
         let is_shown = table.enabled || self.include_disabled;
         if !is_shown || !self.masks.iter().all(|mask| mask.intersects(table.mask)) {
             return Verdict::None;
         }
-        self.rules.iter().map(|rule| rule.verdict(&has)).min().unwrap_or(Verdict::All)
+        self.rules.iter().map(|rule| rule.verdict(&has, &meets)).min().unwrap_or(Verdict::All)
     }
 
     pub(super) fn on_table(&self, store: &Store, table: TableId) -> Verdict {
         if table == TableId::NOWHERE {
             return Verdict::None;
         }
-        self.verdict(&store.tables[table], |ty| {
+        let has = |ty: ComponentType| {
             if ty.storage().is_packed() {
                 return Verdict::AskEachRow;
             }
             store.tables.column(table, store.types.id(ty.id())).is_some().into()
-        })
+        };
+        self.verdict(&store.tables[table], has, |_| Verdict::AskEachRow)
     }
 
     /// Those of the `rows` of `table` that match.
@@ -155,19 +180,21 @@ impl Store {
     pub fn matches(&self, entity: Entity, filter: &Filter) -> bool {
         self.slots.locate(entity).is_some_and(|at| {
             let has = |ty: ComponentType| self.place(entity, at, self.types.id(ty.id())).is_some().into();
-            filter.verdict(&self.tables[at.table], has) == Verdict::All
+            let meets = |rule: EdgeRule| {
+                (self.edge_holders(rule.relation, rule.direction).contains(entity) == rule.wanted).into()
+            };
+            filter.verdict(&self.tables[at.table], has, meets) == Verdict::All
         })
     }
 
     /// Whether an entity with no component could match `filter`.
     pub fn matches_bare(filter: &Filter) -> bool {
-        filter.rules.iter().all(|rule| rule.verdict(&|_| Verdict::None) == Verdict::All)
+        filter.rules.iter().all(|rule| rule.verdict(&|_| Verdict::None, &|_| Verdict::All) == Verdict::All)
     }
 
     /// `filter` with the rules of `F` added.
-    pub fn narrow<F: PresenceFilter>(mut filter: Filter) -> Filter {
-        filter.rules.push(F::rule());
-        filter
+    pub fn narrow<F: PresenceFilter>(filter: Filter) -> Filter {
+        filter.passing::<F>()
     }
 
     /// Visits each type that `filter` names, and whether it asks for the type rather than forbids it.

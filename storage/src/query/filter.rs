@@ -71,7 +71,7 @@ pub trait QueryFilter: sealed::Filter + 'static {
     }
 }
 
-/// A [`QueryFilter`] that asks only which components an entity has.
+/// A [`QueryFilter`] that asks only which components and edges an entity has.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used here: only `With`, `Without` and `Or` can",
     note = "`Added` and `Changed` compare with a system's last run; outside a system's query, use a collector",

@@ -63,8 +63,13 @@ impl Store {
         let unobserved = self.tables[at.table].unobserved;
         for id in doomed.iter().filter_map(|change| change.component()) {
             let (column, row) = self.place(entity, at, id).expect("listed above");
-            // SAFETY: the value is live, and is forgotten below or by the caller.
-            unsafe { self.destroy(entity, column.ty, column.at(row)) };
+            let ty = column.ty;
+            let value = column.at(row);
+            // SAFETY: the value is live and of the type `id`, and is forgotten below or by the caller.
+            unsafe {
+                self.before_removal(entity, id, value);
+                self.destroy(entity, ty, value);
+            }
             if let Some(set) = self.types.packed_mut(id) {
                 set.swap_remove(entity, row);
                 self.note(entity, Change::Removed(id));

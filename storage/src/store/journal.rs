@@ -61,6 +61,10 @@ impl Journal {
         self.pending = true;
     }
 
+    pub(super) fn set_pending(&mut self) {
+        self.pending = true;
+    }
+
     pub(super) fn shrink(&mut self) {
         self.notes.shrink_to_fit();
     }
@@ -71,6 +75,17 @@ impl Store {
     #[inline]
     pub fn is_unsettled(&self) -> bool {
         self.journal.pending
+    }
+
+    /// Makes [`is_unsettled`](Self::is_unsettled) true, for a caller that has queued events of its own.
+    pub fn unsettle(&mut self) {
+        self.journal.set_pending();
+    }
+
+    /// Runs user code for the caller, and keeps its panic as that of a hook is kept.
+    #[inline]
+    pub fn guard(&mut self, user_code: impl FnOnce()) {
+        self.journal.guard(user_code);
     }
 
     /// Replaces the contents of `notes` with the journal's, which is left empty.

@@ -9,7 +9,9 @@ mod despawn;
 mod insert;
 mod interest;
 mod journal;
+mod relations;
 mod remove;
+mod removed;
 mod required;
 mod routes;
 pub mod snapshot;
@@ -20,6 +22,8 @@ mod types;
 
 pub use interest::{Interest, Topic};
 pub use journal::{Change, Note};
+pub(crate) use relations::EdgeHolders;
+pub use relations::{Direction, OnTargetGone, Relation, RelationId, Targets};
 pub use sort::Sorted;
 
 use crate::slots::{Location, Slots};
@@ -63,6 +67,8 @@ pub struct Store {
     bundles: Bundles,
     routes: Routes,
     journal: Journal,
+    relations: relations::RelationHolders,
+    removed: removed::RemovedValues,
     /// What the current operation does to each type. It is a field only to keep its capacity.
     changes: Vec<Change>,
     /// The world's singletons.
@@ -80,6 +86,8 @@ impl Default for Store {
             tick: Stamp(1),
             interests: Interests::default(),
             journal: Journal::default(),
+            relations: Vec::new(),
+            removed: removed::RemovedValues::default(),
             bundles: Bundles::default(),
             routes: Routes::default(),
             changes: Vec::new(),
@@ -231,11 +239,14 @@ impl Store {
         }
         self.slots.shrink();
         self.journal.shrink();
+        self.shrink_edge_holders();
     }
 }
 
 impl Drop for Store {
     fn drop(&mut self) {
+        // Nobody is left to take copies of what is destroyed now.
+        self.removed = removed::RemovedValues::default();
         self.destroy_all();
         let Some(payload) = self.take_panic() else { return };
         // A second panic while one unwinds would abort.

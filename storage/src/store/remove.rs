@@ -77,6 +77,10 @@ impl Store {
             let row = set.row(entity).ok_or(Refusal::NotFound)?;
             let value = set.column().at(row);
             unobserved = set.table.unobserved;
+            if !unobserved {
+                // SAFETY: the value is live, and was found under `id`.
+                unsafe { self.before_removal(entity, id, value) };
+            }
             result = consume(self, value);
             self.types.packed_mut(id).expect("found above").swap_remove(entity, row);
         } else {
@@ -84,6 +88,10 @@ impl Store {
             unobserved = self.tables[from.table].unobserved;
             let to = self.table_after_remove(from.table, id);
             self.tables[to].reserve_row();
+            if !unobserved {
+                // SAFETY: the value is live, and was found under `id`.
+                unsafe { self.before_removal(entity, id, value) };
+            }
             result = consume(self, value);
             // SAFETY: `to` has room and adds no column, and the one value left behind was consumed.
             unsafe { self.move_row(entity, from, to, Step::Lose(id)) };
@@ -132,6 +140,7 @@ impl Store {
             return Err(Refusal::Lacks(self.component_type(id)));
         }
         let to = self.plan_bundle_removal(entity, from, bundle)?;
+        self.before_planned_removal(entity, from);
         if <Flat<B>>::HOOKED {
             for index in 0..self.changes.len() {
                 let (ty, value) = self.planned_value(entity, from, index);
@@ -180,12 +189,26 @@ impl Store {
         (column.ty, column.at(row))
     }
 
+    /// Copies those of the values that `self.changes` lists of which a copy is wanted.
+    #[inline]
+    fn before_planned_removal(&mut self, entity: Entity, at: Location) {
+        if !self.copies_removed_values() {
+            return;
+        }
+        for index in 0..self.changes.len() {
+            let (ty, value) = self.planned_value(entity, at, index);
+            // SAFETY: the entity has this value, which is of the type `ty`.
+            unsafe { self.before_removal(entity, self.types.id(ty.id()), value) };
+        }
+    }
+
     /// Destroys and removes the values that `self.changes` lists, and tells how many there were.
     ///
     /// # Safety
     /// `self.changes` lists distinct types that the entity at `from` has. `to` is its table without them, and has a
     /// spare row unless it is that same table.
     unsafe fn destroy_planned(&mut self, entity: Entity, from: Location, to: TableId) -> usize {
+        self.before_planned_removal(entity, from);
         for index in 0..self.changes.len() {
             let (ty, value) = self.planned_value(entity, from, index);
             // SAFETY: the value is live, is listed once, and is forgotten below.

@@ -31,10 +31,23 @@ pub(super) struct Document {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) links: Vec<(Entity, Entity)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) relations: Vec<SavedEdges>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) singletons: Vec<Single>,
     /// Absent where only some entities were saved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) history: Option<History>,
+}
+
+/// The edges of one relation, in the order they were made.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct SavedEdges {
+    #[serde(rename = "type")]
+    pub(super) name: String,
+    /// Each is a source and then a target.
+    pub(super) edges: Vec<(Entity, Entity)>,
+    pub(super) values: Payload,
 }
 
 /// What only an exact load needs.

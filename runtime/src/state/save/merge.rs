@@ -42,7 +42,7 @@ impl Merged {
 }
 
 impl World {
-    /// Spawns the entities of `save` under new handles, with their names and links, and sets its singletons.
+    /// Spawns the entities of `save` under new handles, with their names, links and edges, and sets its singletons.
     ///
     /// Every [`Entity`] in their components and in those singletons is changed to match, and one that was not saved
     /// becomes [`Entity::NULL`]. Create hooks run and events are raised, as for any spawn, once all the entities are
@@ -121,7 +121,7 @@ impl World {
         reader.remapping.replace(Some(Remapping::new(spawned, outside)));
         let image = reader.draft(&document)?.finish_renumbered().map_err(damaged)?;
         let singletons = reader.singletons(&document)?;
-        let side = side_tables::read(&document, &saved)?;
+        let side = side_tables::read(&reader, &document, &saved)?;
         let spawned = reader.remapping.take().unwrap_or_default().into_spawned();
         let report = reader.report.take().conclude(on_mismatch)?;
 

@@ -54,7 +54,7 @@ impl World {
     }
 
     /// Only `entities`, to be [merged](Self::merge): their components, masks, enabled flags and names, and the links
-    /// among them.
+    /// and edges among them.
     pub fn save_entities(&self, registry: &Registry, entities: &[Entity], format: Format) -> Result<Save, StateError> {
         write::entities(self, entities, registry, format)
     }

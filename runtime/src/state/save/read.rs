@@ -72,7 +72,7 @@ pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result
         ticks: count(history.ticks, "the tick count")?,
         elapsed: seconds(history.elapsed, "the elapsed time")?,
         singletons: reader.singletons(&document)?,
-        side: side_tables::read(&document, image.entities())?,
+        side: side_tables::read(&reader, &document, image.entities())?,
         collectors: CollectorRecords(collectors.collect::<Result<_, _>>()?),
         ..Records::default()
     };

@@ -1,20 +1,37 @@
 //! The side tables' part of a saved file.
 
 use super::damaged;
-use super::document::Document;
-use super::read::ensure;
-use crate::state::StateError;
+use super::document::{Document, SavedEdges};
+use super::read::{Reader, ensure};
+use crate::state::codec::{Count, Part, Writer};
+use crate::state::edges::AnyEdgeList;
+use crate::state::registry::Kind;
 use crate::state::side_tables::SideRecord;
+use crate::state::{Registry, StateError};
 use heddle_storage::Entity;
 use std::collections::{HashMap, HashSet};
 
-pub(super) fn write(record: SideRecord, document: &mut Document) {
+pub(super) fn write(
+    record: SideRecord,
+    registry: &Registry,
+    writer: &mut Writer,
+    document: &mut Document,
+) -> Result<(), StateError> {
     document.names = record.names.iter().map(|(name, entity)| (name.to_string(), *entity)).collect();
     document.links = record.links;
+    let with_entry = record.edges.iter().map(|list| (&registry.entries[&(Kind::Relation, list.relation())], list));
+    let mut relations: Vec<_> = with_entry.collect();
+    relations.sort_by_key(|(entry, _)| &entry.name);
+    for (entry, list) in relations {
+        writer.require_version(2);
+        let values = entry.write(Part::List(list.values()), writer)?;
+        document.relations.push(SavedEdges { name: entry.name.clone(), edges: list.pairs().to_vec(), values });
+    }
+    Ok(())
 }
 
 /// The record that `document` holds, if a world whose entities are `living` could have written it.
-pub(super) fn read(document: &Document, living: &[Entity]) -> Result<SideRecord, StateError> {
+pub(super) fn read(reader: &Reader<'_>, document: &Document, living: &[Entity]) -> Result<SideRecord, StateError> {
     let mut record = SideRecord::default();
     record.names = document.names.iter().map(|(name, entity)| (name.as_str().into(), *entity)).collect();
     record.names.sort();
@@ -23,14 +40,33 @@ pub(super) fn read(document: &Document, living: &[Entity]) -> Result<SideRecord,
     let mut mentioned: HashSet<_> = record.names.iter().map(|&(_, entity)| entity).collect();
     ensure(mentioned.len() == record.names.len(), format_args!("an entity has two names"))?;
     mentioned.extend(record.links.iter().flat_map(|&(parent, child)| [parent, child]));
+    for saved in &document.relations {
+        mentioned.extend(saved.edges.iter().flat_map(|&(source, target)| [source, target]));
+    }
     if let Some(entity) = first_stranger(mentioned, living) {
-        return Err(damaged(format_args!("entity {entity} has a name or a link, but is not alive")));
+        return Err(damaged(format_args!("entity {entity} has a name, a link or an edge, but is not alive")));
     }
     if let Some(pair) = record.names.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         return Err(damaged(format_args!("two entities are named `{}`", pair[0].0)));
     }
     check_forest(&record.links)?;
+    for saved in &document.relations {
+        let Some(list) = read_edges(reader, saved)? else { continue };
+        let is_first = record.edges.iter().all(|earlier| earlier.relation() != list.relation());
+        ensure(is_first, format_args!("the relation `{}` is listed twice", saved.name))?;
+        record.edges.push(list);
+    }
     Ok(record)
+}
+
+/// The edges of one relation, whose entities are alive, unless the user chose not to load them.
+fn read_edges(reader: &Reader<'_>, saved: &SavedEdges) -> Result<Option<Box<dyn AnyEdgeList>>, StateError> {
+    let Some((_, values)) = reader.values(Kind::Relation, &saved.name, &saved.values, Count::List)? else {
+        return Ok(None);
+    };
+    let mut list = reader.registry.entries[&(Kind::Relation, values.as_slice().item_type())].edge_list();
+    list.fill(&saved.edges, &values).map_err(|reason| StateError::BadValue { name: saved.name.clone(), reason })?;
+    Ok(Some(list))
 }
 
 /// The least of `mentioned` that is not among `living`.

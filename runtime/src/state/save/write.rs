@@ -44,7 +44,7 @@ pub(super) fn world(
         document.singletons.push(writer.single(registry, Kind::Singleton, value)?);
     }
     document.history = Some(writer.history(world, &records, registry)?);
-    side_tables::write(records.side, &mut document);
+    side_tables::write(records.side, registry, &mut writer, &mut document)?;
     writer.finish_document(document)
 }
 
@@ -78,7 +78,8 @@ pub(super) fn entities(
         document.packed.push(document::PackedSet { entities, column: writer.scattered(entry, &values)? });
     }
     let saved: Vec<_> = document.tables.iter().flat_map(|table| &table.entities).copied().collect();
-    side_tables::write(SideRecord::of_entities(world, &saved), &mut document);
+    let side = SideRecord::of_entities(world, &saved, registry, Purpose::Save)?;
+    side_tables::write(side, registry, &mut writer, &mut document)?;
     writer.finish_document(document)
 }
 

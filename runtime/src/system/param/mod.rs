@@ -12,6 +12,7 @@ mod hosted;
 mod local;
 mod packed;
 mod query;
+mod related;
 mod rng;
 mod row;
 mod singleton;
@@ -48,6 +49,7 @@ pub type SpareArena<'w> = Option<&'w mut Arena>;
 /// |---|---|
 /// | [`Query`](crate::Query), [`InTurn`](crate::InTurn), [`Packed`](crate::Packed), [`PackedMut`](crate::PackedMut) | Components |
 /// | [`Res`], [`ResMut`], [`NonSend`], or an `Option` of one | A singleton |
+/// | [`Related`](crate::Related), [`RelatedMut`](crate::RelatedMut) | The edges of a relation |
 /// | [`Commands`](crate::Commands) | Structural changes, at the group's end |
 /// | [`Inbox`](crate::Inbox) | Where background work submits its results |
 /// | [`Entities`] | Liveness, names and links |

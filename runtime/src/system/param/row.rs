@@ -18,10 +18,10 @@ pub trait SealedRowParam {}
 /// [`Rng`](crate::Rng) that is the row's own. Of the rest,
 /// what many threads can share: [`Res`](crate::Res), [`Time`](crate::Time), [`Entities`](crate::Entities), a
 /// [`Query`](crate::Query) or [`Packed`](crate::Packed) view that only reads, [`Provided`](crate::Provided),
-/// [`ManagerRef`](crate::ManagerRef), and [`Commands`](crate::Commands).
+/// [`Related`](crate::Related), [`ManagerRef`](crate::ManagerRef), and [`Commands`](crate::Commands).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something a row system can take",
-    note = "a row system takes `&T`, `&mut T`, `Option<&T>`, `Entity`, `Res`, `Time`, `Rng`, `Commands`, `Entities`, `Provided`, `ManagerRef`, `Packed` and read-only queries"
+    note = "a row system takes `&T`, `&mut T`, `Option<&T>`, `Entity`, `Res`, `Time`, `Rng`, `Commands`, `Entities`, `Related`, `Provided`, `ManagerRef`, `Packed` and read-only queries"
 )]
 pub trait RowParam: SealedRowParam {
     /// This parameter, borrowing for `'a`.

@@ -2,3 +2,4 @@
 
 pub(crate) mod collector;
 pub(crate) mod events;
+pub(crate) mod removal;

@@ -102,10 +102,10 @@ fn turn_over<B: Bundle>(
     let (handles, mut spawned, mut despawned) = (&mut replay.spawned.entities[replay.next_spawn..], 0, 0);
     loop {
         if let Some(Despawn(entity)) = commands.peek(&despawns)
+            && !side.holds(entity)
             && table.despawn(entity)
         {
             commands.take(&despawns);
-            side.despawned(entity);
             despawned += 1;
         } else if let Some(entity) = table.spawn(|| commands.take(&spawns).map(|spawn| spawn.0)) {
             handles[spawned] = entity;

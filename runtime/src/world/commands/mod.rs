@@ -6,6 +6,7 @@ mod command;
 mod deferred;
 mod inbox;
 mod methods;
+mod relations;
 mod replay;
 
 pub(crate) use arena::{Arena, RangeArena};

@@ -91,14 +91,15 @@ impl<'a> Replay<'a> {
 
     #[cold]
     fn fail(&mut self, fault: Fault) {
-        use Error::{DuplicateName, HierarchyCycle, InvalidDeferred, MissingComponent, NotAlive};
+        use Error::{DuplicateName, HierarchyCycle, InvalidDeferred, MissingComponent, NotAlive, RelationCycle};
         match fault {
             Fault::Error(
                 NotAlive { .. }
                 | MissingComponent { .. }
                 | InvalidDeferred
                 | DuplicateName { .. }
-                | HierarchyCycle { .. },
+                | HierarchyCycle { .. }
+                | RelationCycle { .. },
             ) if self.skips() => {
                 self.skipped += 1;
             }

@@ -2,8 +2,8 @@
 //!
 //! The ids themselves are in the `Shard` singleton, where systems read them.
 
-use super::SideTable;
-use heddle_storage::Entity;
+use super::{Effects, SideTable};
+use heddle_storage::{Entity, Store};
 use rustc_hash::FxHashSet;
 
 #[derive(Default)]
@@ -26,24 +26,22 @@ impl Arrivals {
     pub(crate) fn take_despawned(&mut self) -> Vec<Entity> {
         std::mem::take(&mut self.despawned)
     }
-
-    #[inline(never)]
-    fn remove(&mut self, entity: Entity) {
-        if self.living.remove(&entity) {
-            self.despawned.push(entity);
-        }
-    }
 }
 
 impl SideTable for Arrivals {
     #[inline]
-    fn despawned(&mut self, entity: Entity) {
-        if !self.living.is_empty() {
-            self.remove(entity);
+    fn holds(&self, entity: Entity) -> bool {
+        !self.living.is_empty() && self.living.contains(&entity)
+    }
+
+    fn despawned(&mut self, entity: Entity, _: &mut Effects<'_>) {
+        if self.holds(entity) {
+            self.living.remove(&entity);
+            self.despawned.push(entity);
         }
     }
 
-    fn clear(&mut self) {
+    fn clear(&mut self, _: &mut Store) {
         self.despawned.extend(self.living.drain());
     }
 

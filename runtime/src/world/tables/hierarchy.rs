@@ -3,13 +3,39 @@
 //! Siblings form a doubly linked list, so linking and unlinking cost the same however many there are. Nothing here
 //! recurses, and a link moves no row.
 
-use super::SideTable;
 use super::revision::{CurrentRevision, Revision};
+use super::{Effects, SideTable};
 use crate::base::Error;
 use crate::world::World;
-use heddle_storage::Entity;
+use heddle_storage::{Entity, Store};
 use parking_lot::Mutex;
 use std::iter::successors;
+
+/// The event that a world sends when an entity gets a parent, gets another, or loses its parent.
+///
+/// Read it like any other, with [`Events`](crate::Events) or [`World::subscribe`]. A despawn sends one for the entity
+/// if it had a parent, and one for each child that it leaves behind.
+///
+/// ```
+/// # use heddle_ecs::{ParentEvent, prelude::*};
+/// let mut world = World::new();
+/// let [tank, turret] = [(); 2].map(|()| world.spawn(()));
+/// let _watching = world.subscribe(|world, event: &ParentEvent| _ = world.set_singleton(event.new));
+/// world.set_parent(turret, tank)?;
+/// assert_eq!(*world.singleton::<Option<Entity>>()?, Some(tank));
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct ParentEvent {
+    /// The entity whose parent changed. It may be dead.
+    pub child: Entity,
+    /// The parent that it had, which may be dead.
+    pub old: Option<Entity>,
+    /// The parent that it got. If that is the old one again, the child has moved to the end of its siblings.
+    pub new: Option<Entity>,
+}
 
 /// One entity's parent, its siblings on either side, and its first and last child.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -71,7 +97,7 @@ impl Hierarchy {
     }
 
     /// Makes `child`, which has no parent, the last child of `parent`, which is not below it.
-    pub(crate) fn attach(&mut self, child: Entity, parent: Entity) {
+    fn attach(&mut self, child: Entity, parent: Entity) {
         let previous = self.edit(parent).last.replace(child);
         match previous {
             Some(previous) => self.edit(previous).next = Some(child),
@@ -97,12 +123,16 @@ impl Hierarchy {
         self.revision.expire();
     }
 
-    /// Takes `entity` from its parent, and its children from it.
-    #[inline(never)]
-    fn unlink(&mut self, entity: Entity) {
-        self.detach(entity);
-        while let Some(child) = self.get(entity).first {
-            self.detach(child);
+    /// Makes `parent` the parent of `child`, or leaves it with none, and reports that. `parent` is not below `child`.
+    #[inline]
+    pub(crate) fn relink(&mut self, child: Entity, parent: Option<Entity>, effects: &mut Effects<'_>) {
+        let old = self.parent(child);
+        self.detach(child);
+        if let Some(parent) = parent {
+            self.attach(child, parent);
+        }
+        if old.is_some() || parent.is_some() {
+            effects.raise(ParentEvent { child, old, new: parent });
         }
     }
 
@@ -136,13 +166,18 @@ impl Hierarchy {
 
 impl SideTable for Hierarchy {
     #[inline]
-    fn despawned(&mut self, entity: Entity) {
-        if (entity.slot() as usize) < self.links.len() {
-            self.unlink(entity);
+    fn holds(&self, entity: Entity) -> bool {
+        self.links.get(entity.slot() as usize).is_some_and(|links| links.parent.is_some() || links.first.is_some())
+    }
+
+    fn despawned(&mut self, entity: Entity, effects: &mut Effects<'_>) {
+        self.relink(entity, None, effects);
+        while let Some(child) = self.get(entity).first {
+            self.relink(child, None, effects);
         }
     }
 
-    fn clear(&mut self) {
+    fn clear(&mut self, _: &mut Store) {
         self.links.clear();
         self.revision.expire();
     }
@@ -166,16 +201,17 @@ impl World {
         {
             return Err(Error::HierarchyCycle { child, parent });
         }
-        self.side.hierarchy.detach(child);
-        self.side.hierarchy.attach(child, parent);
-        Ok(())
+        let (side, mut effects) = self.side_with_effects();
+        side.hierarchy.relink(child, Some(parent), &mut effects);
+        self.settle()
     }
 
     /// Takes `child` from its parent, if it has one.
     pub fn remove_parent(&mut self, child: Entity) -> Result<(), Error> {
         self.check_alive(child)?;
-        self.side.hierarchy.detach(child);
-        Ok(())
+        let (side, mut effects) = self.side_with_effects();
+        side.hierarchy.relink(child, None, &mut effects);
+        self.settle()
     }
 
     /// The parent of `entity`, if it is alive and has one.
@@ -196,13 +232,5 @@ impl World {
     /// Everything below `entity`, depth first: each entity comes before its children.
     pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         successors(self.children(entity).next(), move |&below| self.side.hierarchy.after(below, entity))
-    }
-
-    /// Despawns `entity` and everything below it, each entity after its children.
-    pub fn despawn_tree(&mut self, entity: Entity) -> Result<(), Error> {
-        self.check_alive(entity)?;
-        let mut doomed: Vec<_> = std::iter::once(entity).chain(self.descendants(entity)).collect();
-        doomed.reverse();
-        self.despawn_all(doomed)
     }
 }

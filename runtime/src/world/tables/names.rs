@@ -1,10 +1,10 @@
 //! Unique names for entities.
 
-use super::SideTable;
 use super::revision::{CurrentRevision, Revision};
+use super::{Effects, SideTable};
 use crate::base::Error;
 use crate::world::World;
-use heddle_storage::{Bundle, Entity};
+use heddle_storage::{Bundle, Entity, Store};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -43,7 +43,6 @@ impl Names {
         self.revision.expire();
     }
 
-    #[inline(never)]
     fn remove(&mut self, entity: Entity) {
         if let Some(name) = self.names.remove(&entity) {
             self.owners.remove(&name);
@@ -89,13 +88,17 @@ impl Names {
 
 impl SideTable for Names {
     #[inline]
-    fn despawned(&mut self, entity: Entity) {
+    fn holds(&self, entity: Entity) -> bool {
+        !self.names.is_empty() && self.names.contains_key(&entity)
+    }
+
+    fn despawned(&mut self, entity: Entity, _: &mut Effects<'_>) {
         if !self.names.is_empty() {
             self.remove(entity);
         }
     }
 
-    fn clear(&mut self) {
+    fn clear(&mut self, _: &mut Store) {
         self.owners.clear();
         self.names.clear();
         self.revision.expire();

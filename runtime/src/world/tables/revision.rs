@@ -13,6 +13,10 @@ pub(crate) struct Revision(Identity);
 pub(super) struct CurrentRevision(OnceLock<Revision>);
 
 impl CurrentRevision {
+    pub(super) const fn new() -> Self {
+        Self(OnceLock::new())
+    }
+
     pub(super) fn get(&self) -> Revision {
         *self.0.get_or_init(|| Revision(Identity::fresh()))
     }

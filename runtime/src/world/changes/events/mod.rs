@@ -119,6 +119,28 @@ impl Bus {
         self.channel_mut().expect("just opened")
     }
 
+    /// Whether an `E` would reach a handler or a system.
+    pub(crate) fn is_heard<E: Any>(&self) -> bool {
+        self.channel::<E>().is_some_and(|channel| !channel.handlers.is_empty() || channel.log.has_readers())
+    }
+
+    /// Takes `event` without running a handler. Returns whether it now waits in the queue, to be delivered.
+    #[inline]
+    pub(crate) fn enqueue<E: Any + Send + Sync>(&mut self, event: E) -> bool {
+        if self.channels.is_empty() {
+            return false;
+        }
+        let delivering = self.is_delivering();
+        let Some(channel) = self.channel_mut::<E>() else { return false };
+        if channel.handlers.is_empty() && !delivering {
+            channel.log.push(event);
+            return false;
+        }
+        channel.waiting.push_back(event);
+        self.queue.push_back(Queued::sent::<E>());
+        true
+    }
+
     pub(crate) fn has_component_handlers(&self) -> bool {
         self.components.values().any(|channel| !channel.handlers.is_empty())
     }
@@ -220,15 +242,7 @@ impl World {
     /// [`Schedule::prepare`](crate::Schedule::prepare). Sent from a handler, it waits until earlier events are
     /// delivered.
     pub fn send<E: Any + Send + Sync>(&mut self, event: E) -> Result<(), Error> {
-        let delivering = self.bus.is_delivering();
-        let Some(channel) = self.bus.channel_mut::<E>() else { return Ok(()) };
-        if channel.handlers.is_empty() && !delivering {
-            channel.log.push(event);
-            return Ok(());
-        }
-        channel.waiting.push_back(event);
-        self.bus.queue.push_back(Queued::sent::<E>());
-        self.deliver_events(None)
+        if self.bus.enqueue(event) { self.deliver_events(None) } else { Ok(()) }
     }
 
     /// Sets how many events the handlers of one call may raise before it fails with [`Error::EventChain`]. At first,
