@@ -19,6 +19,7 @@ mod random;
 mod readers;
 mod references;
 mod replay;
+mod sending;
 mod turnover;
 mod upkeep;
 mod views;

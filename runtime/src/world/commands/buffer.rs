@@ -2,7 +2,7 @@
 
 use super::Commands;
 use super::deferred::{DeferredEntity, Spawned};
-use super::replay::{Fault, OnFailure, Replay};
+use super::replay::{CommandFailure, OnFailure, Replay};
 use crate::base::Error;
 use crate::world::World;
 use crate::world::commands::arena::Arena;
@@ -72,10 +72,10 @@ impl CommandBuffer {
             return Ok(());
         }
         self.spawned.clear();
-        match Replay::run(&mut self.arena, world, &mut self.spawned, OnFailure::Stop).fault {
+        match Replay::run(&mut self.arena, world, &mut self.spawned, OnFailure::Stop).into_failure() {
             None => Ok(()),
-            Some((index, Fault::Error(cause))) => Err(Error::Command { index, cause: cause.into() }),
-            Some((_, Fault::Panic(payload))) => std::panic::resume_unwind(payload),
+            Some((index, CommandFailure::Error(cause))) => Err(Error::Command { index, cause: cause.into() }),
+            Some((_, CommandFailure::Panic(payload))) => std::panic::resume_unwind(payload),
         }
     }
 

@@ -20,28 +20,64 @@ crate::base::opaque_debug!(DeferredEntity);
 /// The entities that replayed buffers spawned.
 #[derive(Default)]
 pub struct Spawned {
-    /// One block a buffer. [`Entity::NULL`] where a spawn was not applied.
-    pub(super) entities: Vec<Entity>,
+    /// One block for each buffer. It holds [`Entity::NULL`] where a spawn was not applied.
+    entities: Vec<Entity>,
+    /// Where each buffer's block starts.
     blocks: FxHashMap<Identity, usize>,
-    /// Most handles are those of the buffer being replayed.
+    /// The latest entry of `blocks`, since most handles are those of the buffer that is being replayed.
     latest: Option<(Identity, usize)>,
+    /// Where the next spawn of that buffer goes.
+    next: usize,
 }
 
+/// A place in the block of a buffer whose replay is interrupted by another's.
+pub(super) struct SpawnPlace(usize);
+
 impl Spawned {
-    /// Sets a block aside for the `spawns` of `buffer`, and returns its start.
-    pub(super) fn begin(&mut self, buffer: Identity, spawns: usize) -> usize {
+    /// Sets a block aside for the `spawns` of `buffer`, and goes to its start. Returns the place that it left.
+    pub(super) fn begin(&mut self, buffer: Identity, spawns: usize) -> SpawnPlace {
         let start = self.entities.len();
         self.entities.resize(start + spawns, Entity::NULL);
         self.blocks.insert(buffer, start);
         self.latest = Some((buffer, start));
-        start
+        SpawnPlace(std::mem::replace(&mut self.next, start))
+    }
+
+    pub(super) fn return_to(&mut self, place: SpawnPlace) {
+        self.next = place.0;
+    }
+
+    /// The places of the spawns that are yet to come, the next one first.
+    #[inline]
+    pub(super) fn waiting(&mut self) -> &mut [Entity] {
+        &mut self.entities[self.next..]
+    }
+
+    /// Moves past `spawns` places, whether or not they were filled.
+    #[inline]
+    pub(super) fn advance(&mut self, spawns: usize) {
+        self.next += spawns;
+    }
+
+    /// Fills the place that was passed last.
+    #[inline]
+    pub(super) fn set_latest(&mut self, entity: Entity) {
+        self.entities[self.next - 1] = entity;
+    }
+
+    #[inline]
+    pub(super) fn latest_was_refused(&self) -> bool {
+        self.entities[self.next - 1] == Entity::NULL
     }
 
     #[inline]
     pub(super) fn get(&self, handle: DeferredEntity) -> Option<Entity> {
-        let latest = self.latest.filter(|&(buffer, _)| buffer == handle.buffer).map(|(_, start)| start);
-        let start = latest.or_else(|| self.blocks.get(&handle.buffer).copied())?;
-        Some(self.entities[start + handle.index]).filter(|&entity| entity != Entity::NULL)
+        let start = match self.latest {
+            Some((buffer, start)) if buffer == handle.buffer => start,
+            _ => *self.blocks.get(&handle.buffer)?,
+        };
+        let entity = self.entities[start + handle.index];
+        (entity != Entity::NULL).then_some(entity)
     }
 
     /// Lets every handle expire.
@@ -50,6 +86,7 @@ impl Spawned {
         if self.latest.take().is_some() {
             self.entities.clear();
             self.blocks.clear();
+            self.next = 0;
         }
     }
 }

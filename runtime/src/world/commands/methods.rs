@@ -2,8 +2,11 @@
 
 use super::Commands;
 use super::buffer::CommandBuffer;
-use super::command::{Call, CallSpawn, Command, Despawn, Remove, Spawn};
 use super::deferred::{DeferredEntity, Handles, Target};
+use super::kinds::{
+    Call, CallAndSpawn, Command, Despawn, DespawnTree, Edit, Insert, Remove, SendEvent, SetEnabled, SetMask, SetParent,
+    Spawn,
+};
 use crate::base::Error;
 use crate::world::World;
 use heddle_storage::{Bundle, Component, Mask};
@@ -32,7 +35,9 @@ impl CommandBuffer {
 
     #[inline]
     fn record<H: Handles, C: Command>(&mut self, handles: H, command: impl FnOnce(H) -> C) -> Result<(), Error> {
-        self.check(&handles).map(|()| self.arena.push(command(handles)))
+        self.check(&handles)?;
+        self.arena.push(command(handles));
+        Ok(())
     }
 
     #[inline]
@@ -41,7 +46,8 @@ impl CommandBuffer {
         handles: H,
         command: impl FnOnce(H) -> C,
     ) -> Result<DeferredEntity, Error> {
-        self.check(&handles).map(|()| self.arena.push_spawn(command(handles)))
+        self.check(&handles)?;
+        Ok(self.arena.push_spawn(command(handles)))
     }
 }
 
@@ -49,36 +55,40 @@ impl CommandBuffer {
 macro_rules! recording_methods {
     ($Recorder:ty, $Done:ty, $Spawned:ty) => {
         impl $Recorder {
+            /// Records a closure that needs the real ids of `handles`.
             #[inline]
             pub(crate) fn call<H: Handles>(
                 &mut self,
                 handles: H,
                 call: impl FnOnce(&mut World, H::Resolved) -> Result<(), Error> + Send + 'static,
             ) -> $Done {
-                self.record(handles, |handles| Call(handles, call))
+                self.record(handles, |handles| Call { handles, function: call })
             }
 
+            /// Records a closure that names no entity.
             #[inline]
             pub(crate) fn push(&mut self, call: impl FnOnce(&mut World) -> Result<(), Error> + Send + 'static) {
-                self.arena.push(Call((), move |world: &mut World, ()| call(world)));
+                self.arena.push(Call { handles: (), function: move |world: &mut World, ()| call(world) });
             }
 
             /// Records [`World::spawn`].
             #[inline]
             pub fn spawn<B: Bundle>(&mut self, bundle: B) -> DeferredEntity {
-                self.arena.push_spawn(Spawn(bundle))
+                self.arena.push_spawn(Spawn { bundle })
             }
 
             /// Records [`World::spawn_batch`].
             pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) {
-                bundles.into_iter().for_each(|bundle| _ = self.spawn(bundle));
+                for bundle in bundles {
+                    self.spawn(bundle);
+                }
             }
 
             /// Records [`World::spawn_named`].
             pub fn spawn_named<B: Bundle>(&mut self, name: &str, bundle: B) -> DeferredEntity {
                 let name = name.to_owned();
-                self.arena
-                    .push_spawn(CallSpawn((), move |world: &mut World, ()| world.spawn_named_unsettled(&name, bundle)))
+                let function = move |world: &mut World, ()| world.spawn_named_unsettled(&name, bundle);
+                self.arena.push_spawn(CallAndSpawn { handles: (), function })
             }
 
             /// Records the spawn of a bundle that `build` makes, at replay, from the real ids of `handles`.
@@ -87,25 +97,25 @@ macro_rules! recording_methods {
                 handles: H,
                 build: impl FnOnce(H::Resolved) -> B + Send + 'static,
             ) -> $Spawned {
-                let spawn = move |world: &mut World, entities| world.spawn_unsettled(build(entities));
-                self.record_spawn(handles, |handles| CallSpawn(handles, spawn))
+                let function = move |world: &mut World, entities| world.spawn_unsettled(build(entities));
+                self.record_spawn(handles, |handles| CallAndSpawn { handles, function })
             }
 
             /// Records [`World::despawn`].
             #[inline]
             pub fn despawn(&mut self, entity: impl Target) -> $Done {
-                self.record(entity, Despawn)
+                self.record(entity, |entity| Despawn { entity })
             }
 
             /// Records [`World::despawn_tree`].
             pub fn despawn_tree(&mut self, entity: impl Target) -> $Done {
-                self.call(entity, World::despawn_tree)
+                self.record(entity, |entity| DespawnTree { entity })
             }
 
             /// Records [`World::insert`].
             #[inline]
             pub fn insert<B: Bundle>(&mut self, entity: impl Target, bundle: B) -> $Done {
-                self.call(entity, move |world, entity| world.insert(entity, bundle))
+                self.record(entity, |entity| Insert { entity, bundle })
             }
 
             /// Records the insertion of a bundle that `build` makes, at replay, from the real ids of `handles`.
@@ -121,7 +131,7 @@ macro_rules! recording_methods {
             /// Records [`World::remove`]. The value is dropped.
             #[inline]
             pub fn remove<T: Component>(&mut self, entity: impl Target) -> $Done {
-                self.record(entity, |entity| Remove::<_, T>(entity, PhantomData))
+                self.record(entity, |entity| Remove::<_, T> { entity, component: PhantomData })
             }
 
             /// Records a call of `edit` on what [`World::get_mut`] returns.
@@ -131,7 +141,7 @@ macro_rules! recording_methods {
                 entity: impl Target,
                 edit: impl FnOnce(&mut T) + Send + 'static,
             ) -> $Done {
-                self.call(entity, move |world, entity| world.get_mut(entity).map(edit))
+                self.record(entity, |entity| Edit { entity, edit, component: PhantomData })
             }
 
             /// Records [`World::announce`].
@@ -152,17 +162,17 @@ macro_rules! recording_methods {
 
             /// Records [`World::set_mask`].
             pub fn set_mask(&mut self, entity: impl Target, mask: Mask) -> $Done {
-                self.call(entity, move |world, entity| world.set_mask(entity, mask))
+                self.record(entity, |entity| SetMask { entity, mask })
             }
 
             /// Records [`World::set_enabled`].
             pub fn set_enabled(&mut self, entity: impl Target, enabled: bool) -> $Done {
-                self.call(entity, move |world, entity| world.set_enabled(entity, enabled))
+                self.record(entity, |entity| SetEnabled { entity, enabled })
             }
 
             /// Records [`World::set_parent`].
             pub fn set_parent(&mut self, child: impl Target, parent: impl Target) -> $Done {
-                self.call((child, parent), |world, (child, parent)| world.set_parent(child, parent))
+                self.record((child, parent), |(child, parent)| SetParent { child, parent })
             }
 
             /// Records [`World::remove_parent`].
@@ -183,7 +193,7 @@ macro_rules! recording_methods {
             /// Records [`World::send`].
             #[inline]
             pub fn send<E: Any + Send + Sync>(&mut self, event: E) {
-                self.push(move |world| world.send(event));
+                self.arena.push(SendEvent { event });
             }
 
             /// Records a call of `run` with the whole world.

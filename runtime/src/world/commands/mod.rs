@@ -1,10 +1,13 @@
 //! Structural changes that are recorded now and applied later, on the world's own thread.
+//!
+//! A method in [`methods`] records one of the [`kinds`] of command in an [`arena`]. Later, [`replay`] applies them in
+//! order, and [`deferred`] turns the handles of recorded spawns into entities.
 
 mod arena;
 mod buffer;
-mod command;
 mod deferred;
 mod inbox;
+mod kinds;
 mod methods;
 mod relations;
 mod replay;
@@ -34,7 +37,8 @@ pub use inbox::{Inbox, Rejected};
 ///     }
 /// }
 ///
-/// let (mut world, mut schedule) = (World::new(), Schedule::new());
+/// let mut world = World::new();
+/// let mut schedule = Schedule::new();
 /// world.spawn_batch([Hp(0), Hp(3)]);
 /// schedule.add(each(reap))?;
 /// schedule.tick(&mut world, 1.0)?;

@@ -1,10 +1,11 @@
 //! Applies an arena's commands to a world, and decides what a failed one means.
 
-use super::command::Command;
 use super::deferred::{Handles, Spawned};
+use super::kinds::Command;
 use crate::base::{Cause, Error, Payload, discard};
 use crate::world::World;
 use crate::world::commands::arena::Arena;
+use heddle_storage::Entity;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// What a replay does about a command that fails.
@@ -16,22 +17,21 @@ pub(super) enum OnFailure {
     Skip,
 }
 
-pub(super) enum Fault {
+pub(super) enum CommandFailure {
     Error(Error),
     Panic(Payload),
 }
 
+/// One pass over the commands of an arena, and of the arenas of its loops.
 pub(super) struct Replay<'a> {
     pub(super) world: &'a mut World,
     pub(super) spawned: &'a mut Spawned,
-    /// Where in `spawned` the next spawn of the current arena goes.
-    pub(super) next_spawn: usize,
     /// How many commands came before the next.
-    pub(super) index: usize,
+    index: usize,
     on_failure: OnFailure,
     skipped: usize,
     /// The first failure that is not merely skipped, and its command's index.
-    pub(super) fault: Option<(usize, Fault)>,
+    failure: Option<(usize, CommandFailure)>,
 }
 
 impl<'a> Replay<'a> {
@@ -42,19 +42,19 @@ impl<'a> Replay<'a> {
         spawned: &'a mut Spawned,
         on_failure: OnFailure,
     ) -> Self {
-        let mut replay = Self { world, spawned, next_spawn: 0, index: 0, on_failure, skipped: 0, fault: None };
+        let mut replay = Self { world, spawned, index: 0, on_failure, skipped: 0, failure: None };
         arena.replay(&mut replay);
         replay
     }
 
     #[inline]
-    pub(super) fn skips(&self) -> bool {
+    pub(super) fn skips_failures(&self) -> bool {
         self.on_failure == OnFailure::Skip
     }
 
     #[inline]
     pub(super) fn is_stopped(&self) -> bool {
-        self.fault.is_some() && !self.skips()
+        self.failure.is_some() && !self.skips_failures()
     }
 
     #[inline]
@@ -63,6 +63,28 @@ impl<'a> Replay<'a> {
             Some(entities) => Ok(entities),
             None => Err(Error::InvalidDeferred),
         }
+    }
+
+    /// The first failure that was not merely skipped, with its command's index.
+    pub(super) fn into_failure(self) -> Option<(usize, CommandFailure)> {
+        self.failure
+    }
+
+    /// Counts commands that were applied in bulk, so that a later failure gets the right index.
+    #[inline]
+    pub(super) fn count_applied(&mut self, commands: usize) {
+        self.index += commands;
+    }
+
+    /// Has `spawn` make the entity of the next deferred handle, and then settles the world.
+    #[inline(always)]
+    pub(super) fn spawn(&mut self, spawn: impl FnOnce(&mut Self) -> Result<Entity, Error>) -> Result<(), Error> {
+        // A spawn that fails uses its place up too.
+        self.spawned.advance(1);
+        let entity = spawn(self)?;
+        // This comes before settling, so that the handle works even if a hook panicked.
+        self.spawned.set_latest(entity);
+        self.world.settle()
     }
 
     /// Applies `commands` one at a time, and takes no more once the replay has stopped.
@@ -81,29 +103,29 @@ impl<'a> Replay<'a> {
     pub(super) fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Error>) {
         let work = || {
             if let Err(error) = work(self) {
-                self.fail(Fault::Error(error));
+                self.fail(CommandFailure::Error(error));
             }
         };
         if let Err(payload) = catch_unwind(AssertUnwindSafe(work)) {
-            self.fail(Fault::Panic(payload));
+            self.fail(CommandFailure::Panic(payload));
         }
     }
 
     #[cold]
-    fn fail(&mut self, fault: Fault) {
+    fn fail(&mut self, failure: CommandFailure) {
         use Error::{DuplicateName, HierarchyCycle, InvalidDeferred, MissingComponent, NotAlive, RelationCycle};
-        match fault {
-            Fault::Error(
+        match failure {
+            CommandFailure::Error(
                 NotAlive { .. }
                 | MissingComponent { .. }
                 | InvalidDeferred
                 | DuplicateName { .. }
                 | HierarchyCycle { .. }
                 | RelationCycle { .. },
-            ) if self.skips() => {
+            ) if self.skips_failures() => {
                 self.skipped += 1;
             }
-            fault if self.fault.is_none() => self.fault = Some((self.index, fault)),
+            failure if self.failure.is_none() => self.failure = Some((self.index, failure)),
             later => discard(later),
         }
     }
@@ -120,12 +142,12 @@ impl Arena {
     ) -> Result<(), Cause> {
         let replay = Replay::run(self, world, spawned, OnFailure::Skip);
         *skipped += replay.skipped;
-        match replay.fault {
+        match replay.failure {
             None => Ok(()),
-            Some((index, Fault::Error(cause))) => {
+            Some((index, CommandFailure::Error(cause))) => {
                 Err(Cause::Error(Error::Command { index, cause: cause.into() }.into()))
             }
-            Some((_, Fault::Panic(payload))) => Err(Cause::panic(payload)),
+            Some((_, CommandFailure::Panic(payload))) => Err(Cause::panic(payload)),
         }
     }
 }

@@ -59,6 +59,12 @@ impl<E> Log<E> {
         }
     }
 
+    /// Adds `events` to a log that [has readers](Self::has_readers).
+    #[inline]
+    pub(crate) fn append(&mut self, events: impl Iterator<Item = E>) {
+        self.items.extend(events);
+    }
+
     /// The events that the reader at `position` has not seen.
     pub(crate) fn unread(&self, position: &Position) -> Iter<'_, E> {
         self.items.range(position.get().saturating_sub(self.first).min(self.items.len() as u64) as usize..)

@@ -112,6 +112,17 @@ impl Bus {
         (&mut **self.channels.get_mut(&TypeId::of::<E>())? as &mut dyn Any).downcast_mut()
     }
 
+    /// The log of `E`, if sending an `E` now would do nothing but add it there.
+    #[inline]
+    pub(crate) fn log_without_handlers<E: Any>(&mut self) -> Option<&mut Log<E>> {
+        // During a delivery, an event must wait for those that were sent before it.
+        if self.is_delivering() {
+            return None;
+        }
+        let channel = self.channel_mut::<E>()?;
+        (channel.handlers.is_empty() && channel.log.has_readers()).then_some(&mut channel.log)
+    }
+
     pub(crate) fn open<E: Any + Send + Sync>(&mut self) -> &mut Channel<E> {
         self.channels.entry(TypeId::of::<E>()).or_insert_with(|| {
             Box::new(Channel::<E> { handlers: Handlers::default(), waiting: VecDeque::new(), log: Log::default() })

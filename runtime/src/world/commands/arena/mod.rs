@@ -8,10 +8,10 @@ mod reader;
 #[allow(unsafe_code)]
 mod tape;
 
-pub(super) use reader::{Key, Reader, Run};
+pub(super) use reader::{CommandRun, RunKey, TapeReader};
 
 use super::DeferredEntity;
-use super::command::Command;
+use super::kinds::Command;
 use super::replay::Replay;
 use crate::base::Identity;
 use heddle_scheduler::{Exchange, FreeListId};
@@ -24,7 +24,9 @@ pub struct Arena {
     /// Given to deferred handles. It is renewed at the first spawn, and means nothing before.
     identity: Identity,
     spawns: usize,
+    /// One for each gap on the tape, with the list that it returns to once it is empty.
     loop_arenas: Vec<(FreeListId, Arena)>,
+    /// Lends arenas to the ranges of parallel loops. It is made by the first such loop.
     exchange: Option<Box<Exchange<Arena>>>,
 }
 
@@ -81,12 +83,13 @@ impl Arena {
 
     /// Applies the commands in order, and drops those that are left if `replay` stops.
     pub(super) fn replay(&mut self, replay: &mut Replay<'_>) {
-        let outer = replay.next_spawn;
-        if self.spawns > 0 {
-            replay.next_spawn = replay.spawned.begin(self.identity, self.spawns);
+        if self.spawns == 0 {
+            return self.drain(Some(replay));
         }
+        // A loop's arena is replayed in the middle of the arena that ran the loop, whose spawns then go on.
+        let outer = replay.spawned.begin(self.identity, self.spawns);
         self.drain(Some(replay));
-        replay.next_spawn = outer;
+        replay.spawned.return_to(outer);
     }
 
     /// Drops the commands, and keeps the memory.
@@ -98,12 +101,12 @@ impl Arena {
         self.spawns = 0;
         let mut loop_arenas = self.loop_arenas.drain(..);
         self.tape.drain(replay, |replay| {
-            let (seat, mut arena) = loop_arenas.next().expect("each gap stands for an arena");
+            let (free_list, mut arena) = loop_arenas.next().expect("each gap stands for an arena");
             match replay {
                 Some(replay) => arena.replay(replay),
                 None => arena.clear(),
             }
-            self.exchange.as_mut().expect("the arena came from it").recycle(seat, arena);
+            self.exchange.as_mut().expect("the arena came from it").recycle(free_list, arena);
         });
     }
 }
@@ -113,18 +116,18 @@ pub(crate) struct RangeArena<'a> {
     pub(crate) arena: Arena,
     exchange: &'a Exchange<Arena>,
     first_row: usize,
-    seat: FreeListId,
+    free_list: FreeListId,
 }
 
 impl<'a> RangeArena<'a> {
     pub(crate) fn take(exchange: &'a Exchange<Arena>, first_row: usize) -> Self {
-        let seat = FreeListId::current();
-        Self { arena: exchange.take(seat), exchange, first_row, seat }
+        let free_list = FreeListId::current();
+        Self { arena: exchange.take(free_list), exchange, first_row, free_list }
     }
 }
 
 impl Drop for RangeArena<'_> {
     fn drop(&mut self) {
-        self.exchange.hand_back(self.first_row, self.seat, std::mem::take(&mut self.arena));
+        self.exchange.hand_back(self.first_row, self.free_list, std::mem::take(&mut self.arena));
     }
 }

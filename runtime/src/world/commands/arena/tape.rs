@@ -2,8 +2,8 @@
 //!
 //! Consecutive commands of one type form a *run*, which is replayed by one call and so can be replayed in bulk.
 
-use super::reader::{Header, Kind, Reader};
-use crate::world::commands::command::Command;
+use super::reader::{CommandType, RunHeader, TapeReader};
+use crate::world::commands::kinds::Command;
 use crate::world::commands::replay::Replay;
 use std::mem::MaybeUninit;
 
@@ -12,8 +12,8 @@ use std::mem::MaybeUninit;
 #[derive(Default)]
 pub(super) struct Tape {
     bytes: Vec<MaybeUninit<u8>>,
-    closed: Vec<Header>,
-    open: Header,
+    closed: Vec<RunHeader>,
+    open: RunHeader,
 }
 
 impl Tape {
@@ -27,14 +27,15 @@ impl Tape {
         self.closed.iter().chain([&self.open]).filter(|run| run.kind.is_some()).map(|run| run.count).sum()
     }
 
-    /// Kept small, so that a row system which records is still inlined into its loop.
+    /// This is kept small, so that a row system which records is still inlined into its loop.
     #[inline(always)]
     pub(super) fn push<C: Command>(&mut self, command: C) {
-        let kind = Kind::of::<C>();
+        let kind = CommandType::of::<C>();
         if !self.open.is_of(kind) || self.bytes.capacity() - self.bytes.len() < size_of::<C>() {
             self.make_room(kind, size_of::<C>());
         }
         let len = self.bytes.len();
+        debug_assert!(self.open.is_of(kind) && self.bytes.capacity() - len >= size_of::<C>());
         self.open.count += 1;
         // SAFETY: there is room for the value, and the open run is of its kind and now counts it.
         unsafe {
@@ -43,26 +44,27 @@ impl Tape {
         }
     }
 
+    /// Makes the open run one of `kind`, with room for `size` more bytes.
     #[inline(never)]
-    fn make_room(&mut self, kind: &'static Kind, size: usize) {
+    fn make_room(&mut self, kind: &'static CommandType, size: usize) {
         if self.bytes.capacity() - self.bytes.len() < size || self.closed.len() == self.closed.capacity() {
             return self.grow(kind, size);
         }
-        self.open(Header { kind: Some(kind), count: 0 });
+        self.open(RunHeader { kind: Some(kind), count: 0 });
     }
 
-    /// Apart, so that the common case above saves no registers.
+    /// This is a function of its own so that the common case, in `make_room`, saves no registers.
     #[cold]
     #[inline(never)]
-    fn grow(&mut self, kind: &'static Kind, size: usize) {
+    fn grow(&mut self, kind: &'static CommandType, size: usize) {
         self.bytes.reserve(size);
         if !self.open.is_of(kind) {
-            self.open(Header { kind: Some(kind), count: 0 });
+            self.open(RunHeader { kind: Some(kind), count: 0 });
         }
     }
 
     #[inline]
-    fn open(&mut self, run: Header) {
+    fn open(&mut self, run: RunHeader) {
         if !self.is_empty() {
             self.closed.push(self.open);
         }
@@ -72,7 +74,7 @@ impl Tape {
     /// Leaves `count` places for the caller of [`Self::drain`] to fill.
     pub(super) fn push_gaps(&mut self, count: usize) {
         if count > 0 {
-            self.open(Header { kind: None, count });
+            self.open(RunHeader { kind: None, count });
         }
     }
 
@@ -81,17 +83,21 @@ impl Tape {
         if self.is_empty() {
             return;
         }
-        // Emptied first, so that unwinding leaks the rest and drops nothing twice.
-        self.open(Header::default());
-        let (mut bytes, mut runs) = (std::mem::take(&mut self.bytes), std::mem::take(&mut self.closed));
+        // The tape is emptied first, so that unwinding leaks the rest and drops nothing twice.
+        self.open(RunHeader::default());
+        let mut bytes = std::mem::take(&mut self.bytes);
+        let mut runs = std::mem::take(&mut self.closed);
         // SAFETY: by the invariant, `bytes` holds the values of `runs`, and it is cleared before it is used again.
-        let mut reader = unsafe { Reader::new(&mut bytes, &runs) };
+        let mut reader = unsafe { TapeReader::new(&mut bytes, &runs) };
         while let Some(gaps) = reader.consume_run(replay.as_deref_mut()) {
-            (0..gaps).for_each(|_| gap(replay.as_deref_mut()));
+            for _ in 0..gaps {
+                gap(replay.as_deref_mut());
+            }
         }
         bytes.clear();
         runs.clear();
-        (self.bytes, self.closed) = (bytes, runs);
+        self.bytes = bytes;
+        self.closed = runs;
     }
 }
 
