@@ -33,8 +33,10 @@ impl Schedule {
     /// # Ok::<(), heddle_ecs::Error>(())
     /// ```
     pub fn to_dot(&self) -> Result<String, Error> {
-        let (tree, graph) = (self.tree(), TaskGraph::new(self.tree(), &Program::untiled(self.tree())?));
-        let report = self.tick_report().filter(|_| self.inspection().is_some_and(|it| it.profiler.is_current(tree)));
+        let tree = self.tree();
+        let graph = TaskGraph::new(tree, &Program::untiled(tree)?);
+        let is_profiled = self.inspection().is_some_and(|inspection| inspection.profiler.is_current(tree));
+        let report = if is_profiled { self.tick_report() } else { None };
         let path = report.iter().flat_map(TickReport::critical_path).map(|step| step.task).collect();
         let mut by_group = FxHashMap::<_, Vec<_>>::default();
         for id in graph.ids() {
@@ -52,7 +54,7 @@ struct Dot<'a> {
     tree: &'a Tree,
     graph: TaskGraph,
     report: Option<TickReport>,
-    /// In rising order.
+    /// The critical path, in rising order.
     path: Vec<TaskId>,
     by_group: FxHashMap<SystemId, Vec<TaskId>>,
 }
@@ -69,17 +71,23 @@ impl fmt::Display for Dot<'_> {
         writeln!(f, r#"  node [fontname="sans-serif", shape=box, style=rounded];"#)?;
         writeln!(f, r#"  edge [fontname="sans-serif", fontsize=11, color=gray40];"#)?;
         self.group(f, self.tree.root(), "  ", &mut 0)?;
-        let mut unawaited = Vec::new();
+        // A stage waits for all of the one before it. That is drawn from each task that nothing else waits for, to each
+        // task of the next stage that waits for nothing else.
+        let mut last_of_stage = Vec::new();
         for stage in self.graph.stages() {
-            let before = std::mem::take(&mut unawaited);
+            let last_of_previous = std::mem::take(&mut last_of_stage);
             for id in stage.map(TaskId) {
                 let waits = &self.graph[id].waits;
-                waits.iter().try_for_each(|(on, wait)| self.edge(f, *on, id, wait))?;
-                if waits.is_empty() {
-                    before.iter().try_for_each(|&on| self.edge(f, on, id, &Wait::Barrier))?;
+                for (on, wait) in waits {
+                    self.edge(f, *on, id, wait)?;
                 }
-                unawaited.retain(|task| waits.iter().all(|(on, _)| on != task));
-                unawaited.push(id);
+                if waits.is_empty() {
+                    for &on in &last_of_previous {
+                        self.edge(f, on, id, &Wait::Barrier)?;
+                    }
+                }
+                last_of_stage.retain(|task| waits.iter().all(|(on, _)| on != task));
+                last_of_stage.push(id);
             }
         }
         writeln!(f, "}}")
@@ -88,7 +96,9 @@ impl fmt::Display for Dot<'_> {
 
 impl Dot<'_> {
     fn group(&self, f: &mut fmt::Formatter<'_>, group: SystemId, indent: &str, clusters: &mut usize) -> fmt::Result {
-        self.by_group.get(&group).into_iter().flatten().try_for_each(|&id| self.node(f, id, indent))?;
+        for &id in self.by_group.get(&group).into_iter().flatten() {
+            self.node(f, id, indent)?;
+        }
         for &member in self.tree[group].members().iter().filter(|&&member| self.tree[member].system().is_none()) {
             *clusters += 1;
             writeln!(f, "{indent}subgraph cluster_{clusters} {{")?;

@@ -32,16 +32,16 @@ impl Frame {
     }
 }
 
-pub(crate) struct Link {
+pub(crate) struct MonitorLink {
     frame: ArcSwap<Frame>,
-    /// The server holds a shard for one insertion or lookup, never while it talks to a client.
+    /// The server locks a part of the map for one insertion or lookup, never while it talks to a client.
     switches: DashMap<SystemId, bool>,
-    /// Spares most ticks a visit to every shard.
+    /// This spares most ticks a visit to every part of the map.
     has_switches: AtomicBool,
     is_open: AtomicBool,
 }
 
-impl Link {
+impl MonitorLink {
     pub(crate) fn new(frame: Arc<Frame>) -> Self {
         Self { frame: frame.into(), switches: DashMap::new(), has_switches: false.into(), is_open: true.into() }
     }

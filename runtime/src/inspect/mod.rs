@@ -16,4 +16,4 @@ mod text;
 pub use profile::{Profile, ProfileRow};
 pub use report::{PathStep, SerialPart, TickReport};
 #[cfg(feature = "monitor")]
-use {link::Frame, link::Link, report::CORES};
+use {link::Frame, link::MonitorLink, report::CORES};

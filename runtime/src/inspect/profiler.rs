@@ -22,7 +22,7 @@ pub(super) const KEPT_TICKS: usize = 128;
 pub(super) struct Profiler {
     figures: FxHashMap<SystemId, Figures>,
     worlds: usize,
-    /// With the revision of the tree that it shows.
+    /// The graph of the latest profiled tick, with the revision of the tree that it shows.
     graph: Option<(Revision, Arc<TaskGraph>)>,
     /// The latest ticks of `graph`, oldest first.
     ticks: VecDeque<Arc<TickCost>>,
@@ -30,16 +30,17 @@ pub(super) struct Profiler {
 
 /// What one node did in one tick.
 #[derive(Default)]
-struct Share {
+struct NodeTick {
     busy: Vec<Range<Duration>>,
     bytes: u64,
     updates: u64,
     /// The latest round that `updates` counts.
     counted: Option<Round>,
+    /// The latest round in which its queries were counted, and their sum over the worlds.
     entities: Option<(Round, usize)>,
 }
 
-/// The place of a round's event in its tick.
+/// One run of the root, or one step of a fixed-step group. It is known by the place of its event in the tick.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Round(usize);
 
@@ -58,21 +59,27 @@ impl Profiler {
         for (id, mut share) in shares(&events, tree) {
             let mut time = covered(&mut share.busy);
             if id == tree.root() {
-                inside = std::mem::replace(&mut time, wall);
+                // The root's time is the whole tick, so that its row shows what no system accounts for.
+                inside = time;
+                time = wall;
             }
             let entities = share.entities.map(|(_, entities)| entities);
             self.figures.entry(id).or_default().add(time, share.bytes, share.updates, entities);
         }
-        let (outside, passes) = (wall.saturating_sub(inside), passes(&mut events, graph));
+        let outside = wall.saturating_sub(inside);
+        let passes = passes(&mut events, graph);
         if self.ticks.len() == KEPT_TICKS {
             self.ticks.pop_front();
         }
         self.ticks.push_back(Arc::new(TickCost { number, wall, outside, passes }));
         self.worlds = worlds;
-        events
-            .into_iter()
-            .filter_map(|event| if let TickEvent::Done(sample) = event { Some(sample) } else { None })
-            .collect()
+        let mut samples = Vec::new();
+        for event in events {
+            if let TickEvent::Done(sample) = event {
+                samples.push(sample);
+            }
+        }
+        samples
     }
 
     pub(super) fn profile(&self, tree: &Tree) -> Profile {
@@ -92,8 +99,8 @@ impl Profiler {
 }
 
 /// Gives each activity to its node and to every group above it.
-fn shares(events: &[TickEvent], tree: &Tree) -> FxHashMap<SystemId, Share> {
-    let mut shares = FxHashMap::from_iter([(tree.root(), Share::default())]);
+fn shares(events: &[TickEvent], tree: &Tree) -> FxHashMap<SystemId, NodeTick> {
+    let mut shares = FxHashMap::from_iter([(tree.root(), NodeTick::default())]);
     let mut rounds = FxHashMap::default();
     let is_fixed = |id: &SystemId| tree[*id].fixed_step().is_some();
     // A node updates once in a round of the nearest group that has rounds, however many worlds there are.
@@ -110,7 +117,8 @@ fn shares(events: &[TickEvent], tree: &Tree) -> FxHashMap<SystemId, Share> {
                 }
             }
             &TickEvent::Matched(id, count) => {
-                let (round, entities) = (round_of(id, &rounds), &mut shares.entry(id).or_default().entities);
+                let round = round_of(id, &rounds);
+                let entities = &mut shares.entry(id).or_default().entities;
                 let other_worlds = entities.filter(|&(seen, _)| seen == round).map_or(0, |(_, count)| count);
                 *entities = Some((round, other_worlds + count));
             }
@@ -129,16 +137,20 @@ fn shares(events: &[TickEvent], tree: &Tree) -> FxHashMap<SystemId, Share> {
     shares
 }
 
-impl Share {
+impl NodeTick {
     fn count(&mut self, round: Round) {
-        self.updates += u64::from(self.counted.replace(round) != Some(round));
+        if self.counted != Some(round) {
+            self.counted = Some(round);
+            self.updates += 1;
+        }
     }
 }
 
 /// The time that at least one of `stretches` covers.
 fn covered(stretches: &mut [Range<Duration>]) -> Duration {
     stretches.sort_unstable_by_key(|stretch| stretch.start);
-    let (mut total, mut reached) = (Duration::ZERO, Duration::ZERO);
+    let mut total = Duration::ZERO;
+    let mut reached = Duration::ZERO;
     for stretch in stretches {
         total += stretch.end.saturating_sub(stretch.start.max(reached));
         reached = reached.max(stretch.end);

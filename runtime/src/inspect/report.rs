@@ -68,7 +68,7 @@ pub(super) struct TickCost {
 #[derive(Clone)]
 pub struct TickReport {
     pub(crate) graph: Arc<TaskGraph>,
-    /// Never empty.
+    /// There is at least one.
     ticks: Vec<Arc<TickCost>>,
     /// Worked out when first asked for, which for the monitor is not on the thread that ticks.
     findings: std::sync::OnceLock<Findings>,
@@ -76,7 +76,7 @@ pub struct TickReport {
 
 #[derive(Clone)]
 struct Findings {
-    /// By task; `None` if it never ran.
+    /// The mean wall time of each task, or `None` if it never ran.
     times: Vec<Option<Duration>>,
     path: Vec<PathStep>,
     serial_parts: Vec<SerialPart>,
@@ -201,76 +201,116 @@ impl TickReport {
     /// Every task of the pass's stage, since one that did not run still passes waits on.
     fn jobs_of<'a>(&self, pass: &'a [JobCost]) -> Vec<MeasuredJob<'a>> {
         let stage = self.graph[pass[0].task].stage.clone();
-        let mut on_owning_thread = None;
-        let jobs = self.graph.tasks[stage.clone()].iter().enumerate().map(|(place, task)| {
-            let same_thread = task.needs_owning_thread.then(|| on_owning_thread.replace(place)).flatten();
-            MeasuredJob {
-                phases: &[],
-                waits: task.waits.iter().map(|(on, _)| on.0 - stage.start).chain(same_thread).collect(),
+        let mut jobs = Vec::new();
+        let mut last_on_owning_thread = None;
+        for (place, task) in self.graph.tasks[stage.clone()].iter().enumerate() {
+            let mut waits: Vec<_> = task.waits.iter().map(|(on, _)| on.0 - stage.start).collect();
+            // The tasks that need the owning thread also wait for each other.
+            if task.needs_owning_thread
+                && let Some(previous) = last_on_owning_thread.replace(place)
+            {
+                waits.push(previous);
             }
-        });
-        let mut jobs = Vec::from_iter(jobs);
-        pass.iter().for_each(|job| jobs[job.task.0 - stage.start].phases = &job.phases);
+            jobs.push(MeasuredJob { phases: &[], waits });
+        }
+        for job in pass {
+            jobs[job.task.0 - stage.start].phases = &job.phases;
+        }
         jobs
     }
 
     fn findings(&self) -> &Findings {
         self.findings.get_or_init(|| {
-            let mut times = vec![None; self.graph.tasks.len()];
-            let mut parts = vec![SerialPart::default(); times.len()];
-            for job in self.passes().flatten() {
-                *times[job.task.0].get_or_insert(Duration::ZERO) += job.wall;
-                for phase in &job.phases {
-                    let part = &mut parts[job.task.0];
-                    *if matches!(phase, JobPart::Serial(_)) { &mut part.time } else { &mut part.loop_time } +=
-                        phase.work();
-                }
-            }
-            times.iter_mut().flatten().for_each(|time| *time = self.mean(*time));
-            let ran = self.graph.ids().zip(parts).filter(|(id, _)| times[id.0].is_some());
-            let ran = ran.map(|(id, part)| (self.graph[id].name.as_str(), part.time, part.loop_time));
-            let outside = ("(outside systems)", self.ticks.iter().map(|tick| tick.outside).sum(), Duration::ZERO);
-            let mut serial_parts = Vec::from_iter(ran.chain([outside]).map(|(name, time, loop_time)| SerialPart {
-                name: name.to_owned(),
-                time: self.mean(time),
-                loop_time: self.mean(loop_time),
-            }));
-            serial_parts.sort_by_key(|part| Reverse(part.time));
-            Findings { path: critical_path(&self.graph, &times), times, serial_parts }
+            let times = self.mean_times();
+            Findings { path: critical_path(&self.graph, &times), serial_parts: self.find_serial_parts(&times), times }
         })
     }
+
+    /// The mean wall time of each task that ever ran.
+    fn mean_times(&self) -> Vec<Option<Duration>> {
+        let mut totals = vec![None; self.graph.tasks.len()];
+        for job in self.passes().flatten() {
+            *totals[job.task.0].get_or_insert(Duration::ZERO) += job.wall;
+        }
+        totals.into_iter().map(|total| total.map(|total| self.mean(total))).collect()
+    }
+
+    fn find_serial_parts(&self, times: &[Option<Duration>]) -> Vec<SerialPart> {
+        let mut by_task = vec![SerialPart::default(); times.len()];
+        for job in self.passes().flatten() {
+            let part = &mut by_task[job.task.0];
+            for phase in &job.phases {
+                if matches!(phase, JobPart::Serial(_)) {
+                    part.time += phase.work();
+                } else {
+                    part.loop_time += phase.work();
+                }
+            }
+        }
+        let mut parts = Vec::new();
+        for (id, total) in self.graph.ids().zip(by_task) {
+            if times[id.0].is_some() {
+                let name = self.graph[id].name.clone();
+                parts.push(SerialPart { name, time: self.mean(total.time), loop_time: self.mean(total.loop_time) });
+            }
+        }
+        let outside = self.mean(self.ticks.iter().map(|tick| tick.outside).sum());
+        parts.push(SerialPart { name: "(outside systems)".to_owned(), time: outside, loop_time: Duration::ZERO });
+        parts.sort_by_key(|part| Reverse(part.time));
+        parts
+    }
+}
+
+/// The longest path that ends with one task.
+struct LongestPath<'a> {
+    /// `None` if neither the task nor any that it waits for ever ran.
+    length: Option<Duration>,
+    /// The wait by which the path reaches the task.
+    comes_by: Option<&'a (TaskId, Wait)>,
 }
 
 /// The longest path through each stage, one after another.
 fn critical_path(graph: &TaskGraph, times: &[Option<Duration>]) -> Vec<PathStep> {
-    // For each task, the length of the longest path that ends with it, and the wait that this path comes by.
-    let mut longest = Vec::<(Option<Duration>, Option<&(TaskId, Wait)>)>::new();
+    let mut longest = Vec::<LongestPath<'_>>::new();
     for (task, &time) in graph.tasks.iter().zip(times) {
-        let waits = task.waits.iter().filter(|(on, _)| longest[on.0].0.is_some());
-        let by = waits.max_by_key(|(on, _)| longest[on.0].0);
-        let before = by.and_then(|(on, _)| longest[on.0].0);
-        longest.push((before.into_iter().chain(time).reduce(|a, b| a + b), by));
+        let waits = task.waits.iter().filter(|(on, _)| longest[on.0].length.is_some());
+        let comes_by = waits.max_by_key(|(on, _)| longest[on.0].length);
+        let length = match comes_by.and_then(|(on, _)| longest[on.0].length) {
+            Some(before) => Some(before + time.unwrap_or_default()),
+            None => time,
+        };
+        longest.push(LongestPath { length, comes_by });
     }
     let mut path = Vec::new();
     for stage in graph.stages() {
-        let last = stage.filter(|&task| times[task].is_some()).max_by_key(|&task| longest[task].0).map(TaskId);
-        let first = path.len();
-        for task in std::iter::successors(last, |task| longest[task.0].1.map(|(on, _)| *on)) {
-            let wait = longest[task.0].1.map(|(_, wait)| wait.clone()).or((first > 0).then_some(Wait::Barrier));
+        // The stage's part of the path is found from its end, and then turned round.
+        let start = path.len();
+        let mut next = stage.filter(|&task| times[task].is_some()).max_by_key(|&task| longest[task].length).map(TaskId);
+        while let Some(task) = next {
+            let comes_by = longest[task.0].comes_by;
+            let wait = match comes_by {
+                Some((_, wait)) => Some(wait.clone()),
+                None if start > 0 => Some(Wait::Barrier),
+                None => None,
+            };
             path.push(PathStep { task, name: graph[task].name.clone(), time: times[task.0].unwrap_or_default(), wait });
+            next = comes_by.map(|&(on, _)| on);
         }
-        path[first..].reverse();
+        path[start..].reverse();
     }
     path
 }
 
 impl fmt::Display for TickReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (wall, work, path) = (self.wall_time(), self.work(), self.critical_path());
+        let wall = self.wall_time();
+        let work = self.work();
+        let path = self.critical_path();
         let percent = |part: Duration, all: Duration| {
             format!("{:.1}%", 100.0 * part.div_duration_f64(all.max(Duration::from_nanos(1))))
         };
-        let (count, last) = (self.ticks(), self.latest().0);
+        let count = self.ticks();
+        let (last, _) = self.latest();
         let plural = if count == 1 { "" } else { "s" };
         writeln!(
             f,

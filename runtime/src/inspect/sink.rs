@@ -1,7 +1,7 @@
 //! Passes the records of a schedule's ticks to its profiler and its monitors.
 
 #[cfg(feature = "monitor")]
-use super::link::{Frame, Link, REPORTED_TICKS};
+use super::link::{Frame, MonitorLink, REPORTED_TICKS};
 use super::profiler::Profiler;
 use crate::schedule::Schedule;
 use crate::schedule::program::Program;
@@ -14,7 +14,7 @@ pub(super) struct Inspection {
     pub(super) is_profiling: bool,
     pub(super) profiler: Profiler,
     #[cfg(feature = "monitor")]
-    pub(super) monitors: Vec<std::sync::Arc<Link>>,
+    pub(super) monitors: Vec<std::sync::Arc<MonitorLink>>,
 }
 
 impl Schedule {

@@ -1,4 +1,4 @@
-//! Lays figures and users' names out as plain text.
+//! Lays figures out as plain text.
 
 use std::fmt;
 use std::time::Duration;
@@ -24,14 +24,16 @@ pub(super) fn table<const N: usize>(
     let rows = Vec::from_iter(rows);
     let widths: [usize; N] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
-    rows.iter().try_for_each(|row| {
-        let cells = row.iter().zip(widths).zip(aligns).map(|((cell, width), align)| {
-            let padding = " ".repeat(width - cell.width());
-            match align {
-                Align::Left => format!("{cell}{padding}"),
-                Align::Right => format!("{padding}{cell}"),
-            }
-        });
-        writeln!(f, "{indent}{}", Vec::from_iter(cells).join("  ").trim_end())
-    })
+    for row in &rows {
+        let mut line = String::new();
+        for (column, cell) in row.iter().enumerate() {
+            let padding = " ".repeat(widths[column] - cell.width());
+            line += &match aligns[column] {
+                Align::Left => format!("{cell}{padding}  "),
+                Align::Right => format!("{padding}{cell}  "),
+            };
+        }
+        writeln!(f, "{indent}{}", line.trim_end())?;
+    }
+    Ok(())
 }

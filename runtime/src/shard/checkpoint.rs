@@ -17,14 +17,17 @@ use std::path::{Path, PathBuf};
 
 /// What a shard's file holds besides its world, as a singleton.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Postscript {
+pub(super) struct CheckpointHeader {
     pub(super) shard: ShardId,
+    /// The settings that a resume must share.
     pub(super) facts: Vec<String>,
+    /// The entities that came from other shards, with their global ids.
     pub(super) settlers: Vec<(Entity, GlobalId)>,
+    /// The letters that had arrived and were not yet delivered.
     pub(super) inbox: Vec<Letter>,
 }
 
-impl Postscript {
+impl CheckpointHeader {
     /// Its registered name, which carries its version.
     pub(super) const NAME: &str = "heddle.shard.v1";
 
@@ -113,7 +116,7 @@ impl Checkpoints {
         let path = self.folder.join(file_name(tick, shard));
         let mut scratch = World::new();
         scratch.load(run.registry, &Save::read(&path).ok()?).ok()?;
-        let difference = difference(run.facts, &scratch.singleton::<Postscript>().ok()?.facts)?;
+        let difference = difference(run.facts, &scratch.singleton::<CheckpointHeader>().ok()?.facts)?;
         Some((path, difference))
     }
 
@@ -175,5 +178,8 @@ fn file_name(tick: u64, shard: usize) -> String {
 
 fn parse(name: &str) -> Option<(u64, usize)> {
     let (tick, shard) = name.strip_prefix("tick-")?.strip_suffix(".world")?.split_once(".shard-")?;
-    Some((tick.parse().ok()?, shard.parse().ok()?)).filter(|&(tick, shard)| file_name(tick, shard) == name)
+    let tick = tick.parse().ok()?;
+    let shard = shard.parse().ok()?;
+    // Another spelling of the same numbers is not a file that this wrote.
+    (file_name(tick, shard) == name).then_some((tick, shard))
 }

@@ -29,7 +29,7 @@ impl Placement {
 
 /// What a round is for. It travels with each parcel, so that processes that make different calls find out.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) enum Purpose {
+pub(super) enum RoundPurpose {
     Start,
     Tick { delta_bits: u32 },
     Checkpoint,
@@ -37,7 +37,7 @@ pub(super) enum Purpose {
     Hash,
 }
 
-impl fmt::Display for Purpose {
+impl fmt::Display for RoundPurpose {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Start => f.write_str("is starting"),
@@ -62,7 +62,7 @@ impl Peers {
     }
 
     /// Sends `items[p]` to each process `p`, and returns what each sent to this one, in their order.
-    pub(super) fn exchange<T>(&mut self, purpose: Purpose, mut items: Vec<Vec<T>>) -> Result<Vec<T>, Problem>
+    pub(super) fn exchange<T>(&mut self, purpose: RoundPurpose, mut items: Vec<Vec<T>>) -> Result<Vec<T>, Problem>
     where
         T: Serialize + DeserializeOwned,
     {
@@ -88,14 +88,14 @@ impl Peers {
 }
 
 /// The items in `parcel`, or how its sender differs from this process.
-fn open<T: DeserializeOwned>(ours: Purpose, parcel: &[u8]) -> Result<Vec<T>, String> {
-    if let Ok((theirs, items)) = from_bytes::<(Purpose, Vec<T>)>(parcel)
+fn open<T: DeserializeOwned>(ours: RoundPurpose, parcel: &[u8]) -> Result<Vec<T>, String> {
+    if let Ok((theirs, items)) = from_bytes::<(RoundPurpose, Vec<T>)>(parcel)
         && theirs == ours
     {
         return Ok(items);
     }
     // A parcel for another purpose holds items of another type.
-    match from_bytes::<(Purpose, serde::de::IgnoredAny)>(parcel) {
+    match from_bytes::<(RoundPurpose, serde::de::IgnoredAny)>(parcel) {
         Ok((theirs, _)) if theirs != ours => {
             Err(format!("it {theirs} where this process {ours}; every process must make the same calls"))
         }

@@ -63,14 +63,14 @@ pub struct Ghost;
 impl Component for Ghost {}
 
 /// The ids of the entities that came to a shard from elsewhere. A native's id follows from its handle.
-pub(super) struct Directory {
+pub(super) struct GlobalIds {
     shard: ShardId,
     /// The entities that migrated here.
     pub(super) settlers: Pairs,
     pub(super) ghosts: Pairs,
 }
 
-impl Directory {
+impl GlobalIds {
     pub(super) fn new(shard: ShardId) -> Self {
         Self { shard, settlers: Pairs::default(), ghosts: Pairs::default() }
     }

@@ -1,10 +1,10 @@
 //! A shard that this process runs.
 
-use super::checkpoint::Postscript;
+use super::checkpoint::{CheckpointHeader, mismatch};
 use super::error::{Problem, difference};
 use super::identity::settle_in;
 use super::mail::{Letter, deliver};
-use super::settings::Types;
+use super::settings::SharedTypes;
 use super::{Shard, ShardId};
 use crate::base::BoxError;
 use crate::parallel::Parallel;
@@ -19,13 +19,13 @@ pub(super) struct LocalShard {
     pub(super) id: ShardId,
     pub(super) schedule: Schedule,
     pub(super) world: World,
-    /// Received and not yet delivered, by sender.
+    /// The letters that have come and are not yet delivered, in the order of their senders.
     pub(super) inbox: Vec<Letter>,
-    types: Arc<Types>,
+    types: Arc<SharedTypes>,
 }
 
 impl LocalShard {
-    pub(super) fn new(id: ShardId, count: usize, seed: u64, types: &Arc<Types>, parallel: &Parallel) -> Self {
+    pub(super) fn new(id: ShardId, count: usize, seed: u64, types: &Arc<SharedTypes>, parallel: &Parallel) -> Self {
         // Shards give out the same handles, so with one seed their entities would draw the same numbers.
         let mut hasher = StateHasher::new();
         hasher.write(&(seed, id));
@@ -56,6 +56,7 @@ impl LocalShard {
         Ok(())
     }
 
+    /// Appends what this shard has to send to `letters`.
     pub(super) fn collect(&mut self, letters: &mut Vec<Letter>) -> Result<(), BoxError> {
         letters.extend(outbox::collect(&mut self.world)?);
         // What a handler of those despawns asked for would be in neither a letter nor a checkpoint.
@@ -84,34 +85,36 @@ impl LocalShard {
     /// Saves the world, with the undelivered letters as one more singleton.
     pub(super) fn save(&mut self, path: &Path, facts: &[String]) -> Result<(), BoxError> {
         let settlers = self.world.singleton::<Shard>()?.directory.settlers.sorted();
-        self.world.set_singleton(Postscript::new(self.id, facts, settlers, std::mem::take(&mut self.inbox)));
+        self.world.set_singleton(CheckpointHeader::new(self.id, facts, settlers, std::mem::take(&mut self.inbox)));
         let save = self.schedule.save(&self.world, &self.types.registry, Format::Binary);
-        self.inbox = self.world.remove_singleton::<Postscript>()?.inbox;
+        self.inbox = self.world.remove_singleton::<CheckpointHeader>()?.inbox;
         Ok(save?.write(path)?)
     }
 
     /// Replaces what the set-up made with what [`save`](Self::save) wrote after `tick` ticks.
     pub(super) fn load(&mut self, path: &Path, tick: u64, facts: &[String]) -> Result<(), Problem> {
         let unreadable = |cause| Problem::Checkpoint(path.into(), cause);
-        let postscript = self.read(path, tick).map_err(unreadable)?;
-        if let Some(difference) = difference(facts, &postscript.facts) {
-            return Err(super::checkpoint::mismatch(path, &difference));
+        let header = self.read(path, tick).map_err(unreadable)?;
+        if let Some(difference) = difference(facts, &header.facts) {
+            return Err(mismatch(path, &difference));
         }
         let shard = self.world.singleton_mut::<Shard>().map_err(|cause| unreadable(cause.into()))?;
         shard.outbox = Default::default();
-        for (entity, id) in postscript.settlers {
+        for (entity, id) in header.settlers {
             settle_in(&mut self.world, entity, id);
         }
-        self.inbox = postscript.inbox;
+        self.inbox = header.inbox;
         Ok(())
     }
 
-    fn read(&mut self, path: &Path, tick: u64) -> Result<Postscript, BoxError> {
+    fn read(&mut self, path: &Path, tick: u64) -> Result<CheckpointHeader, BoxError> {
         self.schedule.load(&mut self.world, &self.types.registry, &Save::read(path)?)?;
-        let postscript = self.world.remove_singleton::<Postscript>().map_err(|_| "it is a world, but not a shard's")?;
-        match (postscript.shard, self.world.tick_count()) {
-            held if held == (self.id, tick) => Ok(postscript),
-            (shard, tick) => Err(format!("despite its name, it holds {shard} at tick {tick}").into()),
+        let header =
+            self.world.remove_singleton::<CheckpointHeader>().map_err(|_| "it is a world, but not a shard's")?;
+        let saved_tick = self.world.tick_count();
+        if header.shard != self.id || saved_tick != tick {
+            return Err(format!("despite its name, it holds {} at tick {saved_tick}", header.shard).into());
         }
+        Ok(header)
     }
 }

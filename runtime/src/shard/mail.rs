@@ -15,9 +15,11 @@ use serde_bytes::ByteBuf;
 pub(super) struct Letter {
     pub(super) from: ShardId,
     pub(super) to: ShardId,
-    pub(super) settlers: Option<Batch>,
-    pub(super) ghosts: Option<Batch>,
-    /// By the reduction's name.
+    /// The entities that move for good.
+    pub(super) settlers: Option<EntityBatch>,
+    /// The copies that last one tick.
+    pub(super) ghosts: Option<EntityBatch>,
+    /// The sender's part of each total, under the reduction's name.
     pub(super) contributions: Vec<(String, ByteBuf)>,
     pub(super) events: Vec<ByteBuf>,
 }
@@ -30,13 +32,13 @@ impl Letter {
 
 /// Entities in the saved-world format.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Batch {
+pub(super) struct EntityBatch {
     saved: ByteBuf,
-    /// In the order of the handles that they had.
+    /// Their global ids, in the order of the handles that they had.
     ids: Vec<GlobalId>,
 }
 
-impl Batch {
+impl EntityBatch {
     pub(super) fn new(saved: Vec<u8>, ids: Vec<GlobalId>) -> Self {
         Self { saved: saved.into(), ids }
     }
@@ -68,8 +70,10 @@ pub(super) fn deliver(world: &mut World, letters: &[Letter]) -> Result<(), BoxEr
     let types = shard.types.clone();
     shard.totals.clear();
     for (name, value) in letters.iter().flat_map(|letter| &letter.contributions) {
-        let reduction = types.reductions.iter().find(|reduction| reduction.name == *name);
-        reduction.ok_or_else(|| format!("no total is named `{name}`"))?.add_encoded(&mut shard.totals, value)?;
+        let Some(reduction) = types.reductions.iter().find(|reduction| reduction.name == *name) else {
+            return Err(format!("no total is named `{name}`").into());
+        };
+        reduction.add_encoded(&mut shard.totals, value)?;
     }
     for batch in letters.iter().filter_map(|letter| letter.settlers.as_ref()) {
         let merged = batch.spawn(world, &types.registry, settle_in)?;

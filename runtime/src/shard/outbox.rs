@@ -1,7 +1,7 @@
 //! What a shard has been asked to send, and how that becomes letters when the tick ends.
 
-use super::mail::{Batch, Letter};
-use super::reduction::Values;
+use super::mail::{EntityBatch, Letter};
+use super::reduction::Totals;
 use super::{Shard, ShardId};
 use crate::base::BoxError;
 use crate::state::Format;
@@ -17,7 +17,7 @@ pub(super) struct Outbox {
     pub(super) mirrors: Vec<(Entity, ShardId)>,
     /// `None` is for all.
     pub(super) events: Vec<(Option<ShardId>, ByteBuf)>,
-    pub(super) contributions: Values,
+    pub(super) contributions: Totals,
     /// The first request that could not be met.
     pub(super) failure: Option<BoxError>,
 }
@@ -97,7 +97,7 @@ fn by_addressee(world: &World, requests: &[(Entity, ShardId)]) -> BTreeMap<Shard
     groups
 }
 
-fn pack(world: &World, shard: &Shard, entities: &[Entity]) -> Result<Batch, BoxError> {
+fn pack(world: &World, shard: &Shard, entities: &[Entity]) -> Result<EntityBatch, BoxError> {
     let saved = world.save_entities(&shard.types.registry, entities, Format::Binary)?;
-    Ok(Batch::new(saved.into_bytes(), entities.iter().map(|&entity| shard.global_id(entity)).collect()))
+    Ok(EntityBatch::new(saved.into_bytes(), entities.iter().map(|&entity| shard.global_id(entity)).collect()))
 }

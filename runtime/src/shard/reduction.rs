@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::any::{Any, TypeId};
 
-type Value = Box<dyn Any + Send + Sync>;
+type AnyTotal = Box<dyn Any + Send + Sync>;
 
 /// At most one value of each type.
-pub(super) type Values = FxHashMap<TypeId, Value>;
+pub(super) type Totals = FxHashMap<TypeId, AnyTotal>;
 
 /// One type that can be contributed.
 pub(super) struct Reduction {
@@ -22,29 +22,31 @@ pub(super) struct Reduction {
 
 /// A [`Combiner`] of any type.
 trait Combine: Any + Send + Sync {
-    fn encode(&self, value: &Value) -> Result<Vec<u8>, String>;
-    fn add_encoded(&self, values: &mut Values, bytes: &[u8]) -> Result<(), String>;
+    fn encode(&self, value: &AnyTotal) -> Result<Vec<u8>, String>;
+    fn add_encoded(&self, totals: &mut Totals, bytes: &[u8]) -> Result<(), String>;
 }
 
 struct Combiner<T>(fn(&mut T, T));
 
 impl<T: Any + Send + Sync> Combiner<T> {
-    fn add(&self, values: &mut Values, value: T) {
-        match values.get_mut(&TypeId::of::<T>()).and_then(|total| total.downcast_mut()) {
+    fn add(&self, totals: &mut Totals, value: T) {
+        match totals.get_mut(&TypeId::of::<T>()).and_then(|total| total.downcast_mut()) {
             Some(total) => self.0(total, value),
-            None => _ = values.insert(TypeId::of::<T>(), Box::new(value)),
+            None => _ = totals.insert(TypeId::of::<T>(), Box::new(value)),
         }
     }
 }
 
 impl<T: Any + Send + Sync + Serialize + DeserializeOwned> Combine for Combiner<T> {
-    fn encode(&self, value: &Value) -> Result<Vec<u8>, String> {
+    fn encode(&self, value: &AnyTotal) -> Result<Vec<u8>, String> {
         let mut bytes = Vec::new();
-        to_bytes(value.downcast_ref::<T>().expect("values are kept by type"), &mut bytes).map(|()| bytes)
+        to_bytes(value.downcast_ref::<T>().expect("totals are kept by type"), &mut bytes)?;
+        Ok(bytes)
     }
 
-    fn add_encoded(&self, values: &mut Values, bytes: &[u8]) -> Result<(), String> {
-        from_bytes(bytes).map(|value| self.add(values, value))
+    fn add_encoded(&self, totals: &mut Totals, bytes: &[u8]) -> Result<(), String> {
+        self.add(totals, from_bytes(bytes)?);
+        Ok(())
     }
 }
 
@@ -57,26 +59,29 @@ impl Reduction {
         format!("the reduction `{}` as `{}`", self.name, self.shape)
     }
 
-    /// Folds `value` into `values`, by whichever of `reductions` is for its type.
+    /// Folds `value` into `totals`, by whichever of `reductions` is for its type.
     pub(super) fn add<T: Any + Send + Sync>(
         reductions: &[Self],
-        values: &mut Values,
+        totals: &mut Totals,
         value: T,
     ) -> Result<(), BoxError> {
         let combiner = reductions.iter().find_map(|each| (&*each.combine as &dyn Any).downcast_ref::<Combiner<T>>());
-        let name = || crate::base::short(std::any::type_name::<T>());
-        let unknown = || format!("cannot contribute a `{}`: declare it with `Sharding::reduction`", name());
-        combiner.ok_or_else(unknown)?.add(values, value);
+        let Some(combiner) = combiner else {
+            let name = crate::base::short(std::any::type_name::<T>());
+            return Err(format!("cannot contribute a `{name}`: declare it with `Sharding::reduction`").into());
+        };
+        combiner.add(totals, value);
         Ok(())
     }
 
-    /// The value of this type among `values`, if there is one.
-    pub(super) fn encode(&self, values: &Values) -> Result<Option<Vec<u8>>, BoxError> {
-        values.get(&self.ty).map(|value| self.combine.encode(value).map_err(|cause| self.failed(&cause))).transpose()
+    /// The value of this type among `totals`, if there is one.
+    pub(super) fn encode(&self, totals: &Totals) -> Result<Option<Vec<u8>>, BoxError> {
+        let Some(total) = totals.get(&self.ty) else { return Ok(None) };
+        self.combine.encode(total).map(Some).map_err(|cause| self.failed(&cause))
     }
 
-    pub(super) fn add_encoded(&self, values: &mut Values, bytes: &[u8]) -> Result<(), BoxError> {
-        self.combine.add_encoded(values, bytes).map_err(|cause| self.failed(&cause))
+    pub(super) fn add_encoded(&self, totals: &mut Totals, bytes: &[u8]) -> Result<(), BoxError> {
+        self.combine.add_encoded(totals, bytes).map_err(|cause| self.failed(&cause))
     }
 
     fn failed(&self, cause: &str) -> BoxError {

@@ -1,6 +1,6 @@
 //! The settings of a run, and how they become one.
 
-use super::checkpoint::{Checkpoints, Postscript, ThisRun};
+use super::checkpoint::{CheckpointHeader, Checkpoints, ThisRun};
 use super::error::Problem;
 use super::exchange::{Peers, Placement};
 use super::local::LocalShard;
@@ -25,7 +25,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 /// The types that can pass between shards.
-pub(super) struct Types {
+pub(super) struct SharedTypes {
     pub(super) registry: Registry,
     pub(super) reductions: Vec<Reduction>,
 }
@@ -35,7 +35,7 @@ pub(super) struct Types {
 #[must_use = "nothing runs before `start`"]
 pub struct Sharding {
     shards: usize,
-    types: Types,
+    types: SharedTypes,
     seed: u64,
     inputs: String,
     parallel: Option<Parallel>,
@@ -56,7 +56,7 @@ impl Sharding {
     pub fn new(shards: usize, registry: &Registry) -> Self {
         Self {
             shards,
-            types: Types { registry: registry.clone(), reductions: Vec::new() },
+            types: SharedTypes { registry: registry.clone(), reductions: Vec::new() },
             seed: 0,
             inputs: String::new(),
             parallel: None,
@@ -142,7 +142,7 @@ impl Sharding {
         let registry = &mut self.types.registry;
         registry.leave_out::<Shard>();
         registry.component::<Ghost>("heddle.ghost").hashed_by(|_| 0u8).unsaved();
-        registry.singleton::<Postscript>(Postscript::NAME).unhashed().saved();
+        registry.singleton::<CheckpointHeader>(CheckpointHeader::NAME).unhashed().saved();
         let facts = self.facts();
         let (peers, tick) = self.meet(placement).map_err(cannot_start)?;
 

@@ -3,7 +3,7 @@
 use super::ShardError;
 use super::checkpoint::Checkpoints;
 use super::error::Problem;
-use super::exchange::{Peers, Placement, Purpose};
+use super::exchange::{Peers, Placement, RoundPurpose};
 use super::local::LocalShard;
 use crate::base::BoxError;
 use crate::state::{StateHasher, from_bytes, to_bytes};
@@ -59,7 +59,7 @@ impl Simulation {
                 // After another crash, the old run's files could complete a tick that this one began to save.
                 checkpoints.prune(&run.placement.shards_of(run.process), tick + 1..)?;
             }
-            run.exchange_letters(Purpose::Start)?;
+            run.exchange_letters(RoundPurpose::Start)?;
             run.each_shard(LocalShard::deliver)
         })
     }
@@ -68,7 +68,7 @@ impl Simulation {
     pub fn tick(&mut self, delta: f32) -> Result<(), ShardError> {
         self.guarded(Some(self.ticks), |run| {
             run.each_shard(|shard| shard.tick(delta))?;
-            run.exchange_letters(Purpose::Tick { delta_bits: delta.to_bits() })?;
+            run.exchange_letters(RoundPurpose::Tick { delta_bits: delta.to_bits() })?;
             run.checkpoint(run.ticks + 1)?;
             run.each_shard(LocalShard::deliver)?;
             run.ticks += 1;
@@ -86,12 +86,12 @@ impl Simulation {
     where
         T: Serialize + DeserializeOwned,
     {
-        self.guarded(Some(self.ticks), |run| run.share(Purpose::Gather, |shard| Ok(read(&shard.world))))
+        self.guarded(Some(self.ticks), |run| run.share(RoundPurpose::Gather, |shard| Ok(read(&shard.world))))
     }
 
     /// A hash of every shard's [state](World::state_hash) and its entities' global ids.
     pub fn state_hash(&mut self) -> Result<u64, ShardError> {
-        let hashes = self.guarded(Some(self.ticks), |run| run.share(Purpose::Hash, |shard| shard.state_hash()))?;
+        let hashes = self.guarded(Some(self.ticks), |run| run.share(RoundPurpose::Hash, |shard| shard.state_hash()))?;
         let mut hasher = StateHasher::new();
         hasher.write(&hashes);
         Ok(hasher.finish())
@@ -134,7 +134,7 @@ impl Simulation {
 
     /// Takes the letters from the outboxes to the inboxes. Processes hold their shards in order, and are heard in
     /// order, so each inbox is in the order of its senders.
-    fn exchange_letters(&mut self, purpose: Purpose) -> Result<(), Problem> {
+    fn exchange_letters(&mut self, purpose: RoundPurpose) -> Result<(), Problem> {
         let mut letters = Vec::new();
         self.each_shard(|shard| shard.collect(&mut letters))?;
         let mut by_process = vec![Vec::new(); self.placement.processes];
@@ -160,7 +160,7 @@ impl Simulation {
             shard.save(&path, &self.facts).map_err(|cause| Problem::Checkpoint(path, cause))?;
         }
         // Past this round, every shard has its file.
-        self.peers.exchange::<()>(Purpose::Checkpoint, vec![Vec::new(); self.placement.processes])?;
+        self.peers.exchange::<()>(RoundPurpose::Checkpoint, vec![Vec::new(); self.placement.processes])?;
         // The checkpoint before this one stays, in case this one turns out to be damaged.
         let previous = std::mem::replace(&mut self.saved, tick);
         checkpoints.prune(&self.placement.shards_of(self.process), ..previous)
@@ -169,7 +169,7 @@ impl Simulation {
     /// A value from each shard of the run. Local ones are encoded too, so that every process sees the same.
     fn share<T: Serialize + DeserializeOwned>(
         &mut self,
-        purpose: Purpose,
+        purpose: RoundPurpose,
         mut read: impl FnMut(&LocalShard) -> Result<T, BoxError>,
     ) -> Result<Vec<T>, Problem> {
         let mut own = Vec::new();

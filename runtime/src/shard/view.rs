@@ -1,9 +1,9 @@
 //! The singleton through which a world knows that it is a shard.
 
-use super::identity::Directory;
+use super::identity::GlobalIds;
 use super::outbox::Outbox;
-use super::reduction::Values;
-use super::settings::Types;
+use super::reduction::Totals;
+use super::settings::SharedTypes;
 use super::{GlobalId, ShardId};
 use heddle_storage::Entity;
 use std::any::{Any, TypeId};
@@ -15,15 +15,15 @@ use std::sync::Arc;
 pub struct Shard {
     id: ShardId,
     count: usize,
-    pub(super) types: Arc<Types>,
-    pub(super) directory: Directory,
-    pub(super) totals: Values,
+    pub(super) types: Arc<SharedTypes>,
+    pub(super) directory: GlobalIds,
+    pub(super) totals: Totals,
     pub(super) outbox: Outbox,
 }
 
 impl Shard {
-    pub(super) fn new(id: ShardId, count: usize, types: Arc<Types>) -> Self {
-        Self { id, count, types, directory: Directory::new(id), totals: Values::default(), outbox: Outbox::default() }
+    pub(super) fn new(id: ShardId, count: usize, types: Arc<SharedTypes>) -> Self {
+        Self { id, count, types, directory: GlobalIds::new(id), totals: Totals::default(), outbox: Outbox::default() }
     }
 
     /// Which shard this is.

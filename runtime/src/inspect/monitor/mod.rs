@@ -1,13 +1,13 @@
 //! A live view of a schedule, served as a web page on loopback.
 //!
-//! The server has a thread of its own. It meets the schedule only in a [`Link`], and does all its formatting,
+//! The server has a thread of its own. It meets the schedule only in a [`MonitorLink`], and does all its formatting,
 //! simulating and writing from a finished [`Frame`], so no client can hold a tick up.
 
 mod guard;
 mod server;
 mod view;
 
-use crate::inspect::{Frame, Link};
+use crate::inspect::{Frame, MonitorLink};
 use crate::schedule::Schedule;
 use guard::Secret;
 use server::Server;
@@ -37,7 +37,7 @@ impl Schedule {
         })?;
         let secret = Secret::new()?;
         let url = format!("http://{}/{}/", listener.local_addr()?, secret.as_str());
-        let link = Arc::new(Link::new(Frame::new(self.profile(), None, Vec::new(), self.parallel().threads())));
+        let link = Arc::new(MonitorLink::new(Frame::new(self.profile(), None, Vec::new(), self.parallel().threads())));
         let _server = Server::start(listener, secret, link.clone())?;
         self.inspection_mut().monitors.push(link.clone());
         Ok(Monitor { url, link, _server })
@@ -50,7 +50,7 @@ impl Schedule {
 #[cfg_attr(docsrs, doc(cfg(feature = "monitor")))]
 pub struct Monitor {
     url: String,
-    link: Arc<Link>,
+    link: Arc<MonitorLink>,
     _server: Server,
 }
 

@@ -1,8 +1,8 @@
 //! The HTTP server: one thread, on which every connection is a task.
 
 use super::guard::{HEADERS, Secret};
-use super::view::{self, Keys};
-use crate::inspect::Link;
+use super::view::{self, NodeKeys};
+use crate::inspect::MonitorLink;
 use hyper::header::{CONTENT_TYPE, HeaderValue, LOCATION};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -27,7 +27,7 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 pub(super) struct Server(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
 
 impl Server {
-    pub(super) fn start(listener: std::net::TcpListener, secret: Secret, link: Arc<Link>) -> io::Result<Self> {
+    pub(super) fn start(listener: std::net::TcpListener, secret: Secret, link: Arc<MonitorLink>) -> io::Result<Self> {
         listener.set_nonblocking(true)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_io().enable_time().build()?;
         let listener = {
@@ -72,8 +72,8 @@ async fn accept(listener: TcpListener, site: Arc<Site>) {
 
 struct Site {
     secret: Secret,
-    link: Arc<Link>,
-    keys: Mutex<Keys>,
+    link: Arc<MonitorLink>,
+    keys: Mutex<NodeKeys>,
 }
 
 impl Site {
@@ -85,8 +85,9 @@ impl Site {
         match (request.method(), path) {
             (&Method::GET, "") => {
                 let mut response = plain(StatusCode::TEMPORARY_REDIRECT, "the address ends with a slash");
-                let location = HeaderValue::try_from(format!("/{}/", self.secret.as_str()));
-                response.headers_mut().extend(location.map(|location| (LOCATION, location)));
+                if let Ok(location) = HeaderValue::try_from(format!("/{}/", self.secret.as_str())) {
+                    response.headers_mut().insert(LOCATION, location);
+                }
                 response
             }
             (&Method::GET, "/") => found("text/html; charset=utf-8", include_str!("page/index.html")),

@@ -1,12 +1,13 @@
 //! A frame as the JSON that the page draws. Times are in milliseconds. The format is private to the page.
 
 use crate::base::printable;
-use crate::inspect::{CORES, Frame, Link, Profile, TickReport};
+use crate::inspect::{CORES, Frame, MonitorLink, Profile, TickReport};
 use crate::schedule::program::TaskId;
 use crate::system::SystemId;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use std::ops::Range;
+use std::thread::ThreadId;
 use std::time::Duration;
 
 /// Ranges of one job that are closer than this fraction of the tick are drawn as one.
@@ -15,12 +16,12 @@ const SERIAL_PARTS: usize = 6;
 
 /// The numbers by which the page knows nodes. None is used twice, so a stale page cannot flip the wrong switch.
 #[derive(Default)]
-pub(super) struct Keys {
+pub(super) struct NodeKeys {
     by_node: FxHashMap<SystemId, u64>,
     issued: u64,
 }
 
-impl Keys {
+impl NodeKeys {
     fn update(&mut self, profile: &Profile) {
         let known = std::mem::take(&mut self.by_node);
         for row in profile.rows() {
@@ -41,7 +42,7 @@ fn ms(time: Duration) -> f64 {
     time.as_nanos() as f64 / 1e6
 }
 
-pub(super) fn state(link: &Link, keys: &mut Keys) -> Value {
+pub(super) fn state(link: &MonitorLink, keys: &mut NodeKeys) -> Value {
     let frame = link.frame();
     keys.update(&frame.profile);
     let rows = frame.profile.rows().iter().map(|row| {
@@ -70,7 +71,7 @@ pub(super) fn state(link: &Link, keys: &mut Keys) -> Value {
     })
 }
 
-fn findings(report: &TickReport, keys: &Keys) -> Value {
+fn findings(report: &TickReport, keys: &NodeKeys) -> Value {
     let tasks = report.graph.ids().map(|id| {
         let task = &report.graph[id];
         json!({
@@ -96,32 +97,48 @@ fn findings(report: &TickReport, keys: &Keys) -> Value {
     })
 }
 
+/// A stretch of time that one thread spent on one task.
+struct Bar {
+    task: TaskId,
+    time: Range<Duration>,
+    /// Whether the thread only took a part of a parallel loop, which another thread's job began.
+    is_help: bool,
+}
+
+struct Lane {
+    thread: ThreadId,
+    bars: Vec<Bar>,
+}
+
+/// Adds `bar` to the lane of `thread`. Help that follows help with the same task within `gap` becomes one bar.
+fn add_bar(lanes: &mut Vec<Lane>, thread: ThreadId, bar: Bar, gap: Duration) {
+    let Some(lane) = lanes.iter_mut().find(|lane| lane.thread == thread) else {
+        return lanes.push(Lane { thread, bars: vec![bar] });
+    };
+    match lane.bars.last_mut() {
+        Some(last) if last.is_help && bar.is_help && last.task == bar.task && bar.time.start <= last.time.end + gap => {
+            last.time.end = last.time.end.max(bar.time.end);
+        }
+        _ => lane.bars.push(bar),
+    }
+}
+
 /// A lane for each thread, the owning one first.
 fn timeline(frame: &Frame, report: &TickReport) -> Value {
     let (number, wall) = report.latest();
-    let mut threads = vec![frame.owner];
-    let mut lanes = vec![Vec::<(TaskId, Range<Duration>, bool)>::new(); frame.threads];
+    let gap = wall / RESOLUTION;
+    let mut lanes = vec![Lane { thread: frame.owner, bars: Vec::new() }];
     for sample in &frame.samples {
         let task = report.graph.task_of(sample.activity);
-        let helped = sample.timings.ranges.iter().filter(|range| range.thread != sample.timings.whole.thread);
-        for (slice, is_help) in std::iter::once((&sample.timings.whole, false)).chain(helped.map(|range| (range, true)))
-        {
-            let lane = threads.iter().position(|&thread| thread == slice.thread).unwrap_or_else(|| {
-                threads.push(slice.thread);
-                threads.len() - 1
-            });
-            lanes.resize_with(lanes.len().max(lane + 1), Vec::new);
-            match lanes[lane].last_mut() {
-                Some((last, time, true))
-                    if is_help && *last == task && slice.time.start <= time.end + wall / RESOLUTION =>
-                {
-                    time.end = time.end.max(slice.time.end);
-                }
-                _ => lanes[lane].push((task, slice.time.clone(), is_help)),
-            }
+        let whole = &sample.timings.whole;
+        add_bar(&mut lanes, whole.thread, Bar { task, time: whole.time.clone(), is_help: false }, gap);
+        for range in sample.timings.ranges.iter().filter(|range| range.thread != whole.thread) {
+            add_bar(&mut lanes, range.thread, Bar { task, time: range.time.clone(), is_help: true }, gap);
         }
     }
-    let bar = |(task, time, is_help): (TaskId, Range<Duration>, bool)| json!({"task": task.0, "start": ms(time.start), "end": ms(time.end), "help": is_help});
-    let lanes = lanes.into_iter().map(|lane| Value::from_iter(lane.into_iter().map(bar)));
-    json!({"number": number, "wall": ms(wall), "lanes": Value::from_iter(lanes)})
+    let draw = |bar: &Bar| json!({"task": bar.task.0, "start": ms(bar.time.start), "end": ms(bar.time.end), "help": bar.is_help});
+    let mut drawn = Vec::from_iter(lanes.iter().map(|lane| Value::from_iter(lane.bars.iter().map(draw))));
+    // A thread that did nothing still gets its lane.
+    drawn.resize(drawn.len().max(frame.threads), json!([]));
+    json!({"number": number, "wall": ms(wall), "lanes": drawn})
 }

@@ -21,7 +21,7 @@ use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::generic::Operator;
 use timely::worker::Worker;
 
-type Round = u64;
+type RoundNumber = u64;
 
 /// How long before the timeout the roll is called, or half the timeout if that is less.
 const TIME_TO_ANSWER: Duration = Duration::from_secs(2);
@@ -42,7 +42,7 @@ struct Packet {
     from: usize,
     to: usize,
     /// The first round that the sender has not completed.
-    round: Round,
+    round: RoundNumber,
     body: PacketBody,
 }
 
@@ -52,31 +52,31 @@ enum PacketBody {
     Farewell(Option<String>),
     RollCall,
     /// The answer to a roll call, with the round in which it was called.
-    Present(Round),
+    Present(RoundNumber),
 }
 
 /// What the sink has seen.
 #[derive(Default)]
-struct Arrivals {
+struct Received {
     /// By round and sender.
-    parcels: BTreeMap<(Round, usize), Vec<u8>>,
+    parcels: BTreeMap<(RoundNumber, usize), Vec<u8>>,
     farewells: Vec<Farewell>,
     /// The roll calls that are yet to be answered, by round and sender.
-    roll_calls: Vec<(Round, usize)>,
+    roll_calls: Vec<(RoundNumber, usize)>,
     /// The answers to this process's roll calls, by round and sender.
-    present: BTreeSet<(Round, usize)>,
+    present: BTreeSet<(RoundNumber, usize)>,
     /// Every round before this one is complete.
-    frontier: Round,
+    frontier: RoundNumber,
 }
 
 /// A peer's word that it has left the run.
 struct Farewell {
     from: usize,
-    first_missed_round: Round,
+    first_missed_round: RoundNumber,
     failure: Option<String>,
 }
 
-impl Arrivals {
+impl Received {
     fn add_all(&mut self, packets: &mut Vec<Packet>) {
         for packet in packets.drain(..) {
             self.add(packet);
@@ -97,15 +97,15 @@ impl Arrivals {
     }
 }
 
-type PacketInput = InputHandle<Round, CapacityContainerBuilder<Vec<Packet>>>;
+type PacketInput = InputHandle<RoundNumber, CapacityContainerBuilder<Vec<Packet>>>;
 
 struct Dataflow<'a> {
     worker: &'a mut Worker,
     input: PacketInput,
     /// For roll calls and their answers. An input sends only as its time advances, and that of `input` is the round.
     side_input: PacketInput,
-    arrivals: Rc<RefCell<Arrivals>>,
-    round: Round,
+    received: Rc<RefCell<Received>>,
+    round: RoundNumber,
     hosts: &'a Hosts,
     closed_peers: &'a ClosedPeers,
 }
@@ -133,21 +133,21 @@ impl<'a> Dataflow<'a> {
     fn new(worker: &'a mut Worker, hosts: &'a Hosts, closed_peers: &'a ClosedPeers) -> Self {
         let mut input = InputHandle::new();
         let mut side_input = InputHandle::new();
-        let arrivals = Rc::new(RefCell::new(Arrivals::default()));
-        let seen = arrivals.clone();
-        let seen_aside = arrivals.clone();
+        let received = Rc::new(RefCell::new(Received::default()));
+        let seen = received.clone();
+        let seen_aside = received.clone();
         worker.dataflow(|scope| {
             let by_destination = || Exchange::new(|packet: &Packet| packet.to as u64);
             side_input.to_stream(scope).sink(by_destination(), "Roll calls", move |(input, _)| {
                 input.for_each(|_, packets| seen_aside.borrow_mut().add_all(packets));
             });
-            input.to_stream(scope).sink(by_destination(), "Arrivals", move |(input, frontier)| {
+            input.to_stream(scope).sink(by_destination(), "Received", move |(input, frontier)| {
                 let seen = &mut *seen.borrow_mut();
                 input.for_each(|_, packets| seen.add_all(packets));
-                seen.frontier = frontier.frontier().first().copied().unwrap_or(Round::MAX);
+                seen.frontier = frontier.frontier().first().copied().unwrap_or(RoundNumber::MAX);
             });
         });
-        Self { worker, input, side_input, arrivals, round: 0, hosts, closed_peers }
+        Self { worker, input, side_input, received, round: 0, hosts, closed_peers }
     }
 
     fn send(&mut self, to: usize, body: PacketBody) {
@@ -166,10 +166,10 @@ impl<'a> Dataflow<'a> {
         self.input.advance_to(self.round + 1);
         self.await_frontier(timeout)?;
         for from in self.hosts.others() {
-            let parcel = self.arrivals.borrow_mut().parcels.remove(&(self.round, from));
+            let parcel = self.received.borrow_mut().parcels.remove(&(self.round, from));
             parcels[from] = parcel.ok_or_else(|| Problem::Lost(self.hosts.peer(from)))?;
         }
-        self.arrivals.borrow_mut().present.clear();
+        self.received.borrow_mut().present.clear();
         self.round += 1;
         Ok(parcels)
     }
@@ -186,7 +186,7 @@ impl<'a> Dataflow<'a> {
             let nap = if closed.len() > known { Duration::ZERO } else { NAP.min(timeout - waited) };
             let began = Instant::now();
             self.worker.step_or_park(Some(nap));
-            if self.arrivals.borrow().frontier > self.round {
+            if self.received.borrow().frontier > self.round {
                 return Ok(());
             }
             self.check_peers(&closed)?;
@@ -209,7 +209,7 @@ impl<'a> Dataflow<'a> {
     }
 
     fn answer_roll_calls(&mut self) {
-        let roll_calls = std::mem::take(&mut self.arrivals.borrow_mut().roll_calls);
+        let roll_calls = std::mem::take(&mut self.received.borrow_mut().roll_calls);
         for (round, caller) in roll_calls {
             self.send_at_once(caller, PacketBody::Present(round));
         }
@@ -217,11 +217,11 @@ impl<'a> Dataflow<'a> {
 
     /// Fails if a peer has gone without completing this round.
     fn check_peers(&self, closed: &[usize]) -> Result<(), Problem> {
-        let arrivals = self.arrivals.borrow();
-        if let Some(&lost) = closed.iter().find(|&&peer| !arrivals.has_left(peer)) {
+        let received = self.received.borrow();
+        if let Some(&lost) = closed.iter().find(|&&peer| !received.has_left(peer)) {
             return Err(Problem::Lost(self.hosts.peer(lost)));
         }
-        let Some(farewell) = arrivals.farewells.iter().find(|farewell| farewell.first_missed_round <= self.round)
+        let Some(farewell) = received.farewells.iter().find(|farewell| farewell.first_missed_round <= self.round)
         else {
             return Ok(());
         };
@@ -234,8 +234,8 @@ impl<'a> Dataflow<'a> {
 
     /// Blames the peers that missed the roll call.
     fn silence(&self, timeout: Duration) -> Problem {
-        let arrivals = self.arrivals.borrow();
-        let is_missing = |&peer: &usize| !arrivals.present.contains(&(self.round, peer)) && !arrivals.has_left(peer);
+        let received = self.received.borrow();
+        let is_missing = |&peer: &usize| !received.present.contains(&(self.round, peer)) && !received.has_left(peer);
         let missing: Vec<_> = self.hosts.others().filter(is_missing).map(|peer| self.hosts.peer(peer)).collect();
         if missing.is_empty() { Problem::Stalled(timeout) } else { Problem::Silent(missing, timeout) }
     }
