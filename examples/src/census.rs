@@ -37,10 +37,11 @@ fn bit(dx: i64, dy: i64) -> i64 {
 }
 
 /// The system that rebuilds the census.
-pub fn take_census(mut cells: Query<&Live>, mut census: ResMut<Census>) {
+pub fn take_census(cells: Query<&Live>, mut census: ResMut<Census>) {
     census.blocks.clear();
-    cells
-        .for_each(|&Live { x, y }| *census.blocks.entry((x >> 2, y >> 2)).or_default() |= 1 << ((y & 3) * 8 + (x & 3)));
+    for &Live { x, y } in &cells {
+        *census.blocks.entry((x >> 2, y >> 2)).or_default() |= 1 << ((y & 3) * 8 + (x & 3));
+    }
 }
 
 impl Census {
@@ -48,7 +49,8 @@ impl Census {
     #[inline]
     pub fn around(&self, cell: &Live) -> Surroundings {
         // Any five cells in a line lie in exactly two blocks.
-        let (left, top) = (cell.x - 2, cell.y - 2);
+        let left = cell.x - 2;
+        let top = cell.y - 2;
         let block = |right, down| self.blocks.get(&((left >> 2) + right, (top >> 2) + down)).copied().unwrap_or(0);
         let square = block(0, 0) | block(1, 0) << 4 | block(0, 1) << 32 | block(1, 1) << 36;
         Surroundings(square >> ((top & 3) * 8 + (left & 3)))
@@ -67,7 +69,8 @@ impl Surroundings {
     #[inline]
     pub fn births(self, parent: &Live) -> impl Iterator<Item = Live> {
         let is_born = move |&(dx, dy): &(i64, i64)| {
-            let (ring, is_alive) = (self.ring(dx, dy), self.0 >> bit(dx, dy) & 1 == 1);
+            let ring = self.ring(dx, dy);
+            let is_alive = self.0 >> bit(dx, dy) & 1 == 1;
             i64::from(ring.trailing_zeros()) == bit(0, 0) && !is_alive && ring.count_ones() == 3
         };
         AROUND.into_iter().filter(is_born).map(|(dx, dy)| Live { x: parent.x + dx, y: parent.y + dy })

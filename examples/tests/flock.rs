@@ -82,7 +82,9 @@ fn the_picture_shows_birds_of_many_colours_on_a_dark_sky() {
     let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
     reader.next_frame(&mut pixels).unwrap();
     let mut uses = [0; 256];
-    pixels.iter().for_each(|&colour| uses[usize::from(colour)] += 1);
+    for &colour in &pixels {
+        uses[usize::from(colour)] += 1;
+    }
     assert!(uses[0] > pixels.len() / 2 && uses.iter().filter(|&&count| count > 0).count() > 50, "{uses:?}");
 }
 

@@ -66,7 +66,9 @@ fn a_killed_process_is_reported_and_a_resume_ends_as_an_unbroken_run() {
     let mut cluster = Cluster::start(3, &format!("{flags} {ENDLESS}"));
     wait_until(|| newest_checkpoint(&folder, 2) >= 8);
     cluster.kill(1);
-    [0, 2].into_iter().for_each(|process| cluster.fails(process, "lost the connection to process 1"));
+    for process in [0, 2] {
+        cluster.fails(process, "lost the connection to process 1");
+    }
 
     let complete = (0..5).map(|shard| newest_checkpoint(&folder, shard)).min().unwrap();
     let end = complete + 10;
@@ -77,10 +79,15 @@ fn a_killed_process_is_reported_and_a_resume_ends_as_an_unbroken_run() {
 #[test]
 fn an_absent_process_is_reported_by_the_others() {
     for absent in 0..3 {
-        let (mut cluster, present) = (Cluster::new(3), (0..3).filter(|&process| process != absent));
-        present.clone().for_each(|process| cluster.launch(process, &format!("{SOUP} --timeout 1.5")));
+        let mut cluster = Cluster::new(3);
+        let present = (0..3).filter(|&process| process != absent);
+        for process in present.clone() {
+            cluster.launch(process, &format!("{SOUP} --timeout 1.5"));
+        }
         let words = format!("process {absent} ({}) did not join within 1.5s", cluster.hosts[absent]);
-        present.for_each(|process| cluster.fails(process, &words));
+        for process in present {
+            cluster.fails(process, &words);
+        }
     }
 }
 
@@ -123,16 +130,21 @@ fn a_process_paused_in_the_middle_of_a_round_takes_the_blame_alone() {
 fn a_process_with_other_settings_is_refused_by_all() {
     for (other, words) in [("--seed 4 --shards 5", "--seed 4"), ("--seed 3 --shards 6", "a shard count of 6")] {
         let mut cluster = Cluster::new(3);
-        [0, 2].into_iter().for_each(|process| cluster.launch(process, SOUP));
+        for process in [0, 2] {
+            cluster.launch(process, SOUP);
+        }
         cluster.launch(1, &format!("--soup 150 {other}"));
-        (0..3).for_each(|process| cluster.fails(process, words));
+        for process in 0..3 {
+            cluster.fails(process, words);
+        }
     }
 }
 
 /// Before its peer comes, process 0 gets many callers that say nothing, and some that talk nonsense or hang up.
 #[test]
 fn stray_connections_do_not_end_a_run() {
-    let (mut cluster, flags) = (Cluster::new(2), format!("{SOUP} --generations 10 --threads 1"));
+    let mut cluster = Cluster::new(2);
+    let flags = format!("{SOUP} --generations 10 --threads 1");
     cluster.launch(0, &flags);
     let host = cluster.hosts[0].clone();
     wait_until(|| TcpStream::connect(&host).is_ok());

@@ -33,7 +33,9 @@ impl Cluster {
 
     pub fn start(processes: usize, flags: &str) -> Self {
         let mut cluster = Self::new(processes);
-        (0..processes).for_each(|process| cluster.launch(process, flags));
+        for process in 0..processes {
+            cluster.launch(process, flags);
+        }
         cluster
     }
 
@@ -62,7 +64,8 @@ impl Cluster {
     fn outcome(&mut self, process: usize, patience: Duration) -> (Option<i32>, String, String) {
         let child = self.child(process);
         poll(patience, || child.try_wait().unwrap().is_some());
-        let (out, err) = (read_to_string(child.stdout.take().unwrap()), read_to_string(child.stderr.take().unwrap()));
+        let out = read_to_string(child.stdout.take().unwrap());
+        let err = read_to_string(child.stderr.take().unwrap());
         (child.wait().unwrap().code(), out.unwrap(), err.unwrap())
     }
 
@@ -87,7 +90,9 @@ impl Cluster {
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        self.children.iter_mut().flatten().for_each(|child| _ = child.kill().and_then(|()| child.wait()));
+        for child in self.children.iter_mut().flatten() {
+            _ = child.kill().and_then(|()| child.wait());
+        }
     }
 }
 

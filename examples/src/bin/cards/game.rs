@@ -135,6 +135,8 @@ fn fall_back(card: Entity, health: &Health, mut rng: Rng, mut commands: Commands
 fn end_round(table: Query<Entity, With<OnTable>>, mut score: ResMut<Score>, mut commands: Commands) {
     if score.points.iter().any(|&points| points >= POINTS_TO_WIN) {
         *score = Score { points: [0; 2], rounds: score.rounds + 1 };
-        table.iter().for_each(|card| commands.despawn(card));
+        for card in &table {
+            commands.despawn(card);
+        }
     }
 }

@@ -28,11 +28,13 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: Flags) -> Outcome {
-    let (mut game, mut schedule) = (World::with_seed(flags.seed), flags.threads.schedule()?);
+    let mut game = World::with_seed(flags.seed);
+    let mut schedule = flags.threads.schedule()?;
     game::install(&mut game, &mut schedule)?;
     let mut view = View::new(&mut game);
 
-    let (mut updates, mut mismatches) = (0, 0);
+    let mut updates = 0;
+    let mut mismatches = 0;
     for _ in cli::progress(flags.turns, "turns").wrap_iter(0..flags.turns) {
         schedule.tick(&mut game, 1.0)?;
         updates += view.catch_up(&mut game)?;

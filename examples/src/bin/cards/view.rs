@@ -73,12 +73,15 @@ mod tests {
 
     #[test]
     fn a_view_that_falls_behind_mismatches_until_it_catches_up() {
-        let (mut game, mut schedule) = (World::new(), Schedule::with_threads(1).unwrap());
+        let mut game = World::new();
+        let mut schedule = Schedule::with_threads(1).unwrap();
         crate::game::install(&mut game, &mut schedule).unwrap();
         let mut view = View::new(&mut game);
         let mut stale = 0;
         for turns in (1..8).cycle().take(200) {
-            (0..turns).for_each(|_| schedule.tick(&mut game, 1.0).unwrap());
+            for _ in 0..turns {
+                schedule.tick(&mut game, 1.0).unwrap();
+            }
             stale += usize::from(view.mismatches(&game) > 0);
             view.catch_up(&mut game).unwrap();
             assert_eq!(view.mismatches(&game), 0);

@@ -33,8 +33,10 @@ struct Canvas {
 impl Canvas {
     /// Calls `paint` along the fading streak behind a bird, with each pixel's share of the light.
     fn streak(&mut self, pos: Vec2, behind: Vec2, radius: f32, mut paint: impl FnMut(&mut Pixel, f32)) {
-        let (head, tail) = (pos * self.pixels_per_unit, (pos + behind) * self.pixels_per_unit);
-        let (low, high) = (head.min(tail) - radius, head.max(tail) + radius + 1.0);
+        let head = pos * self.pixels_per_unit;
+        let tail = (pos + behind) * self.pixels_per_unit;
+        let low = head.min(tail) - radius;
+        let high = head.max(tail) + radius + 1.0;
         for y in low.y as usize..(high.y as usize).min(HEIGHT) {
             for x in low.x as usize..(high.x as usize).min(WIDTH) {
                 let point = Vec2::new(x as f32, y as f32);

@@ -23,7 +23,8 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: Flags) -> Outcome {
-    let (mut world, mut schedule) = (World::new(), flags.threads.schedule()?);
+    let mut world = World::new();
+    let mut schedule = flags.threads.schedule()?;
     world.spawn_batch(flags.life.read()?.cells().iter().map(|cell| Live { x: cell.x, y: cell.y }));
     rules::install(&mut world, &mut schedule)?;
 

@@ -60,13 +60,15 @@ pub struct Energy {
 
 impl Energy {
     pub fn of(world: &World, threads: &Parallel) -> Result<Self, Error> {
-        let (others, space) = (world.singleton::<Positions>()?, *world.singleton::<Space>()?);
+        let others = world.singleton::<Positions>()?;
+        let space = *world.singleton::<Space>()?;
         let mut atoms = world.query::<(&Pos, &Vel, &Neighbours)>().on(threads);
         let sums = atoms.par_reduce(
             |(pos, vel, list)| (pair_energy(pos, list, others, space), 0.5 * vel.0.length_squared()),
             |a, b| (a.0 + b.0, a.1 + b.1),
         );
-        let ((pair, kinetic), count) = (sums.unwrap_or_default(), atoms.count() as f64);
+        let (pair, kinetic) = sums.unwrap_or_default();
+        let count = atoms.count() as f64;
         Ok(Self { pair: pair / count, total: (pair + kinetic) / count })
     }
 }

@@ -26,7 +26,9 @@ fn inverse_square(distance_squared: f64) -> f64 {
 /// their iterations, where one long loop would wait on each division.
 pub fn sum_forces(force: &mut Force, pos: &Pos, list: &Neighbours, others: Res<Positions>, space: Res<Space>) {
     force.0 = DVec3::ZERO;
-    let (pos, others, space) = (pos.0, &others.0[..], *space);
+    let pos = pos.0;
+    let others = &others.0[..];
+    let space = *space;
     let mut scratch = [[0.0; BATCH]; 4];
     for batch in list.indices.chunks(BATCH) {
         let [x, y, z, strength] = scratch.each_mut().map(|numbers| &mut numbers[..batch.len()]);
@@ -35,7 +37,9 @@ pub fn sum_forces(force: &mut Force, pos: &Pos, list: &Neighbours, others: Res<P
         }
         if list.crosses_face {
             for axis in [&mut *x, &mut *y, &mut *z] {
-                axis.iter_mut().for_each(|distance| *distance = space.shortest(*distance));
+                for distance in axis {
+                    *distance = space.shortest(*distance);
+                }
             }
         }
         for pair in 0..batch.len() {
@@ -54,7 +58,9 @@ pub fn sum_forces(force: &mut Force, pos: &Pos, list: &Neighbours, others: Res<P
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     let mut sums = [0.0; LANES];
     for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
-        (0..LANES).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+        for lane in 0..LANES {
+            sums[lane] += a[lane] * b[lane];
+        }
     }
     sums.iter().sum()
 }

@@ -40,7 +40,8 @@ fn run(flags: Flags) -> Outcome {
     let start = Energy::of(&world, schedule.parallel())?;
 
     flags.perf.start(&mut schedule);
-    let (progress, clock) = (cli::progress(flags.steps, "steps"), Instant::now());
+    let progress = cli::progress(flags.steps, "steps");
+    let clock = Instant::now();
     for _ in 0..flags.steps {
         dynamics::step(&mut world, &mut schedule)?;
         progress.inc(1);

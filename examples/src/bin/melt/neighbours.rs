@@ -63,7 +63,8 @@ pub fn fill_cells(
 }
 
 pub fn list_neighbours(atom: Entity, pos: &Pos, list: &mut Neighbours, space: Res<Space>, cells: Res<Cells>) {
-    let (sites, own_cell) = (cells.0.items(), space.cell(pos.0));
+    let sites = cells.0.items();
+    let own_cell = space.cell(pos.0);
     let own_index = cells.0.indices(own_cell..own_cell + 1).find(|&index| sites[index].atom == atom);
     let own_index = own_index.expect("`fill_cells` put the atom in its cell") as u32;
 
@@ -71,13 +72,15 @@ pub fn list_neighbours(atom: Entity, pos: &Pos, list: &mut Neighbours, space: Re
     let mut len = 0;
     *crosses_face = false;
     space.for_runs_around(pos.0, |CellRun { cells: run, shift }| {
-        let (candidates, centre) = (cells.0.indices(run), pos.0 - shift);
+        let candidates = cells.0.indices(run);
+        let centre = pos.0 - shift;
         *crosses_face |= shift != DVec3::ZERO;
         if indices.len() < len + candidates.len() {
             indices.resize(len + candidates.len(), own_index);
         }
         // Every candidate is written and only a near one is kept, since a branch here would often be mispredicted.
-        let (slots, mut kept) = (&mut indices[len..], 0);
+        let slots = &mut indices[len..];
+        let mut kept = 0;
         for (index, site) in candidates.clone().zip(&sites[candidates]) {
             slots[kept] = index as u32;
             kept += usize::from(site.pos.distance_squared(centre) < LIST_RADIUS * LIST_RADIUS);

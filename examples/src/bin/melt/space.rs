@@ -64,7 +64,8 @@ impl Space {
         let lap_of = |coordinate: isize| isize::from(coordinate >= count) - isize::from(coordinate < 0);
         for z in z - REACH..=z + REACH {
             for y in y - REACH..=y + REACH {
-                let (lap_y, lap_z) = (lap_of(y), lap_of(z));
+                let lap_y = lap_of(y);
+                let lap_z = lap_of(z);
                 let row = ((z - lap_z * count) * count + y - lap_y * count) * count;
                 // A row that crosses a face is two runs.
                 for lap_x in lap_of(x - REACH)..=lap_of(x + REACH) {

@@ -48,7 +48,8 @@ impl Inputs {
 
 /// The inputs of each tick of a match between two restless players.
 pub fn script(seed: u64) -> impl Iterator<Item = Inputs> {
-    let (mut rng, mut held) = (Rng::from_seed(seed), Inputs::default());
+    let mut rng = Rng::from_seed(seed);
+    let mut held = Inputs::default();
     std::iter::repeat_with(move || {
         for input in [&mut held.a, &mut held.b] {
             if rng.chance(MEAN_HOLD.recip()) {

@@ -48,10 +48,12 @@ fn run(Flags { ticks, delay, seed, threads }: Flags) -> Outcome {
         schedule.set_dispatch(Dispatch::Always);
         Battle::new(seed, schedule).map(|battle| Peer::new(player, battle))
     };
-    let (mut a, mut b) = (new_peer(Player::A, schedule_a)?, new_peer(Player::B, schedule_b)?);
+    let mut a = new_peer(Player::A, schedule_a)?;
+    let mut b = new_peer(Player::B, schedule_b)?;
     let mut reference = Battle::new(seed, Schedule::with_threads(1)?)?;
 
-    let (mut in_flight, mut mouse) = (VecDeque::new(), Rng::from_seed(seed));
+    let mut in_flight = VecDeque::new();
+    let mut mouse = Rng::from_seed(seed);
     let progress = cli::progress(ticks, "ticks");
     for (tick, inputs) in (0..ticks).zip(input::script(seed)) {
         in_flight.push_back(inputs);

@@ -27,8 +27,15 @@ pub struct Peer {
 
 impl Peer {
     pub fn new(player: Player, battle: Battle) -> Self {
-        let (remote, guessed, early, spare) = Default::default();
-        Self { battle, rollbacks: 0, player, remote, guessed, early, spare }
+        Self {
+            battle,
+            rollbacks: 0,
+            player,
+            remote: Input::default(),
+            guessed: VecDeque::new(),
+            early: VecDeque::new(),
+            spare: Vec::new(),
+        }
     }
 
     /// Runs the next tick.

@@ -29,7 +29,8 @@ fn run(flags: Flags) -> Outcome {
         rules::install(world, schedule)
     })?;
 
-    let (first, last) = (run.tick_count(), flags.life.generations);
+    let first = run.tick_count();
+    let last = flags.life.generations;
     let left =
         last.checked_sub(first).ok_or(format!("the checkpoint is of generation {first}, which is past {last}"))?;
     for _ in cli::progress(left, "generations").wrap_iter(first..last) {

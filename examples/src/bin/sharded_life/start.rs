@@ -46,7 +46,9 @@ impl fmt::Display for Start {
             Self::Soup { side, seed } => write!(f, "--soup {side} --seed {seed}"),
             Self::Pattern(pattern) => {
                 let mut hasher = StateHasher::new();
-                pattern.cells().iter().for_each(|cell| hasher.write(&(cell.x, cell.y)));
+                for cell in pattern.cells() {
+                    hasher.write(&(cell.x, cell.y));
+                }
                 write!(f, "pattern {:016x} of {} cells", hasher.finish(), pattern.cells().len())
             }
         }

@@ -50,7 +50,8 @@ impl Survey {
             let velocity = [rng.range(-1.0..1.0), rng.range(-1.0..1.0)];
             let star = buffer.spawn((number, Pos(place), Star { velocity }));
             for _ in 1..SYSTEM_SIZE.min(end - first) {
-                let (radius, angle) = (rng.range(1.0..50.0), rng.range(0.0..std::f32::consts::TAU));
+                let radius = rng.range(1.0..50.0);
+                let angle = rng.range(0.0..std::f32::consts::TAU);
                 // The star has no id yet. The closure is given it when the buffer is applied.
                 buffer.spawn_with(star, move |star| (number, Pos(place), Orbit { star, radius, angle }))?;
             }

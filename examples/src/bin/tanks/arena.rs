@@ -45,7 +45,8 @@ impl Point {
 
     /// The heading that closes the greater part of the gap to `other`.
     pub fn heading_to(self, other: Self) -> Heading {
-        let (right, down) = (other.x - self.x, other.y - self.y);
+        let right = other.x - self.x;
+        let down = other.y - self.y;
         match (right.abs() > down.abs(), right > 0, down > 0) {
             (true, true, _) => Heading::Right,
             (true, false, _) => Heading::Left,

@@ -47,7 +47,8 @@ fn fire(tank: &mut Tank, orders: &mut Orders, body: &Body, settings: Provided<Se
     // A turn that was ordered first is made first.
     let is_turning = orders.go.is_some_and(|heading| heading != tank.heading);
     if orders.fire && tank.reload == 0 && !is_turning {
-        (orders.fire, tank.reload) = (false, settings.gun(tank.team).reload_steps);
+        orders.fire = false;
+        tank.reload = settings.gun(tank.team).reload_steps;
         commands.spawn(Shell { team: tank.team, at: body.at.moved(tank.heading, TILE / 3), heading: tank.heading });
     }
 }

@@ -58,7 +58,8 @@ pub fn draw(frame: &mut Frame, app: &App) {
     pixels.show(frame, field);
 
     for (Caption(text), drift) in app.ui_world().query::<(&Caption, &Drift)>() {
-        let (column, row) = ((drift.at().x / PIXEL).max(0) as u16, (drift.at().y / PIXEL / 2).max(0) as u16);
+        let column = (drift.at().x / PIXEL).max(0) as u16;
+        let row = (drift.at().y / PIXEL / 2).max(0) as u16;
         let width = text.len() as u16;
         let place = Rect::new((field.x + column).saturating_sub(width / 2), field.y + row, width, 1).clamp(field);
         frame.render_widget(text.as_str().bold().white().on_black(), place);
@@ -73,7 +74,8 @@ pub fn draw(frame: &mut Frame, app: &App) {
 }
 
 fn status_line(app: &App) -> Line<'static> {
-    let (game, tanks) = (app.game(), app.game_world().query::<&Tank>());
+    let game = app.game();
+    let tanks = app.game_world().query::<&Tank>();
     let enemies = game.reserves as usize + tanks.iter().filter(|tank| tank.team == Team::Enemy).count();
     let figures = format!("Score {}    Wave {}    Enemies {enemies}    Lives ", game.score, game.wave.max(1));
     Line::from(vec![figures.bold(), "♥".repeat(game.lives as usize).light_red()]).centered()
@@ -133,7 +135,8 @@ impl Pixels {
 
     fn show(&self, frame: &mut Frame, field: Rect) {
         for place in field.positions() {
-            let (x, y) = (usize::from(place.x - field.x), usize::from(place.y - field.y) * 2);
+            let x = usize::from(place.x - field.x);
+            let y = usize::from(place.y - field.y) * 2;
             let cell = &mut frame.buffer_mut()[place];
             match (self.0[y][x], self.0[y + 1][x]) {
                 (None, None) => continue,

@@ -75,9 +75,12 @@ fn start_wave(
         return;
     }
     game.wave += 1;
-    (game.reserves, game.gate_timer) = (2 + game.wave, BREAK);
+    game.reserves = 2 + game.wave;
+    game.gate_timer = BREAK;
     commands.send(News::Wave(game.wave));
-    pieces.iter().for_each(|piece| commands.despawn(piece));
+    for piece in &pieces {
+        commands.despawn(piece);
+    }
 
     // Steel stands only where column and row are both odd, so it never shuts a tank in.
     for (column, row) in (0..=COLUMNS / 2).flat_map(|column| (1..ROWS - 1).map(move |row| (column, row))) {
@@ -122,7 +125,8 @@ fn admit_enemy(
     let gate = GATES[rng.range(0..GATES.len())];
     let is_due = game.reserves > 0 && game.gate_timer == 0 && enemies(&tanks) < MOST_ENEMIES;
     if is_due && bodies.iter().all(|body| body.tile != gate) {
-        (game.reserves, game.gate_timer) = (game.reserves - 1, BETWEEN_ENEMIES);
+        game.reserves -= 1;
+        game.gate_timer = BETWEEN_ENEMIES;
         let speed = 3 + game.wave.min(9) as i32 / 3;
         let armour = Armour(if rng.range(0..6) + 1 < game.wave { 2 } else { 1 });
         let tank = Tank { team: Team::Enemy, heading: Heading::Down, speed, reload: BREAK };
