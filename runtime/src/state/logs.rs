@@ -30,7 +30,8 @@ pub(super) struct LogRecord {
 
 /// Each log with its key and the name of the type in that key, in an order that must not reach a result.
 fn logs(world: &World) -> impl Iterator<Item = (Key, &'static str, &dyn AnyLog)> {
-    let events = world.bus.channels.iter().map(|(&ty, log)| ((Kind::Event, ty), log.item_name(), &**log as _));
+    let events =
+        world.bus.channels.iter().map(|(&ty, channel)| ((Kind::Event, ty), channel.log().item_name(), channel.log()));
     events.chain(world.bus.components.iter().map(|(&id, channel)| {
         let ty = world.store.component_type(id);
         ((Kind::Component, ty.id()), ty.name(), &channel.removals as _)
@@ -97,7 +98,7 @@ impl Logs {
                 }
             });
         };
-        world.bus.channels.iter_mut().for_each(|(&ty, log)| restore((Kind::Event, ty), &mut **log));
+        world.bus.channels.iter_mut().for_each(|(&ty, log)| restore((Kind::Event, ty), log.log_mut()));
         for (&id, channel) in &mut world.bus.components {
             restore((Kind::Component, world.store.component_type(id).id()), &mut channel.removals);
         }

@@ -50,6 +50,7 @@ pub struct SystemConfig {
     pub(crate) conditions: Vec<Code>,
     pub(crate) collectors: Vec<CollectorOptions>,
     pub(crate) mask: Mask,
+    pub(crate) drops_events_while_skipped: bool,
 }
 
 impl SystemConfig {
@@ -63,6 +64,7 @@ impl SystemConfig {
             conditions: Vec::new(),
             collectors: Vec::new(),
             mask: Mask::ALL,
+            drops_events_while_skipped: false,
         }
     }
 }
@@ -126,6 +128,15 @@ pub trait IntoSystem<M>: Sized {
     /// place in the serial order, once a run; of several, a later one only if the earlier ones hold.
     fn run_if<C>(self, condition: impl Condition<C>) -> SystemConfig {
         configure(self, |config| config.conditions.push(condition.into_code()))
+    }
+
+    /// Has its [`Events`](crate::Events) and [`Removed`](crate::Removed) drop what is unread at the end of each tick in
+    /// which it was disabled or a run condition was false, its own or a group's. So clicks that are made in a pause do
+    /// not all fire when it ends. For a group, this holds for every system in it.
+    ///
+    /// A tick that is merely too short for a fixed step drops nothing.
+    fn drop_events_while_skipped(self) -> SystemConfig {
+        SystemConfig { drops_events_while_skipped: true, ..self.into_system() }
     }
 
     /// Has it take part only in [runs](crate::Schedule::run) whose mask shares a layer with `mask`.

@@ -100,7 +100,8 @@ pub(crate) struct PerWorldState {
     /// The system has run `runs` times in the schedule's tick `counted_tick`.
     counted_tick: ScheduleTick,
     runs: u64,
-    /// A system that uses no world runs once per step. This is the last step that it ran in, and its result.
+    /// The last step that it ran in, and its result. This is kept for a run condition, and for a system that uses no
+    /// world, since that runs only once per step.
     last_verdict: Option<(StepNumber, bool)>,
     /// The thread that ran the system leaves this for the owning thread to report.
     failure: Option<Cause>,
@@ -138,7 +139,7 @@ impl PerWorldState {
 
     /// How often the system has already run in `tick`.
     #[inline]
-    pub(super) fn runs_in(&self, tick: ScheduleTick) -> u64 {
+    pub(crate) fn runs_in(&self, tick: ScheduleTick) -> u64 {
         if self.counted_tick == tick { self.runs } else { 0 }
     }
 
@@ -155,6 +156,11 @@ impl PerWorldState {
     #[inline]
     pub(crate) fn verdict_in(&self, step: StepNumber) -> Option<bool> {
         self.last_verdict.filter(|&(ran_in, _)| ran_in == step).map(|(_, verdict)| verdict)
+    }
+
+    /// Whether a run condition was false when it last ran in `tick`.
+    pub(crate) fn said_no_in(&self, tick: ScheduleTick) -> bool {
+        self.runs_in(tick) > 0 && matches!(self.last_verdict, Some((_, false)))
     }
 
     #[inline]

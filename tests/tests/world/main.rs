@@ -12,6 +12,7 @@ mod entities;
 mod events;
 mod hooks;
 mod marking;
+mod partial_reads;
 mod queries;
 mod query_access;
 mod query_lookups;

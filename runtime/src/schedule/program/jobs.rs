@@ -253,7 +253,7 @@ impl<'a> WorldJobs<'a> {
             }
             Err(payload) => self.fail(state, Cause::panic(payload)),
         };
-        if !runnable.uses_world() {
+        if !runnable.uses_world() || entry.opens.is_some() {
             state.keep_verdict(step, verdict);
         }
         verdict

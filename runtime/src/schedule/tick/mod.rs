@@ -3,6 +3,7 @@
 mod clock;
 pub(crate) mod observer;
 mod setup;
+mod skipped_readers;
 mod steps;
 
 pub(super) use clock::TickClock;
@@ -222,6 +223,9 @@ impl Schedule {
 
     pub(crate) fn end(&mut self, worlds: &mut [World]) {
         for world in &mut *worlds {
+            if self.tree.dropping_events().len() > 0 {
+                self.drop_events_of_skipped(world);
+            }
             world.clock.ticks += 1;
             self.log.take_edits(world);
         }

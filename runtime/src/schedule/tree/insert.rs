@@ -50,7 +50,17 @@ impl<'t> SubtreeBuilder<'t> {
     }
 
     pub(super) fn add_node(&mut self, parent: Option<SystemId>, config: SystemConfig, depth: usize) -> SystemId {
-        let SystemConfig { source, name, mut labels, before, after, conditions, collectors, mask } = config;
+        let SystemConfig {
+            source,
+            name,
+            mut labels,
+            before,
+            after,
+            conditions,
+            collectors,
+            mask,
+            drops_events_while_skipped,
+        } = config;
         let id = SystemId::fresh(self.tree.nodes_made, &name);
         self.tree.nodes_made = self.tree.nodes_made.wrapping_add(1);
         let conditions = self.add_conditions(id, &name, conditions);
@@ -71,6 +81,9 @@ impl<'t> SubtreeBuilder<'t> {
         let node = TreeNode { name, parent, conditions, enabled: true, mask, presence, active: false, kind, labels };
         self.tree.nodes.insert(id, node);
         self.tree.newcomers.insert(id);
+        if drops_events_while_skipped {
+            self.tree.dropping_events.insert(id);
+        }
         id
     }
 

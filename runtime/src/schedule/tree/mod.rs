@@ -44,6 +44,8 @@ pub(crate) struct Tree {
     nodes_made: u32,
     /// The nodes that were added since the last tick began, and are not yet set up.
     newcomers: FxHashSet<SystemId>,
+    /// The nodes whose readers drop events while they are skipped.
+    dropping_events: FxHashSet<SystemId>,
     /// Advances with every change of shape.
     revision: Revision,
     /// Advances whenever there may be a new runnable to bind to the worlds.
@@ -60,6 +62,7 @@ impl Tree {
             streams: FxHashMap::default(),
             nodes_made: 0,
             newcomers: FxHashSet::default(),
+            dropping_events: FxHashSet::default(),
             revision: Revision::default(),
             roster: Revision::default(),
             switches: Switches::default(),
@@ -101,6 +104,12 @@ impl Tree {
 
     pub(crate) fn get(&self, id: SystemId) -> Result<&TreeNode, Error> {
         self.nodes.get(&id).ok_or(Error::UnknownSystem)
+    }
+
+    /// The nodes whose readers drop events while they are skipped, in no fixed order.
+    #[inline]
+    pub(crate) fn dropping_events(&self) -> impl ExactSizeIterator<Item = SystemId> {
+        self.dropping_events.iter().copied()
     }
 
     fn node_mut(&mut self, id: SystemId) -> &mut TreeNode {

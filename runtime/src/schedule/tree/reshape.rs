@@ -77,6 +77,7 @@ impl Tree {
         for id in self.walk(id).collect::<Vec<_>>() {
             let node = self.nodes.remove(&id).expect("it was walked");
             self.newcomers.remove(&id);
+            self.dropping_events.remove(&id);
             for id in node.runnables() {
                 let runnable = self.runnables.remove(id);
                 if self.streams.get(runnable.name()) == Some(&id) {

@@ -8,7 +8,7 @@ mod known_world;
 pub(crate) use known_world::{JobResources, KnownWorld, ProgramLayout, SystemStates};
 
 use super::tree::{FixedStep, Presence, StepClock, Tree};
-use crate::system::{RunnableId, SystemId};
+use crate::system::{PerWorldState, RunnableId, SystemId};
 use crate::world::{World, WorldId};
 use rustc_hash::FxHashMap;
 
@@ -71,6 +71,11 @@ impl KnownWorlds {
     /// What is kept for `world`, if the schedule has met it.
     pub(crate) fn find(&self, world: &World) -> Option<&KnownWorld> {
         self.by_id.get(&world.id()).map(|index| &self.worlds[index.0])
+    }
+
+    /// The state that `runnable` has when it runs on `world`, whether or not it uses a world.
+    pub(crate) fn state_on(&self, runnable: RunnableId, world: &World) -> Option<&PerWorldState> {
+        self.worldless.get(runnable).or_else(|| self.find(world)?.state(runnable))
     }
 
     #[inline]

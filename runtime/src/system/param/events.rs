@@ -5,7 +5,7 @@ use crate::base::Error;
 use crate::system::access::{DeclaredAccess, WorldUse};
 use crate::system::per_world::Setup;
 use crate::system::run::SystemRun;
-use crate::world::changes::events::{Log, Position};
+use crate::world::changes::events::{EventLog, Position};
 use heddle_storage::Entity;
 use heddle_storage::{Component, ComponentId, ComponentType};
 use std::any::Any;
@@ -16,6 +16,7 @@ use std::marker::PhantomData;
 /// A system starts to collect events when it first meets its world: at its first tick, or at
 /// [`Schedule::prepare`](crate::Schedule::prepare). Events wait until it reads them, however rarely it runs, up to
 /// [a limit](crate::World::set_event_backlog). Those that a system sends arrive when its group's commands are replayed.
+/// A system can also [drop those that come while it is skipped](crate::IntoSystem::drop_events_while_skipped).
 ///
 /// ```
 /// # use heddle_ecs::prelude::*;
@@ -25,7 +26,8 @@ use std::marker::PhantomData;
 ///     *total += hits.read().map(|hit| hit.0).sum::<u32>();
 /// }
 ///
-/// let (mut world, mut schedule) = (World::new(), Schedule::new());
+/// let mut world = World::new();
+/// let mut schedule = Schedule::new();
 /// world.set_singleton(0u32);
 /// schedule.add(Group::new("fight").add(|mut commands: Commands| commands.send(Hit(3))))?;
 /// schedule.add(tally)?;
@@ -34,21 +36,40 @@ use std::marker::PhantomData;
 /// # Ok::<(), heddle_ecs::Error>(())
 /// ```
 pub struct Events<'w, E> {
-    log: &'w Log<E>,
+    log: &'w EventLog<E>,
     position: &'w Position,
     missed: u64,
 }
 
 impl<'w, E> Events<'w, E> {
-    fn new(log: &'w Log<E>, position: &'w Position) -> Self {
-        Self { log, position, missed: log.first.saturating_sub(position.get()) }
+    fn new(log: &'w EventLog<E>, position: &'w Position) -> Self {
+        Self { log, position, missed: log.missed_by(position) }
     }
 
-    /// The unread events. All of them count as read at once.
+    /// The unread events. All of them count as read at once, however far the iterator is taken; to leave some, use
+    /// [`read_up_to`](Self::read_up_to) or [`read_next`](Self::read_next).
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = &'w E> + use<'w, E> {
-        let unread = self.log.unread(self.position);
-        self.position.set(self.log.end());
-        unread
+        self.read_up_to(usize::MAX)
+    }
+
+    /// At most `limit` of the unread events. The rest wait for a later call or run.
+    pub fn read_up_to(&mut self, limit: usize) -> impl ExactSizeIterator<Item = &'w E> + use<'w, E> {
+        self.log.read(self.position, limit)
+    }
+
+    /// The next unread event. The rest wait for a later call or run.
+    pub fn read_next(&mut self) -> Option<&'w E> {
+        self.read_up_to(1).next()
+    }
+
+    /// The unread events, which stay unread.
+    pub fn peek(&self) -> impl ExactSizeIterator<Item = &'w E> + use<'w, E> {
+        self.log.unread(self.position)
+    }
+
+    /// Counts every event as read.
+    pub fn clear(&mut self) {
+        _ = self.read();
     }
 
     /// How many events are unread.
@@ -73,9 +94,29 @@ impl<'w, E> Events<'w, E> {
 pub struct Removed<'w, T>(Events<'w, Entity>, PhantomData<fn() -> T>);
 
 impl<'w, T> Removed<'w, T> {
-    /// The unread entities. All of them count as read at once.
+    /// The unread entities. All of them count as read at once, however far the iterator is taken.
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = Entity> + use<'w, T> {
         self.0.read().copied()
+    }
+
+    /// At most `limit` of the unread entities. The rest wait for a later call or run.
+    pub fn read_up_to(&mut self, limit: usize) -> impl ExactSizeIterator<Item = Entity> + use<'w, T> {
+        self.0.read_up_to(limit).copied()
+    }
+
+    /// The next unread entity. The rest wait for a later call or run.
+    pub fn read_next(&mut self) -> Option<Entity> {
+        self.0.read_next().copied()
+    }
+
+    /// The unread entities, which stay unread.
+    pub fn peek(&self) -> impl ExactSizeIterator<Item = Entity> + use<'w, T> {
+        self.0.peek().copied()
+    }
+
+    /// Counts every removal as read.
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
     /// How many removals are unread.

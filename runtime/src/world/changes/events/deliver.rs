@@ -52,10 +52,10 @@ fn call_handlers<E>(
     let id = world.id();
     let Some(handlers) = find(&mut world.bus) else { return };
     panic.guard(|| handlers.sweep());
-    for index in 0..handlers.0.len() {
+    for index in 0..handlers.len() {
         // A handler may have put another world in this one's place.
         if world.id() == id
-            && let Some(handler) = find(&mut world.bus).and_then(|handlers| handlers.0.get(index).cloned())
+            && let Some(handler) = find(&mut world.bus).and_then(|handlers| handlers.get(index))
         {
             let world = &mut *world;
             panic.guard(move || handler.call(world, event));
@@ -66,28 +66,39 @@ fn call_handlers<E>(
 impl World {
     /// Delivers the queue, unless an outer call is doing so. Then resumes `panic`, or else a handler's.
     pub(crate) fn deliver_events(&mut self, panic: Option<Payload>) -> Result<(), Error> {
-        let (mut panic, mut result) = (FirstPanic(panic), Ok(()));
+        let mut panic = FirstPanic(panic);
+        let mut result = Ok(());
         if !self.bus.queue.is_empty() && !self.bus.is_delivering() {
-            let (_delivering, id, limit) = (self.bus.delivering.clone(), self.id(), self.bus.chain_limit);
-            let mut allowance = self.bus.queue.len().saturating_add(limit);
-            while self.id() == id
-                && let Some(queued) = self.bus.queue.pop_front()
-            {
-                let fate = if allowance == 0 { Fate::Drop } else { Fate::Deliver };
-                allowance = allowance.saturating_sub(1);
-                if fate == Fate::Drop && result.is_ok() {
-                    result = Err(Error::EventChain { event: self.name_of(&queued), limit });
-                }
-                match queued {
-                    Queued::Sent { finish, .. } => finish(self, fate, &mut panic),
-                    Queued::Component(id, event) if fate == Fate::Deliver => {
-                        call_handlers(self, &event, |bus| Some(&mut bus.components.get_mut(&id)?.handlers), &mut panic);
-                    }
-                    Queued::Component(..) => {}
-                }
-            }
+            result = self.empty_the_queue(&mut panic);
         }
         panic.resume();
+        result
+    }
+
+    /// Delivers the events that wait, and as many more as the chain limit allows. Any beyond that are dropped.
+    fn empty_the_queue(&mut self, panic: &mut FirstPanic) -> Result<(), Error> {
+        let _delivering = self.bus.delivering.clone();
+        let id = self.id();
+        let limit = self.bus.chain_limit;
+        let mut allowance = self.bus.queue.len().saturating_add(limit);
+        let mut result = Ok(());
+        // A handler may put another world in this one's place, whose queue is not this call's to empty.
+        while self.id() == id
+            && let Some(queued) = self.bus.queue.pop_front()
+        {
+            let fate = if allowance == 0 { Fate::Drop } else { Fate::Deliver };
+            allowance = allowance.saturating_sub(1);
+            if fate == Fate::Drop && result.is_ok() {
+                result = Err(Error::EventChain { event: self.name_of(&queued), limit });
+            }
+            match queued {
+                Queued::Sent { finish, .. } => finish(self, fate, panic),
+                Queued::Component(id, event) if fate == Fate::Deliver => {
+                    call_handlers(self, &event, |bus| Some(&mut bus.components.get_mut(&id)?.handlers), panic);
+                }
+                Queued::Component(..) => {}
+            }
+        }
         result
     }
 

@@ -30,7 +30,7 @@ impl Drop for Subscription {
 
 pub(super) struct Handler<E> {
     ended: Arc<AtomicBool>,
-    /// Never contended: the mutex lends `&mut` to the closure while the world is lent too.
+    /// The mutex is never contended. It lends `&mut` to the closure while the world is lent too.
     call: Mutex<Box<dyn FnMut(&mut World, &E) + Send>>,
 }
 
@@ -42,8 +42,8 @@ impl<E> Handler<E> {
     }
 }
 
-/// In the order they subscribed.
-pub(super) struct Handlers<E>(pub(super) Vec<Arc<Handler<E>>>);
+/// The handlers of one type, in the order they subscribed.
+pub(super) struct Handlers<E>(Vec<Arc<Handler<E>>>);
 
 impl<E> Default for Handlers<E> {
     fn default() -> Self {
@@ -58,10 +58,20 @@ impl<E> Handlers<E> {
         Subscription { ended: Some(ended) }
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// A handle of its own to one handler, which can then be called with the world that holds this list.
+    pub(super) fn get(&self, index: usize) -> Option<Arc<Handler<E>>> {
+        self.0.get(index).cloned()
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Frees those whose subscriptions have ended.
     pub(super) fn sweep(&mut self) {
         self.0.retain(|handler| !handler.ended.load(Acquire));
     }

@@ -3,6 +3,9 @@
 //! Events are numbered from the log's start. A log changes only under `&mut World`, so readers need no lock and
 //! wait for no other system.
 
+use crate::base::FirstPanic;
+use heddle_storage::snapshot::{AnySlice, Values};
+use std::any::{Any, type_name};
 use std::collections::VecDeque;
 use std::collections::vec_deque::Iter;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -10,35 +13,38 @@ use std::sync::{Arc, Weak};
 
 /// The number of the next event that one reader will get. The reader stays registered while this lives.
 #[derive(Clone)]
-pub struct Position(pub(crate) Arc<AtomicU64>);
+pub struct Position(Arc<AtomicU64>);
 
 impl Position {
+    #[inline]
     pub(crate) fn get(&self) -> u64 {
         self.0.load(Relaxed)
     }
 
+    #[inline]
     pub(crate) fn set(&self, next: u64) {
         self.0.store(next, Relaxed);
     }
 }
 
-pub(crate) struct Log<E> {
-    pub(crate) items: VecDeque<E>,
+pub(crate) struct EventLog<E> {
+    items: VecDeque<E>,
     /// The number of `items[0]`.
-    pub(crate) first: u64,
+    first: u64,
     /// The number of the first event since the latest tick began.
-    pub(crate) recent: u64,
-    pub(crate) readers: Vec<Weak<AtomicU64>>,
+    recent: u64,
+    readers: Vec<Weak<AtomicU64>>,
 }
 
-impl<E> Default for Log<E> {
+impl<E> Default for EventLog<E> {
     fn default() -> Self {
         Self { items: VecDeque::new(), first: 0, recent: 0, readers: Vec::new() }
     }
 }
 
-impl<E> Log<E> {
-    pub(crate) fn end(&self) -> u64 {
+impl<E> EventLog<E> {
+    /// The number that the next event will get.
+    fn end(&self) -> u64 {
         self.first + self.items.len() as u64
     }
 
@@ -53,7 +59,8 @@ impl<E> Log<E> {
         self.readers.iter().any(|reader| reader.strong_count() > 0)
     }
 
-    pub(crate) fn push(&mut self, event: E) {
+    /// Adds `event`, or drops it if nobody reads the log.
+    pub(super) fn push(&mut self, event: E) {
         if self.has_readers() {
             self.items.push_back(event);
         }
@@ -65,19 +72,102 @@ impl<E> Log<E> {
         self.items.extend(events);
     }
 
-    /// The events that the reader at `position` has not seen.
-    pub(crate) fn unread(&self, position: &Position) -> Iter<'_, E> {
-        self.items.range(position.get().saturating_sub(self.first).min(self.items.len() as u64) as usize..)
+    /// How many events were dropped before `reader` got to them.
+    pub(crate) fn missed_by(&self, reader: &Position) -> u64 {
+        self.first.saturating_sub(reader.get())
+    }
+
+    /// Where in `items` the first event is that `reader` has not seen.
+    fn index_of(&self, reader: &Position) -> usize {
+        (reader.get().clamp(self.first, self.end()) - self.first) as usize
+    }
+
+    /// The events that `reader` has not seen.
+    pub(crate) fn unread(&self, reader: &Position) -> Iter<'_, E> {
+        self.items.range(self.index_of(reader)..)
+    }
+
+    /// Moves `reader` past at most `limit` events, and returns them.
+    pub(crate) fn read(&self, reader: &Position, limit: usize) -> Iter<'_, E> {
+        let start = self.index_of(reader);
+        let end = start.saturating_add(limit).min(self.items.len());
+        reader.set(self.first + end as u64);
+        self.items.range(start..end)
     }
 
     /// Drops what every reader has seen, and all but `limit` of the events from before the last tick.
-    pub(crate) fn trim(&mut self, limit: usize) {
+    pub(super) fn trim(&mut self, limit: usize) {
         self.readers.retain(|reader| reader.strong_count() > 0);
+        let end = self.end();
         let slowest = self.readers.iter().filter_map(Weak::upgrade).map(|position| position.load(Relaxed)).min();
-        let (end, overflow) = (self.end(), self.recent.saturating_sub(limit as u64));
-        let first = slowest.unwrap_or(end).max(overflow).clamp(self.first, end);
+        let oldest_within_limit = self.recent.saturating_sub(limit as u64);
+        let first = slowest.unwrap_or(end).max(oldest_within_limit).clamp(self.first, end);
         let dropped = (first - self.first) as usize;
-        (self.first, self.recent) = (first, end);
+        // The numbers are set first, since dropping an event may panic.
+        self.first = first;
+        self.recent = end;
         self.items.drain(..dropped);
+    }
+
+    pub(super) fn shrink(&mut self) {
+        self.items.shrink_to_fit();
+    }
+
+    fn move_readers_to(&self, next: u64) {
+        for position in self.readers.iter().filter_map(Weak::upgrade) {
+            position.store(next, Relaxed);
+        }
+    }
+}
+
+/// A log with its type erased, as snapshots see it.
+pub(crate) trait AnyLog {
+    fn item_name(&self) -> &'static str;
+    /// How far `reader` is behind, if it reads this log.
+    fn lag(&self, reader: &Position) -> Option<u64>;
+    /// Appends clones of the last `count` items to `target`, and tells how many of them are recent.
+    fn copy_last(&self, count: u64, target: &mut Values) -> u64;
+    /// Drops the items, and has every reader wait for the next.
+    fn skip_all(&mut self);
+    /// Fills an empty log, which is numbered so that a reader can be `lag` behind. Returns its end.
+    fn fill(&mut self, items: &Values, recent: u64, lag: u64) -> u64;
+}
+
+impl<E: Any> AnyLog for EventLog<E> {
+    fn item_name(&self) -> &'static str {
+        type_name::<E>()
+    }
+
+    fn lag(&self, reader: &Position) -> Option<u64> {
+        let is_reader = self.readers.iter().any(|known| known.as_ptr() == Arc::as_ptr(&reader.0));
+        is_reader.then(|| self.end() - reader.get())
+    }
+
+    fn copy_last(&self, count: u64, target: &mut Values) -> u64 {
+        let count = count.min(self.items.len() as u64);
+        let skipped = self.items.len() - count as usize;
+        let (front, back) = self.items.as_slices();
+        target.extend(AnySlice::of(&front[skipped.min(front.len())..]));
+        target.extend(AnySlice::of(&back[skipped.saturating_sub(front.len())..]));
+        (self.end() - self.recent).min(count)
+    }
+
+    fn skip_all(&mut self) {
+        let end = self.end();
+        self.first = end;
+        self.recent = end;
+        self.move_readers_to(end);
+        self.items.clear();
+    }
+
+    fn fill(&mut self, items: &Values, recent: u64, lag: u64) -> u64 {
+        self.first = self.first.max(lag);
+        let mut panic = FirstPanic::default();
+        panic.guard(|| items.clone_onto_queue(&mut self.items));
+        let end = self.end();
+        self.recent = end.saturating_sub(recent);
+        self.move_readers_to(end);
+        panic.resume();
+        end
     }
 }

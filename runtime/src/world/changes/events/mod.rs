@@ -3,16 +3,14 @@
 //! Events are delivered on the owning thread, one at a time. Those that handlers raise wait in a queue, so no
 //! handler is ever re-entered.
 
-mod any_log;
 mod deliver;
 mod handlers;
 mod log;
 
-pub(crate) use any_log::AnyLog;
 use deliver::Queued;
 use handlers::Handlers;
 pub use handlers::Subscription;
-pub(crate) use log::{Log, Position};
+pub(crate) use log::{AnyLog, EventLog, Position};
 
 use crate::base::Error;
 use crate::world::World;
@@ -48,19 +46,29 @@ pub struct ComponentEvent {
 /// The handlers and log of one of the user's event types.
 pub(crate) struct Channel<E> {
     handlers: Handlers<E>,
-    /// Sent and not yet delivered.
+    /// The events that were sent and are not yet delivered.
     waiting: VecDeque<E>,
-    pub(crate) log: Log<E>,
+    pub(crate) log: EventLog<E>,
 }
 
 /// A [`Channel`] of any type.
-pub(crate) trait AnyChannel: Any + AnyLog + Send + Sync {
+pub(crate) trait AnyChannel: Any + Send + Sync {
+    fn log(&self) -> &dyn AnyLog;
+    fn log_mut(&mut self) -> &mut dyn AnyLog;
     fn trim(&mut self, limit: usize);
     fn sweep(&mut self);
     fn shrink(&mut self);
 }
 
 impl<E: Any + Send + Sync> AnyChannel for Channel<E> {
+    fn log(&self) -> &dyn AnyLog {
+        &self.log
+    }
+
+    fn log_mut(&mut self) -> &mut dyn AnyLog {
+        &mut self.log
+    }
+
     fn trim(&mut self, limit: usize) {
         self.log.trim(limit);
     }
@@ -71,14 +79,14 @@ impl<E: Any + Send + Sync> AnyChannel for Channel<E> {
 
     fn shrink(&mut self) {
         self.waiting.shrink_to_fit();
-        self.log.items.shrink_to_fit();
+        self.log.shrink();
     }
 }
 
 /// The handlers and removal log of one component type.
 pub(crate) struct ComponentChannel {
     handlers: Handlers<ComponentEvent>,
-    pub(crate) removals: Log<Entity>,
+    pub(crate) removals: EventLog<Entity>,
     _notes: Interest,
 }
 
@@ -94,8 +102,14 @@ pub(crate) struct Bus {
 
 impl Default for Bus {
     fn default() -> Self {
-        let (channels, components, queue, delivering) = Default::default();
-        Self { channels, components, queue, delivering, chain_limit: DEFAULT_LIMIT, backlog: DEFAULT_LIMIT }
+        Self {
+            channels: FxHashMap::default(),
+            components: FxHashMap::default(),
+            queue: VecDeque::new(),
+            delivering: Arc::default(),
+            chain_limit: DEFAULT_LIMIT,
+            backlog: DEFAULT_LIMIT,
+        }
     }
 }
 
@@ -114,7 +128,7 @@ impl Bus {
 
     /// The log of `E`, if sending an `E` now would do nothing but add it there.
     #[inline]
-    pub(crate) fn log_without_handlers<E: Any>(&mut self) -> Option<&mut Log<E>> {
+    pub(crate) fn log_without_handlers<E: Any>(&mut self) -> Option<&mut EventLog<E>> {
         // During a delivery, an event must wait for those that were sent before it.
         if self.is_delivering() {
             return None;
@@ -125,7 +139,7 @@ impl Bus {
 
     pub(crate) fn open<E: Any + Send + Sync>(&mut self) -> &mut Channel<E> {
         self.channels.entry(TypeId::of::<E>()).or_insert_with(|| {
-            Box::new(Channel::<E> { handlers: Handlers::default(), waiting: VecDeque::new(), log: Log::default() })
+            Box::new(Channel::<E> { handlers: Handlers::default(), waiting: VecDeque::new(), log: EventLog::default() })
         });
         self.channel_mut().expect("just opened")
     }
@@ -179,11 +193,24 @@ impl Bus {
         }
     }
 
+    /// Has `reader` pass over all that it has not read, whichever log that is in.
+    pub(crate) fn skip_unread(&self, reader: &Position) {
+        let events = self.channels.values().map(|channel| channel.log());
+        let removals = self.components.values().map(|channel| &channel.removals as &dyn AnyLog);
+        if let Some(lag) = events.chain(removals).find_map(|log| log.lag(reader)) {
+            reader.set(reader.get() + lag);
+        }
+    }
+
     /// Frees what every reader has seen, and what is past the limit. Called as each tick begins.
     #[inline]
     pub(crate) fn trim(&mut self) {
-        self.channels.values_mut().for_each(|channel| channel.trim(self.backlog));
-        self.components.values_mut().for_each(|channel| channel.removals.trim(self.backlog));
+        for channel in self.channels.values_mut() {
+            channel.trim(self.backlog);
+        }
+        for channel in self.components.values_mut() {
+            channel.removals.trim(self.backlog);
+        }
     }
 
     /// Frees ended subscriptions.
@@ -191,7 +218,9 @@ impl Bus {
     pub(crate) fn sweep(&mut self) {
         // A delivery walks its handlers by index.
         if !self.is_delivering() {
-            self.channels.values_mut().for_each(|channel| channel.sweep());
+            for channel in self.channels.values_mut() {
+                channel.sweep();
+            }
             self.components.retain(|_, channel| {
                 channel.handlers.sweep();
                 !channel.handlers.is_empty() || channel.removals.has_readers()
@@ -200,8 +229,12 @@ impl Bus {
     }
 
     pub(crate) fn shrink(&mut self) {
-        self.channels.values_mut().for_each(|channel| channel.shrink());
-        self.components.values_mut().for_each(|channel| channel.removals.items.shrink_to_fit());
+        for channel in self.channels.values_mut() {
+            channel.shrink();
+        }
+        for channel in self.components.values_mut() {
+            channel.removals.shrink();
+        }
         self.queue.shrink_to_fit();
     }
 }
@@ -242,7 +275,7 @@ impl World {
         let id = self.store.register(ty);
         let open = || {
             let _notes = self.store.take_interest(Topic::Notes(Some(id)));
-            ComponentChannel { handlers: Handlers::default(), removals: Log::default(), _notes }
+            ComponentChannel { handlers: Handlers::default(), removals: EventLog::default(), _notes }
         };
         (id, self.bus.components.entry(id).or_insert_with(open))
     }
