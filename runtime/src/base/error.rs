@@ -137,7 +137,7 @@ pub enum Error {
     #[non_exhaustive]
     DuplicateKey { key: u64, tick: u64 },
 
-    /// The buffer was submitted for a tick that has begun.
+    /// The buffer was submitted, or the event sent, for a tick that has begun.
     #[error("tick {tick} has already begun; the next is tick {next}")]
     #[non_exhaustive]
     TickPassed { tick: u64, next: u64 },

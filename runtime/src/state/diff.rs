@@ -1,5 +1,6 @@
 //! Finds where two worlds with different hashes first differ.
 
+use super::later_events::LaterRecord;
 use super::registry::{Entry, Purpose};
 use super::side_tables::SideRecord;
 use super::{Registry, StateError, StateHasher};
@@ -116,11 +117,13 @@ impl<'a> Pair<'a> {
         let vacancies = |world: &World| -> (Vec<_>, Vec<_>) {
             (world.store.free_handles().collect(), world.store.retired_slots().collect())
         };
+        let later_events = |world| StateHasher::of(|hasher| _ = LaterRecord::hash(world, self.registry, hasher));
         let sentences = [
             (self.differ(World::tick_count), "the tick counts differ"),
             (self.differ(|world| world.clock.elapsed.to_bits()), "the elapsed times differ"),
             (self.differ(World::seed), "the seeds differ"),
             (self.differ(vacancies), "the ids that the next spawns will get differ"),
+            (self.differ(later_events), "the events that wait for later ticks differ"),
         ];
         let otherwise = "a table component that is not hashed divides the entities differently; make it packed";
         Difference::general(sentences.iter().find(|(differs, _)| *differs).map_or(otherwise, |(_, sentence)| sentence))

@@ -3,6 +3,7 @@
 //! Types are taken in the order of their stable names. Change marks, collectors and readers' positions are left out,
 //! since they exist only where something watches.
 
+use super::later_events::LaterRecord;
 use super::logs::Logs;
 use super::registry::{Entry, Kind, Purpose};
 use super::side_tables::SideRecord;
@@ -74,6 +75,7 @@ impl World {
             entry.hash(value, hasher);
         }
         SideRecord::hash(self, registry, hasher)?;
+        LaterRecord::hash(self, registry, hasher)?;
         Ok(hasher.finish())
     }
 }

@@ -14,6 +14,7 @@ mod edges;
 mod error;
 mod hash;
 mod hasher;
+mod later_events;
 mod logs;
 mod registry;
 mod report;

@@ -4,6 +4,7 @@ use super::choice::Choice;
 use super::edges::AnyEdgeList;
 use super::{StateError, StateHash, StateHasher};
 use crate::system::System;
+use crate::world::changes::events::{CloneEvent, clone_event};
 use crate::world::{ThreadBound, World};
 use heddle_storage::snapshot::{AnySlice, Values};
 use heddle_storage::{Component, ComponentType};
@@ -106,6 +107,8 @@ pub(super) struct Entry {
     pub(super) empty: fn() -> Values,
     /// Only a relation has this.
     pub(super) new_edge_list: Option<fn() -> Box<dyn AnyEdgeList>>,
+    /// Only an event has this.
+    pub(super) clone_event: Option<CloneEvent>,
     hash: Choice<HashFn>,
     #[cfg(feature = "serde")]
     pub(super) when_absent: WhenAbsent,
@@ -157,10 +160,11 @@ impl Registry {
         self.add(Kind::Singleton, name)
     }
 
-    /// Makes the events of type `T` that a system has yet to read part of the state.
+    /// Makes the events of type `T` part of the state, while they wait for a reader or for a later tick.
     #[track_caller]
     pub fn event<T: Any + Clone + Send + Sync>(&mut self, name: &str) -> Registered<'_, T> {
-        let registered = self.add(Kind::Event, name);
+        let mut registered = self.add(Kind::Event, name);
+        registered.entry().clone_event = Some(clone_event::<T>);
         #[cfg(feature = "serde")]
         let registered = registered
             .with_saving(|saving| saving.send = Some(|world, event| world.send(event.typed::<T>()[0].clone())));
@@ -200,6 +204,7 @@ impl Registry {
             rust_name,
             empty: Values::new::<T>,
             new_edge_list: None,
+            clone_event: None,
             hash: Choice::Unsaid,
             #[cfg(feature = "serde")]
             when_absent: WhenAbsent::Remove,

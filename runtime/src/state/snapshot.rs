@@ -1,6 +1,7 @@
 //! Taking snapshots and going back to them.
 
 use super::collectors::{CollectorRecords, Pairing};
+use super::later_events::LaterRecord;
 use super::logs::Logs;
 use super::registry::{Kind, Purpose};
 use super::side_tables::SideRecord;
@@ -76,6 +77,7 @@ pub(super) struct Records {
     pub(super) side: SideRecord,
     pub(super) systems: Systems,
     pub(super) logs: Logs,
+    pub(super) later: LaterRecord,
     pub(super) collectors: CollectorRecords,
 }
 
@@ -91,6 +93,7 @@ impl Records {
         (self.seed, self.ticks, self.elapsed) = (world.seed, world.clock.ticks, world.clock.elapsed);
         self.capture_singletons(world, registry)?;
         self.side.capture(world, registry, purpose)?;
+        self.later.capture(world, registry, purpose)?;
         self.systems.0.clear();
         if let Some(schedule) = schedule {
             self.systems.capture(schedule, Some(world), registry, purpose)?;
@@ -172,6 +175,7 @@ impl Snapshot {
             panic.guard(|| std::panic::resume_unwind(payload));
         }
         records.singletons.iter().for_each(|value| panic.guard(|| value.set_singleton(&mut world.store.singletons)));
+        records.later.restore(world, omits, &mut panic);
         records.logs.restore(world, seating, omits, &mut panic);
         let mut report = super::StateReport::default();
         self.scratch.with(|scratch| {

@@ -6,6 +6,7 @@ mod faults;
 mod files;
 mod hashes;
 mod history;
+mod later_events;
 mod merging;
 mod round_trips;
 mod saves;

@@ -192,9 +192,17 @@ impl Schedule {
         self.set_up_all(worlds);
         self.tree.latch_switches();
         for world in worlds {
+            self.send_due_events(world);
             self.open_inbox(world);
         }
         Ok(())
+    }
+
+    #[inline]
+    fn send_due_events(&mut self, world: &mut World) {
+        while let Some(event) = world.bus.later.take_due(world.clock.ticks) {
+            self.log.failures.guard("a handler of an event that was sent for this tick", || Ok(event.send(world)?));
+        }
     }
 
     #[inline]

@@ -65,6 +65,19 @@ pub(super) struct History {
     pub(super) systems: Vec<System>,
     pub(super) events: Vec<Log<Payload>>,
     pub(super) removals: Vec<Log<Vec<Entity>>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) later: Vec<SavedLaterEvents>,
+}
+
+/// The events of one type that wait for a later tick.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct SavedLaterEvents {
+    #[serde(rename = "type")]
+    pub(super) name: String,
+    pub(super) events: Payload,
+    /// For each event, its tick and its place among the waiting events of all types.
+    pub(super) due: Vec<(u64, u64)>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,6 +6,7 @@
 mod document;
 mod envelope;
 mod file;
+mod later_events;
 mod merge;
 mod migrate;
 mod read;

@@ -73,6 +73,7 @@ pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result
         elapsed: seconds(history.elapsed, "the elapsed time")?,
         singletons: reader.singletons(&document)?,
         side: side_tables::read(&reader, &document, image.entities())?,
+        later: super::later_events::read(&history.later, &reader)?,
         collectors: CollectorRecords(collectors.collect::<Result<_, _>>()?),
         ..Records::default()
     };

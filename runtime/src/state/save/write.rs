@@ -146,6 +146,7 @@ impl Writer {
             systems: records.systems.0.iter().map(|record| self.system(record, registry)).collect::<Result<_, _>>()?,
             events: Vec::new(),
             removals: Vec::new(),
+            later: super::later_events::write(&records.later, registry, self)?,
         };
         if history.collectors.iter().any(|collector| collector.name.is_some()) {
             self.require_version(2);

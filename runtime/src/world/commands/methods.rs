@@ -196,6 +196,16 @@ macro_rules! recording_methods {
                 self.arena.push(SendEvent { event });
             }
 
+            /// Records [`World::send_at`].
+            pub fn send_at<E: Any + Send + Sync>(&mut self, tick: u64, event: E) {
+                self.push(move |world| world.send_at(tick, event));
+            }
+
+            /// Records [`World::send_after`]. The delay counts from the tick in which the command is applied.
+            pub fn send_after<E: Any + Send + Sync>(&mut self, ticks: u64, event: E) {
+                self.push(move |world| world.send_after(ticks, event));
+            }
+
             /// Records a call of `run` with the whole world.
             pub fn run(&mut self, run: impl FnOnce(&mut World) + Send + 'static) {
                 self.push(move |world| {

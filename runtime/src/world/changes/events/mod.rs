@@ -5,11 +5,14 @@
 
 mod deliver;
 mod handlers;
+mod later;
 mod log;
 
 use deliver::Queued;
 use handlers::Handlers;
 pub use handlers::Subscription;
+use later::LaterEvents;
+pub(crate) use later::{AnyEvent, CloneEvent, clone_event};
 pub(crate) use log::{AnyLog, EventLog, Position};
 
 use crate::base::Error;
@@ -93,6 +96,7 @@ pub(crate) struct ComponentChannel {
 pub(crate) struct Bus {
     pub(crate) channels: FxHashMap<TypeId, Box<dyn AnyChannel>>,
     pub(crate) components: FxHashMap<ComponentId, ComponentChannel>,
+    pub(crate) later: LaterEvents,
     queue: VecDeque<Queued>,
     /// The call that is delivering holds a clone, so even a world that a handler swaps out is released.
     delivering: Arc<()>,
@@ -105,6 +109,7 @@ impl Default for Bus {
         Self {
             channels: FxHashMap::default(),
             components: FxHashMap::default(),
+            later: LaterEvents::default(),
             queue: VecDeque::new(),
             delivering: Arc::default(),
             chain_limit: DEFAULT_LIMIT,
