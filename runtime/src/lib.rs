@@ -80,7 +80,7 @@ pub use world::changes::removal::Removal;
 pub use world::commands::{CommandBuffer, Commands, DeferredEntity, Handles, Inbox, Rejected, Target};
 pub use world::tables::ParentEvent;
 pub use world::tables::relations::{EdgeChange, EdgeEvent, Edges, EdgesMut, Neighbors, Related, RelatedMut, Walk};
-pub use world::{AnyComponentRef, ComponentRef, EntityMut, Origin, SealedEntity, World, WorldId};
+pub use world::{AnyComponentRef, ComponentRef, EntityMut, Origin, SealedEntity, SpawnOptions, World, WorldId};
 
 /// What nearly every program needs: `use heddle_ecs::prelude::*`.
 pub mod prelude {

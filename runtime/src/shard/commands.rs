@@ -35,7 +35,10 @@ impl Commands<'_> {
     /// Has shard `to` [send](World::send) `event`, whose type must be registered as saved.
     pub fn send_to<E: Any + Send + Sync>(&mut self, to: ShardId, event: E) {
         self.push(move |world| {
-            post(world, |shard| check(shard, to).and_then(|()| post_event(shard, Some(to), &event)))
+            post(world, |shard| {
+                check_addressee(shard, to)?;
+                post_event(shard, Some(to), &event)
+            })
         });
     }
 
@@ -53,6 +56,7 @@ impl Commands<'_> {
     }
 }
 
+/// Has `note` write to the outbox. Its error is kept there, and ends the run when the tick does.
 fn post(world: &mut World, note: impl FnOnce(&mut Shard) -> Result<(), BoxError>) -> Result<(), Error> {
     let shard = world.singleton_mut::<Shard>()?;
     if let Err(error) = note(shard) {
@@ -69,7 +73,9 @@ fn post_entity(world: &mut World, entity: Entity, to: ShardId, note: impl FnOnce
                 format!("cannot send entity {entity} on, as it is a ghost; filter with `Without<Ghost>`").into()
             );
         }
-        check(shard, to).map(|()| note(shard))
+        check_addressee(shard, to)?;
+        note(shard);
+        Ok(())
     })
 }
 
@@ -80,7 +86,7 @@ fn post_event<E: Any>(shard: &mut Shard, to: Option<ShardId>, event: &E) -> Resu
     Ok(())
 }
 
-fn check(shard: &Shard, to: ShardId) -> Result<(), BoxError> {
+fn check_addressee(shard: &Shard, to: ShardId) -> Result<(), BoxError> {
     let last = shard.count() - 1;
     if to.index() <= last { Ok(()) } else { Err(format!("cannot reach {to}: the shards are 0 to {last}").into()) }
 }

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 pub(super) struct Outbox {
     pub(super) moves: Vec<(Entity, ShardId)>,
     pub(super) mirrors: Vec<(Entity, ShardId)>,
-    /// `None` is for all.
+    /// Each with its addressee, or `None` if it is for all.
     pub(super) events: Vec<(Option<ShardId>, ByteBuf)>,
     pub(super) contributions: Totals,
     /// The first request that could not be met.
@@ -24,7 +24,10 @@ pub(super) struct Outbox {
 
 impl Outbox {
     pub(super) fn is_empty(&self) -> bool {
-        self.moves.len() + self.mirrors.len() + self.events.len() + self.contributions.len() == 0
+        self.moves.is_empty()
+            && self.mirrors.is_empty()
+            && self.events.is_empty()
+            && self.contributions.is_empty()
             && self.failure.is_none()
     }
 }
@@ -45,11 +48,13 @@ impl Letters {
 pub(super) fn collect(world: &mut World) -> Result<impl Iterator<Item = Letter> + use<>, BoxError> {
     let Outbox { mut moves, mirrors, events, contributions, failure } =
         std::mem::take(&mut world.singleton_mut::<Shard>()?.outbox);
-    failure.map_or(Ok(()), Err)?;
+    if let Some(failure) = failure {
+        return Err(failure);
+    }
     let shard = world.singleton::<Shard>()?;
     let mut letters = Letters { from: shard.id(), by_addressee: BTreeMap::new() };
 
-    // An entity's last move counts.
+    // An entity's last move counts. The sort is stable, so after the reversal that is the one which `dedup` keeps.
     moves.reverse();
     moves.sort_by_key(|&(entity, _)| entity);
     moves.dedup_by_key(|&mut (entity, _)| entity);
@@ -65,12 +70,18 @@ pub(super) fn collect(world: &mut World) -> Result<impl Iterator<Item = Letter> 
     for (to, event) in events {
         match to {
             Some(to) => letters.to(to).events.push(event),
-            None => everyone().for_each(|to| letters.to(to).events.push(event.clone())),
+            None => {
+                for to in everyone() {
+                    letters.to(to).events.push(event.clone());
+                }
+            }
         }
     }
     for reduction in &shard.types.reductions {
         if let Some(value) = reduction.encode(&contributions)? {
-            everyone().for_each(|to| letters.to(to).contributions.push((reduction.name.clone(), value.clone().into())));
+            for to in everyone() {
+                letters.to(to).contributions.push((reduction.name.clone(), value.clone().into()));
+            }
         }
     }
 

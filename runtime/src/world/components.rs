@@ -3,7 +3,7 @@
 use super::World;
 use super::entities::about;
 use crate::base::Error;
-use heddle_storage::{Bundle, Component, ComponentType, Entity, Packed, PackedMut, Refusal, Sorted};
+use heddle_storage::{Bundle, BundleParts, Component, ComponentType, Entity, Flat, Packed, PackedMut, Refusal, Sorted};
 use std::any::type_name;
 use std::cmp::Ordering;
 
@@ -41,6 +41,37 @@ impl World {
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Result<T, Error> {
         let value = self.store.remove(entity).map_err(about_component::<T>(entity))?;
         if self.store.is_unsettled() { self.settle_holding(value) } else { Ok(value) }
+    }
+
+    /// Drops those of the bundle's components that `entity` has, in one move between tables. Returns how many it had.
+    ///
+    /// ```
+    /// # use heddle_ecs::prelude::*;
+    /// # struct Burning;
+    /// # struct Frozen;
+    /// # struct Poisoned;
+    /// # impl Component for Burning {}
+    /// # impl Component for Frozen {}
+    /// # impl Component for Poisoned {}
+    /// let mut world = World::new();
+    /// let knight = world.spawn((Burning, Poisoned));
+    /// assert_eq!(world.remove_bundle::<(Burning, Frozen, Poisoned)>(knight)?, 2);
+    /// # Ok::<(), heddle_ecs::Error>(())
+    /// ```
+    #[inline]
+    pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Result<usize, Error> {
+        let removed = self.store.remove_bundle::<B>(entity).map_err(about(entity))?;
+        self.settle()?;
+        Ok(removed)
+    }
+
+    /// Takes all of the bundle's components off `entity`, after their destroy hooks, and returns them. If it lacks
+    /// one, that is an error, and nothing changes.
+    pub fn take_bundle<B: Bundle>(&mut self, entity: Entity) -> Result<B, Error> {
+        // The bundle is put together last, since that runs user code, which must find the world settled.
+        let parts = self.store.take_bundle::<Flat<B>>(entity).map_err(about(entity))?;
+        let parts = if self.store.is_unsettled() { self.settle_holding(parts)? } else { parts };
+        Ok(B::from_parts(BundleParts::unflatten(parts)))
     }
 
     /// Whether `entity` is alive and has a `T`.

@@ -12,7 +12,7 @@ pub(super) fn about(entity: Entity) -> impl FnOnce(Refusal) -> Error {
 
 #[cold]
 #[track_caller]
-fn cannot_spawn(error: Error) -> ! {
+pub(super) fn cannot_spawn(error: Error) -> ! {
     match error {
         Error::EventChain { .. } => panic!("after a spawn, {error}"),
         error => panic!("cannot spawn: {error}"),
@@ -140,5 +140,15 @@ impl World {
     pub fn set_enabled(&mut self, entity: Entity, enabled: bool) -> Result<(), Error> {
         self.store.set_enabled(entity, enabled).map_err(about(entity))?;
         self.settle()
+    }
+}
+
+/// As [`World::spawn_batch`], for those who do not need the handles.
+impl<B: Bundle> Extend<B> for World {
+    #[track_caller]
+    fn extend<I: IntoIterator<Item = B>>(&mut self, bundles: I) {
+        if let Err(error) = self.spawn_each(bundles.into_iter(), |_| {}) {
+            cannot_spawn(error);
+        }
     }
 }

@@ -1,10 +1,10 @@
 //! A view of one entity, for chained calls.
 
-use super::World;
+use super::{AnyComponentRef, ComponentRef, Origin, SealedEntity, World};
 use crate::base::Error;
 use heddle_storage::{Bundle, Component, Entity, Mask, Relation};
 
-/// One entity of a world. It has every [`World`] method that changes one entity, under the same name.
+/// One entity of a world. It has every [`World`] method that is about one entity, under the same name.
 ///
 /// ```
 /// # use heddle_ecs::prelude::*;
@@ -51,6 +51,26 @@ impl EntityMut<'_> {
     /// See [`World::remove`]. The value is dropped.
     pub fn remove<T: Component>(&mut self) -> Result<&mut Self, Error> {
         self.chain(World::remove::<T>)
+    }
+
+    /// See [`World::remove_bundle`].
+    pub fn remove_bundle<B: Bundle>(&mut self) -> Result<&mut Self, Error> {
+        self.chain(World::remove_bundle::<B>)
+    }
+
+    /// See [`World::take_bundle`]. With one component as the bundle, this removes it and returns its value.
+    pub fn take_bundle<B: Bundle>(&mut self) -> Result<B, Error> {
+        self.world.take_bundle(self.entity)
+    }
+
+    /// See [`World::remove_ref`].
+    pub fn remove_ref(&mut self, reference: impl Into<AnyComponentRef>) -> Result<&mut Self, Error> {
+        self.chain(|world, entity| world.remove_ref(entity, reference))
+    }
+
+    /// See [`World::spawn_child`]. It returns the child.
+    pub fn spawn_child<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Error> {
+        self.world.spawn_child(self.entity, bundle)
     }
 
     /// See [`World::set_name`].
@@ -121,6 +141,61 @@ impl EntityMut<'_> {
     /// See [`World::get_mut`].
     pub fn get_mut<T: Component>(&mut self) -> Result<&mut T, Error> {
         self.world.get_mut(self.entity)
+    }
+
+    /// See [`World::get_or_insert_with`].
+    pub fn get_or_insert_with<T: Component>(&mut self, make: impl FnOnce() -> T) -> Result<(Origin, &mut T), Error> {
+        self.world.get_or_insert_with(self.entity, make)
+    }
+
+    /// See [`World::is_alive`]. A handler may have despawned the entity since this view was made.
+    pub fn is_alive(&self) -> bool {
+        self.world.is_alive(self.entity)
+    }
+
+    /// See [`World::reference`].
+    pub fn reference<T: Component>(&self) -> Result<ComponentRef<T>, Error> {
+        self.world.reference(self.entity)
+    }
+
+    /// See [`World::components`].
+    pub fn components(&self) -> Result<Vec<AnyComponentRef>, Error> {
+        self.world.components(self.entity)
+    }
+
+    /// See [`World::seal`].
+    pub fn seal(&self) -> SealedEntity {
+        self.world.seal(self.entity)
+    }
+
+    /// See [`World::mask`].
+    pub fn mask(&self) -> Result<Mask, Error> {
+        self.world.mask(self.entity)
+    }
+
+    /// See [`World::is_enabled`].
+    pub fn is_enabled(&self) -> bool {
+        self.world.is_enabled(self.entity)
+    }
+
+    /// See [`World::parent`].
+    pub fn parent(&self) -> Option<Entity> {
+        self.world.parent(self.entity)
+    }
+
+    /// See [`World::children`].
+    pub fn children(&self) -> impl Iterator<Item = Entity> {
+        self.world.children(self.entity)
+    }
+
+    /// See [`World::ancestors`].
+    pub fn ancestors(&self) -> impl Iterator<Item = Entity> {
+        self.world.ancestors(self.entity)
+    }
+
+    /// See [`World::descendants`].
+    pub fn descendants(&self) -> impl Iterator<Item = Entity> {
+        self.world.descendants(self.entity)
     }
 
     /// See [`World::name`].

@@ -12,12 +12,14 @@ mod entity_mut;
 mod handles;
 mod settle;
 mod singletons;
+mod spawn_options;
 pub(crate) mod tables;
 
 pub use components::Origin;
 pub use entity_mut::EntityMut;
 pub use handles::{AnyComponentRef, ComponentRef, SealedEntity};
 pub(crate) use singletons::{ThreadBound, missing};
+pub use spawn_options::SpawnOptions;
 
 use crate::base::{Error, Identity, SystemResult};
 use crate::world::changes::collector::Collectors;

@@ -21,6 +21,7 @@ mod readers;
 mod references;
 mod replay;
 mod sending;
+mod structure;
 mod turnover;
 mod upkeep;
 mod views;

@@ -92,15 +92,15 @@ impl Spawned {
 }
 
 mod sealed {
-    pub trait Sealed {}
+    pub trait SealedHandles {}
 }
 
-/// Entities that a command needs the real ids of: an [`Entity`], a [`DeferredEntity`], or a tuple, array or `Vec`
-/// of these. If one of them was never spawned, the command is not applied.
+/// Entities that a command needs the real ids of: an [`Entity`], a [`DeferredEntity`], or a tuple, array, `Vec`
+/// or `Option` of these. If one of them was never spawned, the command is not applied.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an `Entity`, a `DeferredEntity`, or a tuple, array or `Vec` of them"
 )]
-pub trait Handles: sealed::Sealed + Send + Sized + 'static {
+pub trait Handles: sealed::SealedHandles + Send + Sized + 'static {
     /// The same shape, with an [`Entity`] for each handle.
     type Resolved;
 
@@ -115,7 +115,7 @@ pub trait Handles: sealed::Sealed + Send + Sized + 'static {
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an `Entity` or a `DeferredEntity`")]
 pub trait Target: Handles<Resolved = Entity> + Copy {}
 
-impl sealed::Sealed for Entity {}
+impl sealed::SealedHandles for Entity {}
 impl Target for Entity {}
 
 impl Handles for Entity {
@@ -131,7 +131,7 @@ impl Handles for Entity {
     }
 }
 
-impl sealed::Sealed for DeferredEntity {}
+impl sealed::SealedHandles for DeferredEntity {}
 impl Target for DeferredEntity {}
 
 impl Handles for DeferredEntity {
@@ -147,7 +147,25 @@ impl Handles for DeferredEntity {
     }
 }
 
-impl<T: Target> sealed::Sealed for Vec<T> {}
+impl<T: Target> sealed::SealedHandles for Option<T> {}
+
+impl<T: Target> Handles for Option<T> {
+    type Resolved = Option<Entity>;
+
+    #[inline]
+    fn resolve(self, spawned: &Spawned) -> Option<Option<Entity>> {
+        match self {
+            Some(handle) => Some(Some(handle.resolve(spawned)?)),
+            None => Some(None),
+        }
+    }
+
+    fn all_deferred(&self, test: &impl Fn(DeferredEntity) -> bool) -> bool {
+        self.is_none_or(|handle| handle.all_deferred(test))
+    }
+}
+
+impl<T: Target> sealed::SealedHandles for Vec<T> {}
 
 impl<T: Target> Handles for Vec<T> {
     type Resolved = Vec<Entity>;
@@ -161,7 +179,7 @@ impl<T: Target> Handles for Vec<T> {
     }
 }
 
-impl<T: Target, const N: usize> sealed::Sealed for [T; N] {}
+impl<T: Target, const N: usize> sealed::SealedHandles for [T; N] {}
 
 impl<T: Target, const N: usize> Handles for [T; N] {
     type Resolved = [Entity; N];
@@ -178,7 +196,7 @@ impl<T: Target, const N: usize> Handles for [T; N] {
 
 macro_rules! tuple_handles {
     ($($T:ident $t:ident),*) => {
-        impl<$($T: Handles),*> sealed::Sealed for ($($T,)*) {}
+        impl<$($T: Handles),*> sealed::SealedHandles for ($($T,)*) {}
 
         #[allow(unused_variables)]
         impl<$($T: Handles),*> Handles for ($($T,)*) {

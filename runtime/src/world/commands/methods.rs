@@ -4,12 +4,12 @@ use super::Commands;
 use super::buffer::CommandBuffer;
 use super::deferred::{DeferredEntity, Handles, Target};
 use super::kinds::{
-    Call, CallAndSpawn, Command, Despawn, DespawnTree, Edit, Insert, Remove, SendEvent, SetEnabled, SetMask, SetParent,
-    Spawn,
+    Call, CallAndSpawn, Command, Despawn, DespawnTree, Edit, Insert, Remove, RemoveBundle, SendEvent, SetEnabled,
+    SetMask, SetParent, Spawn, SpawnAs,
 };
 use crate::base::Error;
-use crate::world::World;
-use heddle_storage::{Bundle, Component, Mask};
+use crate::world::{SpawnOptions, World};
+use heddle_storage::{Bundle, Component, Mask, flatten};
 use std::any::Any;
 use std::marker::PhantomData;
 
@@ -74,7 +74,7 @@ macro_rules! recording_methods {
             /// Records [`World::spawn`].
             #[inline]
             pub fn spawn<B: Bundle>(&mut self, bundle: B) -> DeferredEntity {
-                self.arena.push_spawn(Spawn { bundle })
+                self.arena.push_spawn(Spawn { bundle: flatten(bundle) })
             }
 
             /// Records [`World::spawn_batch`].
@@ -89,6 +89,24 @@ macro_rules! recording_methods {
                 let name = name.to_owned();
                 let function = move |world: &mut World, ()| world.spawn_named_unsettled(&name, bundle);
                 self.arena.push_spawn(CallAndSpawn { handles: (), function })
+            }
+
+            /// Records [`World::spawn_as`]. If the parent is dead by then, nothing is spawned.
+            #[inline]
+            pub fn spawn_as<B: Bundle>(&mut self, options: SpawnOptions<impl Target>, bundle: B) -> $Spawned {
+                self.record_spawn(options.parent(), |_| SpawnAs { options, bundle })
+            }
+
+            /// Records [`World::spawn_child`]. If the parent is dead by then, nothing is spawned.
+            #[inline]
+            pub fn spawn_child<B: Bundle>(&mut self, parent: impl Target, bundle: B) -> $Spawned {
+                self.spawn_as(SpawnOptions::new().child_of(parent), bundle)
+            }
+
+            /// Records [`World::spawn_masked`].
+            #[inline]
+            pub fn spawn_masked<B: Bundle>(&mut self, mask: Mask, bundle: B) -> DeferredEntity {
+                self.arena.push_spawn(SpawnAs { options: SpawnOptions::new().mask(mask), bundle })
             }
 
             /// Records the spawn of a bundle that `build` makes, at replay, from the real ids of `handles`.
@@ -132,6 +150,12 @@ macro_rules! recording_methods {
             #[inline]
             pub fn remove<T: Component>(&mut self, entity: impl Target) -> $Done {
                 self.record(entity, |entity| Remove::<_, T> { entity, component: PhantomData })
+            }
+
+            /// Records [`World::remove_bundle`].
+            #[inline]
+            pub fn remove_bundle<B: Bundle>(&mut self, entity: impl Target) -> $Done {
+                self.record(entity, |entity| RemoveBundle::<_, B> { entity, bundle: PhantomData })
             }
 
             /// Records a call of `edit` on what [`World::get_mut`] returns.

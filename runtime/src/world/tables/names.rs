@@ -78,7 +78,7 @@ impl Names {
         self.revision.return_to(revision);
     }
 
-    fn check_free(&self, name: &str, taker: Entity) -> Result<(), Error> {
+    pub(crate) fn check_free(&self, name: &str, taker: Entity) -> Result<(), Error> {
         match self.owner(name) {
             Some(owner) if owner != taker => Err(Error::DuplicateName { name: name.to_owned(), owner }),
             _ => Ok(()),

@@ -51,3 +51,16 @@ impl<H: Target, T: Component, F: FnOnce(&mut T) + Send + 'static> Command for Ed
         Ok(())
     }
 }
+
+pub(in crate::world::commands) struct RemoveBundle<H, B> {
+    pub(in crate::world::commands) entity: H,
+    pub(in crate::world::commands) bundle: PhantomData<fn() -> B>,
+}
+
+impl<H: Target, B: Bundle> Command for RemoveBundle<H, B> {
+    #[inline]
+    fn apply(self, replay: &mut Replay<'_>) -> Result<(), Error> {
+        let entity = replay.resolve(self.entity)?;
+        replay.world.remove_bundle::<B>(entity).map(drop)
+    }
+}

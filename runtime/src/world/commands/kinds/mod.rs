@@ -10,10 +10,10 @@ mod events;
 mod spawn;
 
 pub(super) use call::{Call, CallAndSpawn};
-pub(super) use components::{Edit, Insert, Remove};
+pub(super) use components::{Edit, Insert, Remove, RemoveBundle};
 pub(super) use entities::{Despawn, DespawnTree, SetEnabled, SetMask, SetParent};
 pub(super) use events::SendEvent;
-pub(super) use spawn::Spawn;
+pub(super) use spawn::{Spawn, SpawnAs};
 
 use super::arena::{CommandRun, RunKey, TapeReader};
 use super::replay::Replay;

@@ -1,15 +1,32 @@
-//! The command that spawns, and the two faster ways to apply many of them.
+//! The commands that spawn, and the two faster ways to apply many of them.
 
 use super::{Command, Despawn};
 use crate::base::Error;
-use crate::world::World;
+use crate::world::commands::Target;
 use crate::world::commands::arena::{CommandRun, RunKey, TapeReader};
 use crate::world::commands::replay::Replay;
+use crate::world::{SpawnOptions, World};
 use heddle_storage::{Bundle, Entity};
 
 /// Shorter runs of spawns are faster one at a time.
 const SHORTEST_BULK_RUN: usize = 8;
 
+pub(in crate::world::commands) struct SpawnAs<P, B> {
+    pub(in crate::world::commands) options: SpawnOptions<P>,
+    pub(in crate::world::commands) bundle: B,
+}
+
+impl<P: Target, B: Bundle> Command for SpawnAs<P, B> {
+    #[inline]
+    fn apply(self, replay: &mut Replay<'_>) -> Result<(), Error> {
+        replay.spawn(|replay| {
+            let parent = replay.resolve(self.options.parent())?;
+            replay.world.spawn_as_unsettled(self.options.with_parent(parent), self.bundle)
+        })
+    }
+}
+
+/// `B` is [flat](heddle_storage::flatten), so the bulk paths run no user code to take it apart.
 pub(in crate::world::commands) struct Spawn<B> {
     pub(in crate::world::commands) bundle: B,
 }
