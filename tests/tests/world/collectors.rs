@@ -129,7 +129,7 @@ fn mutable_access_is_a_write<const P: bool>() {
 
 /// Borrowing mutably is a write though nothing is stored, by lookup, reference, query or system; reading is not.
 #[test]
-fn mutable_access_is_a_write() {
+fn mutable_access_is_a_write_in_tables() {
     mutable_access_is_a_write::<TABLE>();
 }
 

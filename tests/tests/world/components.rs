@@ -22,7 +22,7 @@ fn insert_edit_remove<const P: bool>() {
 
 /// A component is inserted, edited in place and removed, after which reads and removals report not-found.
 #[test]
-fn insert_edit_remove() {
+fn insert_edit_remove_in_tables() {
     insert_edit_remove::<TABLE>();
 }
 

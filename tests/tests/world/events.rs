@@ -31,7 +31,7 @@ fn component_events<const P: bool>() {
 
 /// A subscriber hears its own type added, replaced and removed, and no other; a tag is added and removed.
 #[test]
-fn component_events() {
+fn component_events_in_tables() {
     component_events::<TABLE>();
     component_events::<PACKED>();
 }

@@ -81,7 +81,7 @@ fn all_of<const P: bool>() {
 
 /// A query for two types visits the entities that have both, once each, and its writes stay.
 #[test]
-fn all_of() {
+fn all_of_in_tables() {
     all_of::<TABLE>();
 }
 
@@ -98,7 +98,7 @@ fn any_of<const P: bool>() {
 
 /// Any-of selects the entities with either type, and one with both only once.
 #[test]
-fn any_of() {
+fn any_of_in_tables() {
     any_of::<TABLE>();
 }
 
@@ -118,7 +118,7 @@ fn tags_and_none_of<const P: bool>() {
 
 /// A required tag narrows a query, and none-of excludes each of its types.
 #[test]
-fn tags_and_none_of() {
+fn tags_and_none_of_in_tables() {
     tags_and_none_of::<TABLE>();
 }
 
