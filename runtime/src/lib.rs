@@ -32,6 +32,9 @@
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+#[doc(hidden)]
+#[path = "derive_support.rs"]
+pub mod __private;
 mod base;
 mod host;
 mod inspect;
@@ -45,6 +48,8 @@ mod system;
 mod world;
 
 pub use base::{Error, Failure, SystemResult};
+#[cfg(feature = "derive")]
+pub use heddle_macros::{Bundle, Component, QueryData, StateHash, SystemParam};
 #[cfg(feature = "serde")]
 pub use heddle_storage::OutsideReferences;
 pub use heddle_storage::{
@@ -52,6 +57,7 @@ pub use heddle_storage::{
     InstructionSet, Mask, Mut, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData,
     Requirement, Slices, Storage, With, Without,
 };
+pub use heddle_storage::{FromFields, QueryFields};
 pub use heddle_storage::{HasSource, HasTarget, NoSource, NoTarget, OnTargetGone, Relation, Targets};
 pub use host::{Runtime, Stage};
 #[cfg(feature = "monitor")]
@@ -62,10 +68,12 @@ pub use parallel::{Dispatch, Grouped, Parallel, SortBuffer};
 pub use query::{Emitter, InTurn, Query, Scatter};
 pub use schedule::Schedule;
 pub use schedule::program::{Plan, Tiling, Wait};
+pub use state::Register;
 pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHash, StateHasher, check_determinism};
 #[cfg(feature = "serde")]
 pub use state::{Format, Merged, Save};
 pub use state::{Mismatch, MismatchKind, OnMismatch, StateReport};
+pub use system::param::ParamFields;
 pub use system::param::{
     Collected, Entities, Events, Local, ManagerMut, ManagerRef, NonSend, Provided, ReadOnlyParam, Removed, Res, ResMut,
     Rng, RowParam, SystemParam, Time, UniformRange,
@@ -84,6 +92,8 @@ pub use world::{AnyComponentRef, ComponentRef, EntityMut, Origin, SealedEntity, 
 
 /// What nearly every program needs: `use heddle_ecs::prelude::*`.
 pub mod prelude {
+    #[doc(hidden)]
+    pub use crate::system::BareRowFunction as _;
     pub use crate::{
         Added, Changed, Collected, CommandBuffer, Commands, Component, Entities, Entity, Events, Filter, Group,
         IntoSystem, Local, Mask, Or, Parallel, Query, Registry, Removed, Res, ResMut, Rng, Schedule, Storage, System,

@@ -33,6 +33,7 @@ pub use query::{
     InstructionSet, Mut, NoSource, NoTarget, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter,
     ReadOnlyData, Selection, Slices, TableCache, View, With, Without,
 };
+pub use query::{FromFields, QueryFields};
 #[cfg(feature = "serde")]
 pub use remapping::{OutsideReferences, Remapping};
 #[cfg(feature = "serde")]

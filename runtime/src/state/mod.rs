@@ -16,6 +16,7 @@ mod hash;
 mod hasher;
 mod later_events;
 mod logs;
+mod register;
 mod registry;
 mod report;
 #[cfg(feature = "serde")]
@@ -35,6 +36,7 @@ pub(crate) use codec::{from_bytes, to_bytes};
 pub use diff::Difference;
 pub use error::StateError;
 pub use hasher::{StateHash, StateHasher};
+pub use register::Register;
 pub use registry::{Registered, Registry};
 pub use report::{Mismatch, MismatchKind, OnMismatch, StateReport};
 #[cfg(feature = "shard")]

@@ -12,6 +12,7 @@ mod context;
 mod function;
 mod gate;
 mod group;
+mod hints;
 mod id;
 mod manager;
 #[allow(unsafe_code)]
@@ -36,6 +37,7 @@ pub use function::{Condition, SystemOutput};
 pub(crate) use gate::{Gate, Gates};
 pub use group::Group;
 pub(crate) use group::GroupHook;
+pub use hints::BareRowFunction;
 pub use id::SystemId;
 pub use manager::Manager;
 pub(crate) use per_world::{ParamState, PerWorldState};

@@ -22,7 +22,7 @@ use std::fmt;
 /// no memory. The constants choose where values are kept, what runs as they come and go, and what comes with them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
-    note = "add `#[derive(Component)]` or `impl Component for {Self} {{}}`; wrap a type from another crate in a struct of your own"
+    note = "add `impl Component for {Self} {{}}` or `#[derive(Component)]`; wrap a type from another crate in a struct of your own"
 )]
 pub trait Component: Send + Sync + Sized + 'static {
     /// Where the values are kept. Every operation works on either kind; speed and iteration order differ.

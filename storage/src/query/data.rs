@@ -19,10 +19,11 @@ impl Marking {
 }
 
 /// What a query lends for each entity: `&T`, `&mut T`, [`Mut<T>`](crate::Mut), [`Has<T>`](crate::Has),
-/// [`Entity`](crate::Entity), a tuple of up to 12 of these, or an `Option` of any of them.
+/// [`Entity`](crate::Entity), a tuple of up to 12 of these, a struct of them with `#[derive(QueryData)]`, or an `Option`
+/// of any of them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something a query can fetch",
-    note = "a query takes `&T`, `&mut T`, `Mut<T>`, `Has<T>`, `Entity`, `Option<&T>` or a tuple of at most 12 of these, and `T` needs `impl Component`",
+    note = "a query takes `&T`, `&mut T`, `Mut<T>`, `Has<T>`, `Entity`, `Option<&T>`, a tuple of at most 12 of these or a struct with `#[derive(QueryData)]`, and `T` needs `impl Component`",
     note = "filters such as `With<T>` go in the second place: `Query<&Pos, With<Player>>`"
 )]
 pub trait QueryData: sealed::Data + Sized {
@@ -34,6 +35,10 @@ pub trait QueryData: sealed::Data + Sized {
 
     /// The same query with every `&mut T` and `Mut<T>` as `&T`.
     type ReadOnly: ReadOnlyData<Ids = Self::Ids>;
+
+    /// `Yes` if the query only reads, and `No` otherwise. A derived struct picks its `ReadOnly` with it.
+    #[doc(hidden)]
+    type IfReadOnly<Yes, No>;
 
     /// The ids of the query's types in one store.
     #[doc(hidden)]
@@ -147,7 +152,7 @@ pub trait QueryData: sealed::Data + Sized {
 /// [`QueryData`] that holds no `&mut T` or `Mut<T>`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query that only reads",
-    note = "a component is read as `&T`, and `T` needs `impl Component`",
+    note = "a component is read as `&T`, and `T` needs `impl Component`; a tuple holds at most 12 terms, but tuples nest",
     note = "to write on a world, use `query_mut`; in a row system or run condition, a `Query` takes only `&T`"
 )]
 pub trait ReadOnlyData: QueryData<ReadOnly = Self> {}

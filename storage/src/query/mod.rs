@@ -34,7 +34,7 @@ pub use lookup::DisjointRefusal;
 pub use packed::{Packed, PackedMut};
 pub use slices::Slices;
 pub use sweep::InstructionSet;
-pub use terms::{Has, Mut};
+pub use terms::{FromFields, Has, Mut, QueryFields};
 pub use view::{ChangeWindow, Selection, View};
 
 use crate::ComponentType;

@@ -9,6 +9,7 @@ mod misuse;
 mod model;
 mod panics;
 mod random;
+mod required;
 mod subscriber;
 mod survey;
 mod swaps;

@@ -6,6 +6,7 @@
 mod borrow;
 mod collected;
 mod commands;
+mod composite;
 mod entities;
 mod events;
 mod hosted;
@@ -22,6 +23,7 @@ mod tuple;
 mod whole_world;
 
 pub use collected::Collected;
+pub use composite::ParamFields;
 pub use entities::Entities;
 pub use events::{Events, Removed};
 pub use hosted::{ManagerMut, ManagerRef, Provided};
@@ -58,7 +60,7 @@ pub type SpareArena<'w> = Option<&'w mut Arena>;
 /// | [`Provided`], [`ManagerRef`], [`ManagerMut`] | What a [`Runtime`](crate::Runtime) holds |
 /// | `&mut World` | Everything; the system runs alone |
 ///
-/// A tuple of parameters is a parameter.
+/// A tuple of parameters is a parameter, and so is a struct of them with `#[derive(SystemParam)]`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
     note = "components come in a `Query<..>`, and singletons in `Res<..>` or `ResMut<..>`"

@@ -3,6 +3,7 @@
 //! Each has a part that comes from the row, as a term of the system's own query, and a part that is the same for a
 //! whole batch of rows. Most have only one of the two.
 
+use super::composite::{RowMut, RowRef};
 use super::{SpareArena, SystemParam};
 use crate::base::Error;
 use crate::system::access::DeclaredAccess;
@@ -91,8 +92,8 @@ macro_rules! row_term {
     };
 }
 
-row_term!([T: Component] &T => &'a T, &'static T);
-row_term!([T: Component] &mut T => &'a mut T, &'static mut T);
+row_term!([T: Component] RowRef<T> => &'a T, &'static T);
+row_term!([T: Component] RowMut<T> => &'a mut T, &'static mut T);
 row_term!([T: Component] Option<&T> => Option<&'a T>, Option<&'static T>);
 row_term!([T: Component] Option<&mut T> => Option<&'a mut T>, Option<&'static mut T>);
 row_term!([] Entity => Entity, Entity);

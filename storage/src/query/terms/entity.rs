@@ -13,6 +13,7 @@ impl QueryData for Entity {
     type Item<'w> = Entity;
     type Slices<'w> = &'w [Entity];
     type ReadOnly = Self;
+    type IfReadOnly<Yes, No> = Yes;
     type Ids = ();
     type Cursor<'w> = &'w [Entity];
     const PACKED: bool = false;

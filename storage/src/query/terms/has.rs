@@ -55,6 +55,7 @@ impl<T: Component> QueryData for Has<T> {
     /// The rows of a run all give the same answer.
     type Slices<'w> = bool;
     type ReadOnly = Self;
+    type IfReadOnly<Yes, No> = Yes;
     type Ids = ColumnKey;
     type Cursor<'w> = Option<Source<'w, T>>;
     const PACKED: bool = T::STORAGE.is_packed();

@@ -1,5 +1,6 @@
 //! The terms that a query's data is made of.
 
+mod composite;
 mod entity;
 mod has;
 mod option;
@@ -7,5 +8,6 @@ mod reference;
 mod tracked;
 mod tuple;
 
+pub use composite::{FromFields, QueryFields};
 pub use has::Has;
 pub use tracked::Mut;

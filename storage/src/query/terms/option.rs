@@ -22,6 +22,7 @@ impl<D: QueryData> QueryData for Option<D> {
     type Item<'w> = Option<D::Item<'w>>;
     type Slices<'w> = Option<D::Slices<'w>>;
     type ReadOnly = Option<D::ReadOnly>;
+    type IfReadOnly<Yes, No> = D::IfReadOnly<Yes, No>;
     type Ids = D::Ids;
     type Cursor<'w> = Option<D::Cursor<'w>>;
     const PACKED: bool = D::PACKED;

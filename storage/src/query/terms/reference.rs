@@ -1,20 +1,25 @@
-//! The terms `&T` and `&mut T`.
+//! The terms that `&T` and `&mut T` are made of.
 
 use crate::query::source::Source;
 use crate::query::{Declaration, Marking, QueryData, ReadOnlyData};
 use crate::table::{ColumnKey, Listing};
 use crate::{Component, ComponentType, Store, sealed};
 use std::any::{TypeId, type_name};
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::slice;
 
-impl<T: Component> sealed::Data for &T {}
-impl<T: Component> ReadOnlyData for &T {}
+/// Lends a `&T`.
+pub struct ReadTerm<T>(PhantomData<T>);
 
-impl<'a, T: Component> QueryData for &'a T {
+impl<T: Component> sealed::Data for ReadTerm<T> {}
+impl<T: Component> ReadOnlyData for ReadTerm<T> {}
+
+impl<T: Component> QueryData for ReadTerm<T> {
     type Item<'w> = &'w T;
     type Slices<'w> = &'w [T];
-    type ReadOnly = &'a T;
+    type ReadOnly = Self;
+    type IfReadOnly<Yes, No> = Yes;
     type Ids = ColumnKey;
     type Cursor<'w> = Source<'w, T>;
     const PACKED: bool = T::STORAGE.is_packed();
@@ -68,12 +73,16 @@ impl<'a, T: Component> QueryData for &'a T {
     }
 }
 
-impl<T: Component> sealed::Data for &mut T {}
+/// Lends a `&mut T`.
+pub struct WriteTerm<T>(PhantomData<T>);
 
-impl<'a, T: Component> QueryData for &'a mut T {
+impl<T: Component> sealed::Data for WriteTerm<T> {}
+
+impl<T: Component> QueryData for WriteTerm<T> {
     type Item<'w> = &'w mut T;
     type Slices<'w> = &'w mut [T];
-    type ReadOnly = &'a T;
+    type ReadOnly = ReadTerm<T>;
+    type IfReadOnly<Yes, No> = No;
     type Ids = ColumnKey;
     type Cursor<'w> = (Source<'w, T>, Marking);
     const PACKED: bool = T::STORAGE.is_packed();

@@ -121,6 +121,7 @@ impl<'a, T: Component> QueryData for Mut<'a, T> {
     type Item<'w> = Mut<'w, T>;
     type Slices<'w> = Mut<'w, [T]>;
     type ReadOnly = &'a T;
+    type IfReadOnly<Yes, No> = No;
     type Ids = ColumnKey;
     type Cursor<'w> = TrackedSource<'w, T>;
     const PACKED: bool = T::STORAGE.is_packed();

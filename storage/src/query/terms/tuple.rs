@@ -31,6 +31,14 @@ macro_rules! kernel {
     };
 }
 
+/// The type `$Yes` if each of the terms only reads, and `$No` otherwise.
+macro_rules! if_all_read_only {
+    ($Yes:ty, $No:ty;) => { $Yes };
+    ($Yes:ty, $No:ty; $First:ident $($Rest:ident)*) => {
+        $First::IfReadOnly<if_all_read_only!($Yes, $No; $($Rest)*), $No>
+    };
+}
+
 macro_rules! tuple_data {
     ($($T:ident $t:ident),*) => {
         impl<$($T: QueryData),*> sealed::Data for ($($T,)*) {}
@@ -41,6 +49,7 @@ macro_rules! tuple_data {
             type Item<'w> = ($($T::Item<'w>,)*);
             type Slices<'w> = ($($T::Slices<'w>,)*);
             type ReadOnly = ($($T::ReadOnly,)*);
+            type IfReadOnly<Yes, No> = if_all_read_only!(Yes, No; $($T)*);
             type Ids = ($($T::Ids,)*);
             type Cursor<'w> = ($($T::Cursor<'w>,)*);
             const PACKED: bool = false $(|| $T::PACKED)*;

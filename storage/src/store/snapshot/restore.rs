@@ -276,13 +276,14 @@ impl Store {
     }
 }
 
-/// Compares two lists of one length. It has no early exit, so that it is vectorised.
+/// Compares the lists as bytes, which is several times as fast as handle by handle.
 fn are_equal(old: &[Entity], new: &[Entity]) -> bool {
-    let mut differences = 0;
-    for (old, new) in old.iter().zip(new) {
-        differences |= old.to_raw() ^ new.to_raw();
+    fn bytes(entities: &[Entity]) -> &[u8] {
+        const { assert!(size_of::<Entity>() == 2 * size_of::<u32>()) };
+        // SAFETY: a handle is two 32-bit integers with no padding, so all its bytes are initialised.
+        unsafe { std::slice::from_raw_parts(entities.as_ptr().cast(), size_of_val(entities)) }
     }
-    differences == 0
+    bytes(old) == bytes(new)
 }
 
 /// Gives `table` capacity for `rows` rows in all. Failure counts as a panic.

@@ -75,3 +75,19 @@ fn thirteen(world: &mut World, schedule: &mut Schedule) {
     schedule.add(|(), (), (), (), (), (), (), (), (), (), (), (), ()| {}); //~ at most 12
     each(|(), (), (), (), (), (), (), (), (), (), (), (), ()| {}); //~ at most 12
 }
+
+fn struct_as_a_bundle(world: &mut World) {
+    struct Tank(Pos, Vel);
+    world.spawn(Tank(Pos(0.0), Vel(0.0))); //~ add `#[derive(Bundle)]`
+}
+
+fn filter_after_a_condition() {
+    each(|_: &mut Pos| {}).run_if(|| true).filter::<With<Vel>>(); //~ must come directly after `each(..)`
+    each(|_: &mut Pos| {}).label("move").matching(Filter::new()); //~ must come directly after `each(..)`
+}
+
+fn settings_on_a_bare_row_function() {
+    fn travel(pos: &mut Pos, vel: &Vel) {}
+    travel.run_if(|| true); //~ wrap the function in `each(..)`
+    (|_: Commands, _: Entity, _: &Pos| {}).after("input"); //~ wrap the function in `each(..)`
+}

@@ -1,5 +1,5 @@
 struct Mine;
-impl heddle_ecs::Bundle for Mine {} //~ E0277 | sealed::Bundle
+impl heddle_ecs::BundleParts for Mine {} //~ E0277 | sealed::Bundle
 impl heddle_ecs::QueryData for Mine {} //~ E0277 | sealed::Data
 impl heddle_ecs::QueryFilter for Mine {} //~ E0277 | sealed::Filter
 impl heddle_ecs::SystemParam for Mine {} //~ E0277 | Sealed
