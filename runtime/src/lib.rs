@@ -68,11 +68,12 @@ pub use parallel::{Dispatch, Grouped, Parallel, SortBuffer};
 pub use query::{Emitter, InTurn, Query, Scatter};
 pub use schedule::Schedule;
 pub use schedule::program::{Plan, Tiling, Wait};
+pub use schedule::states::{ScopedTo, State, in_state};
 pub use state::Register;
 pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHash, StateHasher, check_determinism};
 #[cfg(feature = "serde")]
 pub use state::{Format, Merged, Save};
-pub use state::{Mismatch, MismatchKind, OnMismatch, StateReport};
+pub use state::{Mismatch, MismatchKind, OnMismatch, RegisteredState, StateReport};
 pub use system::param::ParamFields;
 pub use system::param::{
     Collected, Entities, Events, Local, ManagerMut, ManagerRef, NonSend, Provided, ReadOnlyParam, Removed, Res, ResMut,
@@ -88,7 +89,9 @@ pub use world::changes::removal::Removal;
 pub use world::commands::{CommandBuffer, Commands, DeferredEntity, Handles, Inbox, Rejected, Target};
 pub use world::tables::ParentEvent;
 pub use world::tables::relations::{EdgeChange, EdgeEvent, Edges, EdgesMut, Neighbors, Related, RelatedMut, Walk};
-pub use world::{AnyComponentRef, ComponentRef, EntityMut, Origin, SealedEntity, SpawnOptions, World, WorldId};
+pub use world::{
+    AnyComponentRef, ComponentRef, EntityMut, Origin, SealedEntity, SpawnOptions, TrackedEntity, World, WorldId,
+};
 
 /// What nearly every program needs: `use heddle_ecs::prelude::*`.
 pub mod prelude {

@@ -41,6 +41,7 @@ mod manual {
     // Applications
     page!(systems, "docs/systems.md");
     page!(schedules, "docs/schedules.md");
+    page!(states, "docs/states.md");
     page!(parallel, "docs/parallel.md");
     page!(hierarchy, "docs/hierarchy.md");
     page!(runtime, "docs/runtime.md");

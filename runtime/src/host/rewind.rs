@@ -4,7 +4,7 @@ use super::Runtime;
 use super::lifecycle::Life;
 use crate::base::Error;
 use crate::schedule::Schedule;
-use crate::state::{Registry, Snapshot, StateError};
+use crate::state::{OnMismatch, Registry, Snapshot, StateError, StateReport};
 use crate::world::{World, WorldId};
 
 /// A snapshot or save holds one world and what the worlds share: the systems' fields, switches and clocks. So take one
@@ -32,6 +32,23 @@ impl Runtime {
         schedule.restore(world, registry, snapshot)
     }
 
+    /// As [`Schedule::restore_checked`], for the hosted world `id`. The runtime must have started.
+    pub fn restore_world_checked(
+        &mut self,
+        id: WorldId,
+        registry: &Registry,
+        snapshot: &Snapshot,
+        on_mismatch: OnMismatch,
+    ) -> Result<StateReport, StateError> {
+        let (schedule, world) = self.started(id, "restore a snapshot")?;
+        schedule.restore_checked(world, registry, snapshot, on_mismatch)
+    }
+
+    /// As [`Schedule::check_setup`], for all the hosted worlds.
+    pub fn check_setup(&self, registry: &Registry) -> Result<(), StateError> {
+        self.schedule.check_setup_of(self.worlds.iter(), registry)
+    }
+
     /// As [`Schedule::state_hash`], for the hosted world `id`.
     pub fn world_hash(&self, id: WorldId, registry: &Registry) -> Result<u64, StateError> {
         self.schedule.state_hash(self.world(id)?, registry)
@@ -53,6 +70,19 @@ impl Runtime {
     pub fn load_world(&mut self, id: WorldId, registry: &Registry, save: &[u8]) -> Result<(), StateError> {
         let (schedule, world) = self.started(id, "load a save")?;
         schedule.load(world, registry, save)
+    }
+
+    /// As [`Schedule::load_checked`], for the hosted world `id`. The runtime must have started.
+    #[cfg(feature = "serde")]
+    pub fn load_world_checked(
+        &mut self,
+        id: WorldId,
+        registry: &Registry,
+        save: &[u8],
+        on_mismatch: OnMismatch,
+    ) -> Result<StateReport, StateError> {
+        let (schedule, world) = self.started(id, "load a save")?;
+        schedule.load_checked(world, registry, save, on_mismatch)
     }
 
     fn started(&mut self, id: WorldId, action: &'static str) -> Result<(&mut Schedule, &mut World), Error> {

@@ -16,9 +16,13 @@ use std::any::Any;
 impl World {
     /// Has the schedule that is ticking this world, or that next does, call `edit` as that tick ends.
     ///
-    /// This is how a system adds, removes or disables systems. The change shows from the following tick on.
+    /// This is how a system adds, removes or disables systems. The change shows from the following tick on. A
+    /// restore or load drops the edits that still wait, unless they waited when its snapshot was taken.
     pub fn edit_schedule(&mut self, edit: impl FnOnce(&mut Schedule) -> SystemResult + Send + 'static) {
         let erased = |schedule: &mut dyn Any| edit(schedule.downcast_mut().expect("only a schedule takes the edits"));
+        if self.edits.get_mut().is_empty() {
+            self.lineage.edit_batch += 1;
+        }
         self.edits.get_mut().push(Box::new(erased));
     }
 }

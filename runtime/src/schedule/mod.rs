@@ -8,6 +8,7 @@ mod hosting;
 mod lookup;
 pub(crate) mod program;
 mod rewind;
+pub(crate) mod states;
 pub(crate) mod tick;
 pub(crate) mod tree;
 pub(crate) mod worlds;

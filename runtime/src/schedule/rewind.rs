@@ -54,6 +54,11 @@ impl Schedule {
         self.worlds.get_mut(index).expire_deferred();
     }
 
+    /// Sets the parameters of `runnable` up for `world`, unless that is done.
+    pub(crate) fn bind_runnable(&mut self, runnable: RunnableId, world: &mut World) {
+        self.worlds.bind(runnable, Some(world), &self.tree);
+    }
+
     /// Puts `id` back to where it stood on `world`. The world's side of its set-up hooks is undone too, so those that
     /// had not run will run again at the next tick.
     pub(crate) fn rewind_node(&mut self, id: SystemId, world: &mut World, progress: NodeProgress<'_>) {

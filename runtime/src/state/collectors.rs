@@ -3,7 +3,7 @@
 //! In the world that it came from, a record goes back to its very collector. Otherwise a system's record goes to that
 //! system, and the user's own are paired by name, or in the order they were made.
 
-use super::systems::{ReaderAddress, Seating, Systems};
+use super::systems::{BoundSystems, ReaderAddress, Systems};
 use super::{MismatchKind, Recycled, StateReport};
 use crate::world::World;
 use crate::world::changes::collector::{Collection, CollectionLists, Contents};
@@ -54,7 +54,7 @@ fn title(name: Option<&str>, rank: usize) -> String {
 }
 
 impl CollectorRecords {
-    pub(super) fn capture(&mut self, world: &World, seating: Option<Seating<'_>>) {
+    pub(super) fn capture(&mut self, world: &World, bound: Option<BoundSystems<'_>>) {
         self.0.clear();
         for (index, tracker) in world.collectors.by_age() {
             let record = self.0.reuse();
@@ -73,8 +73,8 @@ impl CollectorRecords {
                 },
             }
         }
-        let Some(seating) = seating.filter(|_| !self.0.is_empty()) else { return };
-        for (address, collector) in seating.seats(|binding| binding.collectors()) {
+        let Some(bound) = bound.filter(|_| !self.0.is_empty()) else { return };
+        for (address, collector) in bound.collectors() {
             let serial = world.collectors[collector.index].serial();
             if let Ok(index) = self.0.binary_search_by_key(&serial, |record| record.origin.1) {
                 self.0[index].owner = CollectorOwner::System(address);
@@ -158,7 +158,7 @@ impl CollectorRecords {
     pub(super) fn restore(
         &self,
         world: &mut World,
-        seating: Option<Seating<'_>>,
+        bound: Option<BoundSystems<'_>>,
         is_same_world: bool,
         pairing: &mut Pairing,
         report: &mut StateReport,
@@ -167,7 +167,7 @@ impl CollectorRecords {
         self.pair(world, is_same_world, pairing, report);
         for (number, record) in self.0.iter().enumerate() {
             if let CollectorOwner::System(address) = record.owner
-                && let Some(collector) = seating.and_then(|seating| seating.collector(address))
+                && let Some(collector) = bound.and_then(|bound| bound.collector(address))
             {
                 pairing[collector.index].get_or_insert(number);
             }
@@ -184,7 +184,7 @@ impl CollectorRecords {
             tracker.contents.get_mut().restore(&self.0[number].lists);
             if !tracker.agrees_with(&world.store) {
                 tracker.restart(&mut world.store);
-                self.report_disagreement(number, seating.map(Seating::systems), report);
+                self.report_disagreement(number, bound.map(BoundSystems::records), report);
             }
         }
     }

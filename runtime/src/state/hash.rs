@@ -7,7 +7,7 @@ use super::later_events::LaterRecord;
 use super::logs::Logs;
 use super::registry::{Entry, Kind, Purpose};
 use super::side_tables::SideRecord;
-use super::systems::{Seating, Systems};
+use super::systems::{BoundSystems, Systems};
 use super::{Registry, StateError, StateHasher};
 use crate::schedule::Schedule;
 use crate::world::World;
@@ -97,7 +97,7 @@ impl Schedule {
             }
         }
         let matched = &systems.as_captured();
-        logs.capture(world, Seating::of(matched, self, world), registry, Purpose::Hash)?;
+        logs.capture(world, BoundSystems::of(matched, self, world), registry, Purpose::Hash)?;
         let events = logs.unread().filter(|log| log.key.0 == Kind::Event);
         let mut events: Vec<_> = events.map(|log| (&registry.entries[&log.key], &log.items)).collect();
         events.sort_by_key(|(entry, _)| &entry.name);

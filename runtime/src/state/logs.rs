@@ -3,14 +3,14 @@
 //! Positions are kept as distances from the log's end, so they do not depend on how long a log has had readers.
 
 use super::registry::{Key, Kind, Purpose};
-use super::systems::{ReaderAddress, Seating};
+use super::systems::{BoundSystems, ReaderAddress};
 use super::{Registry, StateError};
 use crate::base::FirstPanic;
+use crate::system::ReadLog;
 use crate::world::World;
 use crate::world::changes::events::AnyLog;
 use heddle_storage::Entity;
 use heddle_storage::snapshot::Values;
-use std::any::TypeId;
 
 /// The logs that some system lags behind in, and others that are kept for their memory.
 #[derive(Clone, Default)]
@@ -20,22 +20,31 @@ pub(super) struct Logs(pub(super) Vec<LogRecord>);
 pub(super) struct LogRecord {
     /// An event type, or the component whose removals these are.
     pub(super) key: Key,
-    /// As far back as the slowest reader.
+    /// They go as far back as the slowest reader.
     pub(super) items: Values,
     /// How many of the last items came since the latest tick began.
     pub(super) recent: u64,
-    /// How far each reader is behind, counting what it missed.
+    /// How far each reader is behind, counting what it missed. One that has read everything is not listed.
     pub(super) readers: Vec<(ReaderAddress, u64)>,
 }
 
-/// Each log with its key and the name of the type in that key, in an order that must not reach a result.
-fn logs(world: &World) -> impl Iterator<Item = (Key, &'static str, &dyn AnyLog)> {
-    let events =
-        world.bus.channels.iter().map(|(&ty, channel)| ((Kind::Event, ty), channel.log().item_name(), channel.log()));
-    events.chain(world.bus.components.iter().map(|(&id, channel)| {
-        let ty = world.store.component_type(id);
-        ((Kind::Component, ty.id()), ty.name(), &channel.removals as _)
-    }))
+/// What the registry knows a log's items by, and the Rust name of that type.
+pub(super) fn log_key(log: ReadLog) -> (Key, &'static str) {
+    match log {
+        ReadLog::Events(ty) => ((Kind::Event, ty.id), ty.name),
+        ReadLog::Removals(ty) => ((Kind::Component, ty.id()), ty.name()),
+    }
+}
+
+/// A log that some reader is bound to.
+fn open_log(world: &World, log: ReadLog) -> &dyn AnyLog {
+    match log {
+        ReadLog::Events(ty) => world.bus.channels[&ty.id].log(),
+        ReadLog::Removals(ty) => {
+            let id = world.store.component_id(ty).expect("a reader registers its component");
+            &world.bus.components[&id].removals
+        }
+    }
 }
 
 impl Logs {
@@ -46,7 +55,7 @@ impl Logs {
     pub(super) fn capture(
         &mut self,
         world: &World,
-        seating: Option<Seating<'_>>,
+        bound: Option<BoundSystems<'_>>,
         registry: &Registry,
         purpose: Purpose,
     ) -> Result<(), StateError> {
@@ -54,21 +63,23 @@ impl Logs {
             record.readers.clear();
             record.items.clear();
         }
-        let Some(seating) = seating else { return Ok(()) };
-        for (key, name, log) in logs(world) {
-            let lags = seating.seats(|binding| binding.positions()).filter_map(|(seat, at)| Some((seat, log.lag(at)?)));
-            let mut behind = lags.filter(|&(_, lag)| lag > 0).peekable();
-            if behind.peek().is_none() {
+        let Some(bound) = bound else { return Ok(()) };
+        for (address, log, position) in bound.readers() {
+            let lag = open_log(world, log).end() - position.get();
+            if lag == 0 {
                 continue;
             }
+            let (key, name) = log_key(log);
             let Some(entry) = registry.find(key, name, purpose)? else { continue };
-            let index = self.0.iter().position(|record| record.key == key).unwrap_or_else(|| {
+            let index = self.0.iter().position(|record| record.key == key).unwrap_or(self.0.len());
+            if index == self.0.len() {
                 let items = if key.0 == Kind::Event { (entry.empty)() } else { Values::new::<Entity>() };
                 self.0.push(LogRecord { key, items, recent: 0, readers: Vec::new() });
-                self.0.len() - 1
-            });
-            let record = &mut self.0[index];
-            record.readers.extend(behind);
+            }
+            self.0[index].readers.push((address, lag));
+        }
+        for record in self.0.iter_mut().filter(|record| !record.readers.is_empty()) {
+            let log = open_log(world, bound.log_at(record.readers[0].0));
             record.recent = log.copy_last(record.longest_lag(), &mut record.items);
         }
         Ok(())
@@ -78,27 +89,24 @@ impl Logs {
     pub(super) fn restore(
         &self,
         world: &mut World,
-        seating: Option<Seating<'_>>,
+        bound: Option<BoundSystems<'_>>,
         omits: impl Fn(Key) -> bool,
         panic: &mut FirstPanic,
     ) {
-        let mut restore = |key: (Kind, TypeId), log: &mut dyn AnyLog| {
+        let mut restore = |key: Key, log: &mut dyn AnyLog| {
             if omits(key) {
                 return;
             }
             panic.guard(|| log.skip_all());
-            let (Some(record), Some(seating)) = (self.unread().find(|record| record.key == key), seating) else {
-                return;
-            };
-            panic.guard(|| {
-                let end = log.fill(&record.items, record.recent, record.longest_lag());
-                for &(seat, lag) in &record.readers {
-                    let reader = seating.binding(seat).and_then(|binding| binding.positions().get(seat.index));
-                    reader.filter(|reader| log.lag(reader).is_some()).inspect(|reader| reader.set(end - lag));
-                }
-            });
+            if let Some(bound) = bound
+                && let Some(record) = self.unread().find(|record| record.key == key)
+            {
+                panic.guard(|| record.restore(log, bound));
+            }
         };
-        world.bus.channels.iter_mut().for_each(|(&ty, log)| restore((Kind::Event, ty), log.log_mut()));
+        for (&ty, channel) in &mut world.bus.channels {
+            restore((Kind::Event, ty), channel.log_mut());
+        }
         for (&id, channel) in &mut world.bus.components {
             restore((Kind::Component, world.store.component_type(id).id()), &mut channel.removals);
         }
@@ -108,5 +116,15 @@ impl Logs {
 impl LogRecord {
     pub(super) fn longest_lag(&self) -> u64 {
         self.readers.iter().map(|&(_, lag)| lag).max().unwrap_or(0)
+    }
+
+    /// Fills the empty `log`, and sets its readers back.
+    fn restore(&self, log: &mut dyn AnyLog, bound: BoundSystems<'_>) {
+        let end = log.fill(&self.items, self.recent, self.longest_lag());
+        for &(address, lag) in &self.readers {
+            if let Some(reader) = bound.reader(self.key, address) {
+                reader.set(end - lag);
+            }
+        }
     }
 }

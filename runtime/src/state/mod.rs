@@ -15,17 +15,22 @@ mod error;
 mod hash;
 mod hasher;
 mod later_events;
+mod left_out;
 mod logs;
+mod matching;
 mod register;
 mod registry;
 mod report;
+mod restore;
 #[cfg(feature = "serde")]
 mod save;
 #[cfg(feature = "serde")]
 mod saving;
 mod scatter;
+mod setup;
 mod side_tables;
 mod snapshot;
+mod states;
 mod systems;
 
 pub use check::check_determinism;
@@ -44,6 +49,13 @@ pub(crate) use save::shape_of;
 #[cfg(feature = "serde")]
 pub use save::{Merged, Save};
 pub use snapshot::Snapshot;
+pub use states::RegisteredState;
+
+/// The type of each column that holds values in `world`, so one type may come several times.
+fn component_types(world: &crate::world::World) -> impl Iterator<Item = heddle_storage::ComponentType> {
+    let tables = world.store.filled_tables().chain(world.store.filled_sets());
+    tables.flat_map(|table| table.columns()).map(|column| column.ty())
+}
 
 /// A list whose entries keep their memory when it is refilled.
 #[derive(Clone, Default)]

@@ -45,6 +45,7 @@ pub struct Registry {
     /// Former names too.
     pub(super) names: BTreeMap<(Kind, String), Key>,
     left_out: FxHashSet<TypeId>,
+    destroyed_on_restore: FxHashSet<TypeId>,
     #[cfg(feature = "serde")]
     pub(super) ignored: FxHashSet<String>,
     #[cfg(feature = "serde")]
@@ -110,6 +111,10 @@ pub(super) struct Entry {
     /// Only an event has this.
     pub(super) clone_event: Option<CloneEvent>,
     hash: Choice<HashFn>,
+    /// It is `None` unless the type is a component.
+    component: Option<ComponentType>,
+    /// A merge does not replace this singleton, if the world has it.
+    pub(super) outlasts_merges: bool,
     #[cfg(feature = "serde")]
     pub(super) when_absent: WhenAbsent,
     #[cfg(feature = "serde")]
@@ -148,7 +153,8 @@ impl Registry {
     /// Makes the component `T` part of the state. Hashes and saves know it as `name`, whatever Rust calls it.
     #[track_caller]
     pub fn component<T: Component + Clone>(&mut self, name: &str) -> Registered<'_, T> {
-        let registered = self.add(Kind::Component, name);
+        let mut registered = self.add(Kind::Component, name);
+        registered.entry().component = Some(ComponentType::of::<T>());
         #[cfg(feature = "serde")]
         let registered = registered.with_saving(|saving| saving.component = Some(ComponentType::of::<T>()));
         registered
@@ -191,6 +197,15 @@ impl Registry {
         self
     }
 
+    /// Has a restore or load run the [destroy hook](Component::ON_DESTROY) of each `T` that it drops, if `T` is left
+    /// out, or is unsaved and this is a load. So what the hook frees outside the state does not leak.
+    ///
+    /// The hooks run before anything is restored, in iteration order.
+    pub fn destroy_on_restore<T: Component>(&mut self) -> &mut Self {
+        self.destroyed_on_restore.insert(TypeId::of::<T>());
+        self
+    }
+
     #[track_caller]
     pub(super) fn add<T: Any + Clone + Send + Sync>(&mut self, kind: Kind, name: &str) -> Registered<'_, T> {
         let (key, rust_name) = ((kind, TypeId::of::<T>()), type_name::<T>());
@@ -206,6 +221,8 @@ impl Registry {
             new_edge_list: None,
             clone_event: None,
             hash: Choice::Unsaid,
+            component: None,
+            outlasts_merges: false,
             #[cfg(feature = "serde")]
             when_absent: WhenAbsent::Remove,
             #[cfg(feature = "serde")]
@@ -249,6 +266,29 @@ impl Registry {
     /// Whether the user chose that the type takes no part in `purpose`.
     pub(super) fn omits(&self, key: Key, purpose: Purpose) -> bool {
         matches!(self.find(key, "", purpose), Ok(None))
+    }
+
+    pub(super) fn destroys_on_restore(&self, ty: ComponentType) -> bool {
+        self.destroyed_on_restore.contains(&ty.id())
+    }
+
+    /// Whether the user chose to pass over what was saved under `name`.
+    pub(super) fn ignores(&self, _name: &str) -> bool {
+        #[cfg(feature = "serde")]
+        if self.ignored.contains(_name) {
+            return true;
+        }
+        false
+    }
+
+    /// The registered name of a type. A snapshot may have been taken with a registry that had more types.
+    pub(super) fn name_of(&self, key: Key) -> &str {
+        self.entries.get(&key).map_or("?", |entry| &entry.name)
+    }
+
+    /// Every registered component, in an order that must not reach a result.
+    pub(super) fn component_types(&self) -> impl Iterator<Item = ComponentType> {
+        self.entries.values().filter_map(|entry| entry.component)
     }
 
     /// Whether the singleton `ty` stays as it is when state that lacks it, gathered for `purpose`, is restored.

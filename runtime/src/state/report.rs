@@ -4,6 +4,7 @@
 //! with nothing in it owns no memory, which keeps a warm restore free of allocation.
 
 use super::StateError;
+use super::registry::Kind;
 use crate::base::printable;
 use heddle_storage::Entity;
 use std::collections::BTreeSet;
@@ -20,6 +21,23 @@ pub enum OnMismatch {
 }
 
 /// All that did not match, or was dropped, in one restore, load or check. It prints one line for each.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// # use heddle_ecs::{MismatchKind, OnMismatch};
+/// fn intro() {}
+///
+/// let (mut world, mut schedule, registry) = (World::new(), Schedule::new(), Registry::new());
+/// let id = schedule.add(intro)?;
+/// let snapshot = schedule.snapshot(&world, &registry)?;
+/// schedule.remove(id)?;
+///
+/// let report = schedule.restore_checked(&mut world, &registry, &snapshot, OnMismatch::Report)?;
+/// let mismatch = report.mismatches().next().unwrap();
+/// assert_eq!((mismatch.kind(), mismatch.name()), (MismatchKind::System, "intro"));
+/// assert!(schedule.restore_checked(&mut world, &registry, &snapshot, OnMismatch::Refuse).is_err());
+/// # Ok::<(), heddle_ecs::StateError>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct StateReport {
     /// A set, so that each is listed once, in an order that does not depend on how it was found.
@@ -52,6 +70,8 @@ pub enum MismatchKind {
     Singleton,
     /// An event type, named as a component is.
     Event,
+    /// A relation, named as a component is.
+    Relation,
     /// A field of a saved value, by the registered name of the value's type.
     Field,
     /// A reference to an entity, by the registered name of the type that holds it.
@@ -91,6 +111,10 @@ impl StateReport {
         self.mismatches.insert(Mismatch { kind, name, problem: problem.to_string(), remedy: remedy.to_string() });
     }
 
+    pub(super) fn set_removed(&mut self, removed: Vec<Entity>) {
+        self.removed = removed;
+    }
+
     /// Ends the search for mismatches. After an error, the caller must change nothing.
     pub(crate) fn conclude(self, on_mismatch: OnMismatch) -> Result<Self, StateError> {
         if on_mismatch == OnMismatch::Refuse && !self.is_clean() {
@@ -124,6 +148,18 @@ impl Mismatch {
     }
 }
 
+impl From<Kind> for MismatchKind {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Singleton => Self::Singleton,
+            Kind::Event => Self::Event,
+            Kind::System => Self::System,
+            Kind::Component => Self::Component,
+            Kind::Relation => Self::Relation,
+        }
+    }
+}
+
 impl MismatchKind {
     /// The words that go before the name.
     fn subject(self) -> &'static str {
@@ -134,6 +170,7 @@ impl MismatchKind {
             Self::Component => "the component",
             Self::Singleton => "the singleton",
             Self::Event => "the event",
+            Self::Relation => "the relation",
             Self::Field => "a field of",
             Self::Reference => "a reference in",
             Self::Label => "the label",

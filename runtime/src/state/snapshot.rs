@@ -1,16 +1,16 @@
-//! Taking snapshots and going back to them.
+//! Taking snapshots. `restore.rs` goes back to them.
 
-use super::collectors::{CollectorRecords, Pairing};
+use super::collectors::CollectorRecords;
 use super::later_events::LaterRecord;
 use super::logs::Logs;
 use super::registry::{Kind, Purpose};
+use super::restore::RestoreScratch;
 use super::side_tables::SideRecord;
-use super::systems::{Matched, Seating, SystemRecord, Systems, has_setup_hook};
-use super::{Registry, StateError};
-use crate::base::FirstPanic;
+use super::systems::{BoundSystems, Systems};
+use super::{Registry, StateError, component_types};
 use crate::schedule::Schedule;
 use crate::schedule::tick::TickPhase;
-use crate::world::{Clock, World, WorldId};
+use crate::world::{Moment, World, WorldId};
 use heddle_storage::snapshot::{Image, Values};
 use parking_lot::Mutex;
 use std::fmt;
@@ -35,13 +35,16 @@ pub struct Snapshot {
     pub(super) is_whole: bool,
     pub(super) image: Image,
     pub(super) records: Records,
+    pub(super) moment: Moment,
+    pub(super) waiting_edits: WaitingEdits,
     pub(super) scratch: SharedScratch,
 }
 
-/// Memory that a restore works in. It is kept with the snapshot, so that a warm restore allocates nothing.
-#[derive(Default)]
-pub(super) struct RestoreScratch {
-    pub(super) pairing: Pairing,
+/// The schedule edits that waited in the world. They cannot be copied, but a restore can keep those that still wait.
+#[derive(Clone, Copy, Default)]
+pub(super) struct WaitingEdits {
+    pub(super) batch: u64,
+    pub(super) count: usize,
 }
 
 /// A snapshot can be restored on several threads at once. One that finds the scratch in use makes its own.
@@ -67,12 +70,12 @@ impl Clone for SharedScratch {
 #[derive(Clone, Default)]
 pub(super) struct Records {
     pub(super) purpose: Purpose,
-    /// `None` in what was loaded.
+    /// It is `None` in what was loaded.
     pub(super) world: Option<WorldId>,
     pub(super) seed: u64,
     pub(super) ticks: u64,
     pub(super) elapsed: f64,
-    /// One value each, or none where only the memory is kept.
+    /// Each holds one value, or none where only its memory is kept.
     pub(super) singletons: Vec<Values>,
     pub(super) side: SideRecord,
     pub(super) systems: Systems,
@@ -89,8 +92,11 @@ impl Records {
         registry: &Registry,
         purpose: Purpose,
     ) -> Result<(), StateError> {
-        (self.purpose, self.world) = (purpose, Some(world.id()));
-        (self.seed, self.ticks, self.elapsed) = (world.seed, world.clock.ticks, world.clock.elapsed);
+        self.purpose = purpose;
+        self.world = Some(world.id());
+        self.seed = world.seed;
+        self.ticks = world.clock.ticks;
+        self.elapsed = world.clock.elapsed;
         self.capture_singletons(world, registry)?;
         self.side.capture(world, registry, purpose)?;
         self.later.capture(world, registry, purpose)?;
@@ -99,9 +105,9 @@ impl Records {
             self.systems.capture(schedule, Some(world), registry, purpose)?;
         }
         let matched = &self.systems.as_captured();
-        let seating = schedule.and_then(|schedule| Seating::of(matched, schedule, world));
-        self.collectors.capture(world, seating);
-        self.logs.capture(world, seating, registry, purpose)
+        let bound = schedule.and_then(|schedule| BoundSystems::of(matched, schedule, world));
+        self.collectors.capture(world, bound);
+        self.logs.capture(world, bound, registry, purpose)
     }
 
     fn capture_singletons(&mut self, world: &World, registry: &Registry) -> Result<(), StateError> {
@@ -114,8 +120,10 @@ impl Records {
         for singleton in registry.singletons(world, self.purpose) {
             let (entry, value) = singleton?;
             let known = self.singletons.iter().position(|values| values.as_slice().item_type() == value.item_type());
-            self.singletons.extend(known.is_none().then(entry.empty));
-            let index = known.unwrap_or(self.singletons.len() - 1);
+            let index = known.unwrap_or(self.singletons.len());
+            if index == self.singletons.len() {
+                self.singletons.push((entry.empty)());
+            }
             self.singletons[index].assign(value);
         }
         Ok(())
@@ -135,58 +143,18 @@ impl Snapshot {
 
     fn capture(&mut self, world: &World, schedule: Option<&Schedule>, registry: &Registry) -> Result<(), StateError> {
         self.is_whole = false;
-        schedule.map_or(Ok(()), |schedule| schedule.expect(TickPhase::Between, "take a snapshot"))?;
-        let mut columns = world.store.filled_tables().chain(world.store.filled_sets()).flat_map(|rows| rows.columns());
-        columns.try_for_each(|column| registry.find_component(column.ty(), Purpose::Copy).map(drop))?;
+        if let Some(schedule) = schedule {
+            schedule.expect(TickPhase::Between, "take a snapshot")?;
+        }
+        for ty in component_types(world) {
+            registry.find_component(ty, Purpose::Copy)?;
+        }
         self.records.capture(world, schedule, registry, Purpose::Copy)?;
         world.store.capture(&mut self.image, |ty| Some(registry.find_component(ty, Purpose::Copy).ok()??.empty));
+        self.moment.capture(world);
+        self.waiting_edits = WaitingEdits { batch: world.lineage.edit_batch, count: world.edits.lock().len() };
         self.is_whole = true;
         Ok(())
-    }
-
-    /// Whatever can be refused is refused here, before anything changes.
-    fn check(&self, world: &World, registry: &Registry) -> Result<(), StateError> {
-        if !self.is_whole {
-            return Err(StateError::EmptySnapshot);
-        }
-        world.check_open()?;
-        registry.singletons(world, self.records.purpose).try_for_each(|singleton| singleton.map(drop))
-    }
-
-    fn apply(&self, world: &mut World, mut schedule: Option<(&mut Schedule, &Matched<'_>)>, registry: &Registry) {
-        let (records, mut panic) = (&self.records, FirstPanic::default());
-        let (omits, is_same_world) = (|key| registry.omits(key, records.purpose), records.world == Some(world.id()));
-        // PerWorldState comes first, since it opens the logs and starts the marks that are to be restored.
-        if let Some((schedule, matched)) = &mut schedule {
-            matched.restore_settings(schedule, Some(world), &mut panic);
-            matched.restore_bindings(schedule, world);
-        }
-        let seating = schedule.as_ref().and_then(|(schedule, matched)| Seating::of(matched, schedule, world));
-
-        // In another world, equal handles say nothing of whose a left-out value is.
-        if world.store.restore(&self.image, |ty| is_same_world && omits((Kind::Component, ty.id()))) {
-            records.side.restore(world, |key| is_same_world && omits(key));
-        } else {
-            world.side.clear(&mut world.store);
-        }
-        let is_held = |ty| records.singletons.iter().any(|held| !held.is_empty() && held.as_slice().item_type() == ty);
-        world.store.retain_singletons(|ty| is_held(ty) || registry.leaves_singleton_alone(ty, records.purpose));
-        if let Some(payload) = world.store.take_panic() {
-            panic.guard(|| std::panic::resume_unwind(payload));
-        }
-        records.singletons.iter().for_each(|value| panic.guard(|| value.set_singleton(&mut world.store.singletons)));
-        records.later.restore(world, omits, &mut panic);
-        records.logs.restore(world, seating, omits, &mut panic);
-        let mut report = super::StateReport::default();
-        self.scratch.with(|scratch| {
-            records.collectors.restore(world, seating, is_same_world, &mut scratch.pairing, &mut report);
-        });
-        report.warn();
-
-        world.seed = records.seed;
-        world.clock = Clock { ticks: records.ticks, begun: records.ticks, elapsed: records.elapsed };
-        world.inbox.get().inspect(|inbox| inbox.set_next_tick(records.ticks));
-        panic.resume();
     }
 }
 
@@ -201,19 +169,6 @@ impl World {
     pub fn snapshot_into(&self, registry: &Registry, snapshot: &mut Snapshot) -> Result<(), StateError> {
         snapshot.capture(self, None, registry)
     }
-
-    /// Makes the world what it was in `snapshot`. No hook runs and no event is raised; unread events are dropped.
-    ///
-    /// Schedules are not told, so their change filters do not see a restore as a change.
-    ///
-    /// # Panics
-    /// If a `Clone` or `Drop` panics, the rest is restored and then the panic continues. After a component's `Clone`
-    /// the world has no entities. It stays usable, and can be restored again.
-    pub fn restore(&mut self, registry: &Registry, snapshot: &Snapshot) -> Result<(), StateError> {
-        snapshot.check(self, registry)?;
-        snapshot.apply(self, None, registry);
-        Ok(())
-    }
 }
 
 impl Schedule {
@@ -226,28 +181,6 @@ impl Schedule {
     /// As [`snapshot`](Self::snapshot), in the memory of an earlier one. If it fails, `snapshot` is left empty.
     pub fn snapshot_into(&self, world: &World, registry: &Registry, snapshot: &mut Snapshot) -> Result<(), StateError> {
         snapshot.capture(world, Some(self), registry)
-    }
-
-    /// Makes `world` and this schedule what they were in `snapshot`, so that the same ticks give the same results.
-    ///
-    /// A system that the snapshot lacks meets the world anew at the next tick. A system of a fresh schedule runs its
-    /// awake and add-world hooks now, and the snapshot replaces whatever they do to the state. No other hook runs.
-    ///
-    /// # Panics
-    /// As [`World::restore`].
-    pub fn restore(&mut self, world: &mut World, registry: &Registry, snapshot: &Snapshot) -> Result<(), StateError> {
-        self.expect(TickPhase::Between, "restore a snapshot")?;
-        snapshot.check(world, registry)?;
-        let matched = snapshot.records.systems.match_to(self.tree(), SystemRecord::is_notable)?;
-        self.build()?;
-        let sleepers = matched.needing_setup(self, world);
-        if sleepers.iter().any(|&id| has_setup_hook(self.tree(), id)) {
-            // The hooks may need the snapshot's singletons.
-            snapshot.apply(world, Some((self, &matched)), registry);
-        }
-        self.set_up(&sleepers, std::slice::from_mut(world));
-        snapshot.apply(world, Some((self, &matched)), registry);
-        Ok(self.report_failures()?)
     }
 }
 

@@ -46,6 +46,13 @@ impl fmt::Display for AccessKey {
     }
 }
 
+/// The log that one reader parameter reads.
+#[derive(Clone, Copy)]
+pub(crate) enum ReadLog {
+    Events(TypeKey),
+    Removals(ComponentType),
+}
+
 /// How much of a world a system uses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum WorldUse {
@@ -92,6 +99,10 @@ pub struct DeclaredAccess {
     /// The system's settings give these, and its collector parameters then complete them in turn.
     collectors: Vec<CollectorOptions>,
     collector_params: usize,
+    /// One for each position that its parameters keep, in their order.
+    readers: Vec<ReadLog>,
+    /// Every type that its queries name, whether or not they claim it.
+    queried_types: Vec<ComponentType>,
     conflict: Option<OwnConflict>,
 }
 
@@ -143,6 +154,11 @@ impl DeclaredAccess {
         self.claim(AccessKey::Manager(TypeKey::of::<M>()), mode);
     }
 
+    pub(super) fn add_reader(&mut self, log: ReadLog) {
+        self.use_world(WorldUse::Shared);
+        self.readers.push(log);
+    }
+
     pub(super) fn need_provided<T: Any>(&mut self) {
         self.provided.push(TypeKey::of::<T>());
     }
@@ -171,6 +187,7 @@ impl DeclaredAccess {
     pub(super) fn query_claims(&mut self, declaration: &Declaration) -> Access<AccessKey> {
         self.use_world(WorldUse::Shared);
         let Declaration { reads, writes, watches, with, without, .. } = declaration;
+        self.queried_types.extend(&declaration.named);
         for &written in writes {
             if writes.iter().chain(reads).filter(|&&other| other == written).count() > 1 {
                 self.refuse(AccessKey::Component(written), "ask for it once");
@@ -268,7 +285,15 @@ impl DeclaredAccess {
         &self.managers
     }
 
-    pub(super) fn collectors(&self) -> &[CollectorOptions] {
+    pub(crate) fn readers(&self) -> &[ReadLog] {
+        &self.readers
+    }
+
+    pub(crate) fn queried_types(&self) -> &[ComponentType] {
+        &self.queried_types
+    }
+
+    pub(crate) fn collectors(&self) -> &[CollectorOptions] {
         &self.collectors
     }
 }

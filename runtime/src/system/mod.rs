@@ -28,7 +28,7 @@ mod several;
 mod shared_world;
 mod structs;
 
-pub(crate) use access::{AccessKey, RowAccess, WorldUse};
+pub(crate) use access::{AccessKey, DeclaredAccess, ReadLog, RowAccess, WorldUse};
 pub(crate) use body::{CallFailure, CallPoint, CodeSharing, HookPoint, Hooked, RowBatch, RowBody, SystemBody};
 pub use config::{Anchor, IntoSystem, SystemConfig};
 pub(crate) use config::{Code, Label, SystemOrGroup};

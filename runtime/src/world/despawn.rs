@@ -98,7 +98,7 @@ impl World {
     }
 
     /// Calls `despawn` on those of `entities` that are still alive when their turn comes.
-    fn despawn_each(
+    pub(crate) fn despawn_each(
         &mut self,
         entities: Vec<Entity>,
         despawn: impl Fn(&mut Self, Entity) -> Result<(), Error>,

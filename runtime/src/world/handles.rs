@@ -11,6 +11,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 /// An [`Entity`] that knows its world, to keep outside it. In any other world it is not alive.
+///
+/// A restore can give its id to another entity. [`World::track`] makes a handle that is safe from that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SealedEntity {
     pub(crate) world: WorldId,

@@ -10,6 +10,7 @@ mod despawn;
 mod entities;
 mod entity_mut;
 mod handles;
+mod lineage;
 mod settle;
 mod singletons;
 mod spawn_options;
@@ -18,6 +19,8 @@ pub(crate) mod tables;
 pub use components::Origin;
 pub use entity_mut::EntityMut;
 pub use handles::{AnyComponentRef, ComponentRef, SealedEntity};
+pub(crate) use lineage::Moment;
+pub use lineage::TrackedEntity;
 pub(crate) use singletons::{ThreadBound, missing};
 pub use spawn_options::SpawnOptions;
 
@@ -85,6 +88,7 @@ pub struct World {
     pub(crate) inbox: OnceLock<Inbox>,
     /// Left for the schedule that is ticking this world. The mutex only makes the world `Sync`.
     pub(crate) edits: Mutex<Vec<ScheduleEdit>>,
+    pub(crate) lineage: lineage::Lineage,
     /// Kept for its capacity.
     notes: Vec<Note>,
 }
@@ -109,6 +113,7 @@ impl World {
             collectors: Collectors::default(),
             inbox: OnceLock::new(),
             edits: Mutex::default(),
+            lineage: lineage::Lineage::default(),
             notes: Vec::new(),
         }
     }

@@ -1,5 +1,7 @@
 //! Snapshots, hashes, the determinism check, and saved files.
 
+mod abandoned;
+mod changes_table;
 mod check;
 mod damage;
 mod faults;
@@ -8,13 +10,17 @@ mod hashes;
 mod history;
 mod later_events;
 mod merging;
+mod patching;
+mod reports;
 mod round_trips;
 mod saves;
 mod scatters;
+mod setup;
 mod shapes;
 mod side_tables;
 mod sim;
 mod snapshots;
+mod states;
 mod systems_json;
 mod values;
 
@@ -27,6 +33,11 @@ macro_rules! components {
     ($($T:ty),*) => { $(impl heddle_ecs::Component for $T {})* };
 }
 use components;
+
+/// The kind and name of each line of `report`.
+fn listed(report: &heddle_ecs::StateReport) -> Vec<(heddle_ecs::MismatchKind, &str)> {
+    report.mismatches().map(|mismatch| (mismatch.kind(), mismatch.name())).collect()
+}
 
 /// Asserts that `result` is an error whose message holds `words`.
 #[track_caller]

@@ -2,7 +2,7 @@
 
 use super::fixed_step::FixedStep;
 use super::labels::{LabelIndex, NodeLabels};
-use crate::system::{GroupHook, HookPoint, RunnableId, SystemId};
+use crate::system::{GroupHook, HookPoint, Label, RunnableId, SystemId};
 use heddle_storage::Mask;
 
 /// Where a node stands in its life.
@@ -64,6 +64,11 @@ impl TreeNode {
 
     pub(crate) fn members(&self) -> &[SystemId] {
         self.group().map_or(&[], |group| &group.members)
+    }
+
+    /// Whether it answers to `label`.
+    pub(crate) fn has_label(&self, label: &Label) -> bool {
+        self.labels.own.contains(label)
     }
 
     pub(crate) fn fixed_step(&self) -> Option<&FixedStep> {

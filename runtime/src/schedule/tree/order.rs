@@ -85,7 +85,7 @@ impl Tree {
     }
 
     /// Each `before` or `after` that no member of its own group answers to, in tree order, with the node that gives it.
-    fn unanswered_constraints(&self) -> impl Iterator<Item = (SystemId, &Label)> {
+    pub(crate) fn unanswered_constraints(&self) -> impl Iterator<Item = (SystemId, &Label)> {
         self.walk(self.root).flat_map(move |id| {
             let group = self[id].parent.and_then(|parent| self[parent].group());
             let is_answered =

@@ -120,7 +120,8 @@ impl World {
         let reader = Reader::new(registry, payloads);
         reader.remapping.replace(Some(Remapping::new(spawned, outside)));
         let image = reader.draft(&document)?.finish_renumbered().map_err(damaged)?;
-        let singletons = reader.singletons(&document)?;
+        let mut singletons = reader.singletons(&document)?;
+        registry.drop_outlasted(&mut singletons, self, &mut reader.report.borrow_mut());
         let side = side_tables::read(&reader, &document, &saved)?;
         let spawned = reader.remapping.take().unwrap_or_default().into_spawned();
         let report = reader.report.take().conclude(on_mismatch)?;

@@ -4,7 +4,7 @@
 use super::document::Document;
 use crate::base::{SystemResult, short};
 use crate::state::registry::{Kind, Migration, Purpose, WhenAbsent};
-use crate::state::{Registered, Registry, Snapshot, StateError};
+use crate::state::{Registered, Registry, Snapshot, StateError, component_types};
 use crate::world::World;
 use heddle_storage::snapshot::Values;
 use heddle_storage::{Component, Topic};
@@ -142,8 +142,7 @@ impl Registry {
 
     fn migrate_world(&self, world: &mut World) -> Result<(), StateError> {
         for Migration { old, old_name, run } in &self.migrations {
-            let tables = world.store.filled_tables().chain(world.store.filled_sets());
-            let has_component = tables.flat_map(|table| table.columns()).any(|column| column.ty().id() == *old);
+            let has_component = component_types(world).any(|ty| ty.id() == *old);
             if has_component || world.store.singletons.contains(*old) {
                 run(world).map_err(|error| StateError::BadValue {
                     name: short(old_name),

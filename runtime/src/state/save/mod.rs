@@ -25,7 +25,8 @@ pub use merge::Merged;
 #[cfg(feature = "shard")]
 pub(crate) use shape::shape_of;
 
-use super::{Format, Registry, StateError};
+use super::restore::Restore;
+use super::{Format, OnMismatch, Registry, StateError, StateReport};
 use crate::schedule::Schedule;
 use crate::schedule::tick::TickPhase;
 use crate::world::World;
@@ -63,9 +64,18 @@ impl World {
     /// [Restores](Self::restore) the world in `save`, passing over any schedule that was saved with it.
     pub fn load(&mut self, registry: &Registry, save: &[u8]) -> Result<(), StateError> {
         let (snapshot, report) = read::snapshot(save, registry, read::Scope::World)?;
-        self.restore(registry, &snapshot)?;
-        report.warn();
-        Ok(())
+        Restore::new(&snapshot, registry, None, report).of_world(self).map(drop)
+    }
+
+    /// As [`load`](Self::load), but returns the report of what does not match, or refuses if there is any.
+    pub fn load_checked(
+        &mut self,
+        registry: &Registry,
+        save: &[u8],
+        on_mismatch: OnMismatch,
+    ) -> Result<StateReport, StateError> {
+        let (snapshot, report) = read::snapshot(save, registry, read::Scope::World)?;
+        Restore::new(&snapshot, registry, Some(on_mismatch), report).of_world(self)
     }
 }
 
@@ -76,12 +86,21 @@ impl Schedule {
         write::world(world, Some(self), registry, format)
     }
 
-    /// [Restores](Self::restore) the world and schedule in `save`. Systems are known by their names and groups, so
-    /// add them first.
+    /// [Restores](Self::restore) the world and schedule in `save`. Systems are known by their names, so add them first.
     pub fn load(&mut self, world: &mut World, registry: &Registry, save: &[u8]) -> Result<(), StateError> {
         let (snapshot, report) = read::snapshot(save, registry, read::Scope::WorldAndSchedule)?;
-        self.restore(world, registry, &snapshot)?;
-        report.warn();
-        Ok(())
+        Restore::new(&snapshot, registry, None, report).of_schedule(self, world).map(drop)
+    }
+
+    /// As [`load`](Self::load), but returns the report of what does not match, or refuses if there is any.
+    pub fn load_checked(
+        &mut self,
+        world: &mut World,
+        registry: &Registry,
+        save: &[u8],
+        on_mismatch: OnMismatch,
+    ) -> Result<StateReport, StateError> {
+        let (snapshot, report) = read::snapshot(save, registry, read::Scope::WorldAndSchedule)?;
+        Restore::new(&snapshot, registry, Some(on_mismatch), report).of_schedule(self, world)
     }
 }

@@ -7,12 +7,13 @@ use crate::state::codec::Count;
 use crate::state::collectors::{CollectorOwner, CollectorRecord, CollectorRecords};
 use crate::state::logs::{LogRecord, Logs};
 use crate::state::registry::{Key, Kind, Purpose};
+use crate::state::restore::report_passed_over_schedule;
 use crate::state::snapshot::Records;
 use crate::state::systems::{SystemRecord, Systems};
 use crate::state::{Registry, Snapshot, StateError, StateReport};
 use crate::world::changes::collector::{CollectionLists, Pending, Transition};
 use heddle_storage::snapshot::{RowMarks, Vacancies, Values};
-use heddle_storage::{ComponentType, Remapping, Stamp};
+use heddle_storage::{ComponentType, Mask, Remapping, Stamp};
 use std::cell::RefCell;
 use std::collections::HashSet;
 
@@ -57,6 +58,14 @@ fn past(tick: u64, now: Stamp) -> Result<Stamp, StateError> {
     ensure(tick <= now.0, format_args!("a system or collector has seen the future")).map(|()| Stamp(tick))
 }
 
+/// Whether a load of the world alone would lose more than the systems' places in its history.
+fn holds_state_of_schedule(history: &History) -> bool {
+    let is_notable = |system: &document::System| {
+        !system.enabled || system.mask != Mask::ALL || system.fixed_step.is_some() || system.fields.is_some()
+    };
+    history.systems.iter().any(is_notable) || !history.events.is_empty() || !history.removals.is_empty()
+}
+
 pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result<(Snapshot, StateReport), StateError> {
     let (mut document, payloads) = envelope::open(file)?;
     let expected = "a whole world, but some of its entities; use `merge`";
@@ -78,7 +87,10 @@ pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result
         ..Records::default()
     };
     if scope == Scope::WorldAndSchedule {
-        (records.systems, records.logs) = (reader.systems(&history.systems, now)?, reader.logs(history)?);
+        records.systems = reader.systems(&history.systems, now)?;
+        records.logs = reader.logs(history)?;
+    } else if holds_state_of_schedule(&history) {
+        report_passed_over_schedule(&mut reader.report.borrow_mut());
     }
     let mut snapshot = Snapshot { is_whole: true, image, records, ..Snapshot::default() };
     if registry.migration_for(&document).is_some() {

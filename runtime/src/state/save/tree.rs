@@ -10,7 +10,7 @@ use crate::schedule::tick::TickPhase;
 use crate::state::codec::{Misfit, Writer};
 use crate::state::registry::Purpose;
 use crate::state::systems::Systems;
-use crate::state::{Registry, StateError};
+use crate::state::{OnMismatch, Registry, StateError, StateReport};
 use heddle_storage::{Mask, Stamp};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -92,14 +92,32 @@ impl Schedule {
 
     /// Gives the systems what [`save_systems`](Self::save_systems) wrote: all of it, or after an error nothing.
     ///
-    /// Each system of the file must be in this tree, under the same name and groups. Others stay as they are.
+    /// Each system of the file must be in this tree, under the same name. Others stay as they are, and are logged as a
+    /// `tracing` warning.
     pub fn load_systems(&mut self, registry: &Registry, json: &[u8]) -> Result<(), StateError> {
+        self.load_systems_checked(registry, json, OnMismatch::Report)?.warn();
+        Ok(())
+    }
+
+    /// As [`load_systems`](Self::load_systems), but returns the report of what does not match, or refuses if there is
+    /// any.
+    pub fn load_systems_checked(
+        &mut self,
+        registry: &Registry,
+        json: &[u8],
+        on_mismatch: OnMismatch,
+    ) -> Result<StateReport, StateError> {
         self.expect(TickPhase::Between, "load systems")?;
         let file: TreeFile<Box<RawValue>> = parse_json(json, &[SYSTEMS], "a file of saved systems")?;
         let reader = Reader::new(registry, Payloads::default());
-        let (records, mut panic) = (reader.systems(&flatten(&file.root)?, Stamp::default())?, FirstPanic::default());
-        records.match_to(self.tree(), |_| true)?.restore_settings(self, None, &mut panic);
+        let records = reader.systems(&flatten(&file.root)?, Stamp::default())?;
+        let mut report = reader.report.take();
+        let matched = records.match_to(self.tree(), registry, Purpose::Save, |_| true, &mut report)?;
+        let report = report.conclude(on_mismatch)?;
+
+        let mut panic = FirstPanic::default();
+        matched.restore_settings(self, None, &mut panic);
         panic.resume();
-        Ok(())
+        Ok(report)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{ReadOnlyParam, SealedParam, SpareArena, SystemParam};
 use crate::base::Error;
-use crate::system::access::{DeclaredAccess, WorldUse};
+use crate::system::access::{DeclaredAccess, ReadLog, TypeKey};
 use crate::system::per_world::Setup;
 use crate::system::run::SystemRun;
 use crate::world::changes::events::{EventLog, Position};
@@ -146,7 +146,7 @@ impl<E: Any + Send + Sync> SystemParam for Events<'_, E> {
     type State = Position;
 
     fn declare(access: &mut DeclaredAccess) {
-        access.use_world(WorldUse::Shared);
+        access.add_reader(ReadLog::Events(TypeKey::of::<E>()));
     }
 
     fn init(setup: &mut Setup<'_>) -> Position {
@@ -173,7 +173,7 @@ impl<T: Component> SystemParam for Removed<'_, T> {
     type State = (ComponentId, Position);
 
     fn declare(access: &mut DeclaredAccess) {
-        access.use_world(WorldUse::Shared);
+        access.add_reader(ReadLog::Removals(ComponentType::of::<T>()));
     }
 
     fn init(setup: &mut Setup<'_>) -> (ComponentId, Position) {

@@ -111,6 +111,13 @@ impl CollectorOptions {
         self.name.as_deref()
     }
 
+    /// The types that its filter names, and those that it was told to watch.
+    pub(crate) fn named_types(&self) -> Vec<ComponentType> {
+        let mut types = self.also_watched.clone();
+        Store::types_named(&self.filter, |ty, _| types.push(ty));
+        types
+    }
+
     pub(crate) fn watched(&self) -> Watched {
         if !self.changed_on.contains(ChangedOn::REVISION) {
             return Watched::Types(Vec::new());

@@ -5,7 +5,7 @@
 
 use crate::base::FirstPanic;
 use heddle_storage::snapshot::{AnySlice, Values};
-use std::any::{Any, type_name};
+use std::any::Any;
 use std::collections::VecDeque;
 use std::collections::vec_deque::Iter;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -122,7 +122,8 @@ impl<E> EventLog<E> {
 
 /// A log with its type erased, as snapshots see it.
 pub(crate) trait AnyLog {
-    fn item_name(&self) -> &'static str;
+    /// The number of the next event to be sent.
+    fn end(&self) -> u64;
     /// How far `reader` is behind, if it reads this log.
     fn lag(&self, reader: &Position) -> Option<u64>;
     /// Appends clones of the last `count` items to `target`, and tells how many of them are recent.
@@ -134,8 +135,8 @@ pub(crate) trait AnyLog {
 }
 
 impl<E: Any> AnyLog for EventLog<E> {
-    fn item_name(&self) -> &'static str {
-        type_name::<E>()
+    fn end(&self) -> u64 {
+        Self::end(self)
     }
 
     fn lag(&self, reader: &Position) -> Option<u64> {
