@@ -43,6 +43,8 @@ mod manual {
     page!(schedules, "docs/schedules.md");
     page!(states, "docs/states.md");
     page!(parallel, "docs/parallel.md");
+    #[cfg(feature = "rand")]
+    page!(randomness, "docs/randomness.md");
     page!(hierarchy, "docs/hierarchy.md");
     page!(runtime, "docs/runtime.md");
 

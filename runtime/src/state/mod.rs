@@ -12,6 +12,8 @@ mod collectors;
 mod diff;
 mod edges;
 mod error;
+#[cfg(feature = "glam")]
+mod glam;
 mod hash;
 mod hasher;
 mod later_events;
@@ -22,6 +24,7 @@ mod register;
 mod registry;
 mod report;
 mod restore;
+mod rng;
 #[cfg(feature = "serde")]
 mod save;
 #[cfg(feature = "serde")]

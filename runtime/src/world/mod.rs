@@ -129,6 +129,13 @@ impl World {
         self.seed
     }
 
+    /// Changes the seed, so that the systems which run from now on draw other numbers.
+    ///
+    /// A restore or a load brings the old seed back. To run several futures from one snapshot, call this after each.
+    pub fn set_seed(&mut self, seed: u64) {
+        self.seed = seed;
+    }
+
     /// How many ticks have ended on this world. It is also the number of the current or next tick.
     pub fn tick_count(&self) -> u64 {
         self.clock.ticks

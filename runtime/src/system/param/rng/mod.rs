@@ -1,22 +1,29 @@
 //! Random numbers that do not depend on threads or on other systems.
 
+mod distributions;
+#[cfg(feature = "rand")]
+mod rand;
+mod range;
+mod words;
+
+pub use range::UniformRange;
+
 use super::row::SealedRowParam;
 use super::{ReadOnlyParam, RowParam, SealedParam, SpareArena, SystemParam};
 use crate::base::Error;
 use crate::system::access::DeclaredAccess;
 use crate::system::per_world::Setup;
 use crate::system::run::SystemRun;
-use heddle_storage::Entity;
-use heddle_storage::QueryData;
+use heddle_storage::{Entity, QueryData};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
-use std::ops::{Range, RangeInclusive};
 
 /// A stream of random numbers: xoshiro256++, seeded through SplitMix64. It is not for secrets.
 ///
 /// As a system parameter, its stream follows from the [world's seed](crate::World::with_seed), the tick, the
 /// system's name, and how often the system has already run in this tick. In a row system it also follows from the
-/// entity. So no thread count and no other system changes it; renaming the system does.
+/// entity. So no thread count and no other system changes it; renaming the system does. Where other spawns must
+/// not change it either, draw from [`for_id`](Self::for_id).
 ///
 /// ```
 /// # use heddle_ecs::prelude::*;
@@ -33,11 +40,23 @@ use std::ops::{Range, RangeInclusive};
 /// # schedule.add(each(wander)).unwrap();
 /// # schedule.add(wander_too).unwrap();
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Rng {
+    /// The seed that this stream began from. The streams under it follow from this.
     key: u64,
+    /// What `key` was before any entity was folded into it.
+    id_key: u64,
     generator: Xoshiro256PlusPlus,
 }
+
+/// Two are equal if they are at the same place in the same stream, however they came there.
+impl PartialEq for Rng {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key && self.generator == other.generator
+    }
+}
+
+impl Eq for Rng {}
 
 /// One step of SplitMix64. It is written out because a row system takes six for every row, and must inline them.
 #[inline]
@@ -54,13 +73,28 @@ fn mix(key: u64, word: u64) -> u64 {
     split_mix(&mut (key ^ word))
 }
 
+/// The seed of the stream that `word` names under the stream of `key`.
+#[inline]
+fn key_under(key: u64, word: u64) -> u64 {
+    mix(mix(key, 0), word)
+}
+
+#[inline]
+fn generator_from(state: [u64; 4]) -> Xoshiro256PlusPlus {
+    let mut bytes = [0; 32];
+    for (chunk, word) in bytes.as_chunks_mut().0.iter_mut().zip(state) {
+        *chunk = word.to_le_bytes();
+    }
+    Xoshiro256PlusPlus::from_seed(bytes)
+}
+
 impl Rng {
     /// The stream of `seed`, for use outside systems.
     #[inline]
     pub fn from_seed(seed: u64) -> Self {
-        let (mut words, mut state) = (seed, [0; 32]);
-        state.as_chunks_mut().0.fill_with(|| split_mix(&mut words).to_le_bytes());
-        Self { key: seed, generator: Xoshiro256PlusPlus::from_seed(state) }
+        let mut mixer = seed;
+        let state = std::array::from_fn(|_| split_mix(&mut mixer));
+        Self { key: seed, id_key: seed, generator: generator_from(state) }
     }
 
     #[inline]
@@ -71,13 +105,37 @@ impl Rng {
     /// The stream of `entity` under this one, whatever has been drawn from it. It is what a row system gets.
     #[inline]
     pub fn for_entity(&self, entity: Entity) -> Self {
-        self.for_key(entity.to_raw())
+        Self { id_key: self.id_key, ..self.for_key(entity.to_raw()) }
     }
 
     /// The stream of `key` under this one, for loops over things that are not entities.
     #[inline]
     pub fn for_key(&self, key: u64) -> Self {
-        Self::from_seed(mix(mix(self.key, 0), key))
+        Self::from_seed(key_under(self.key, key))
+    }
+
+    /// The stream of a stable `id` of your own. It is what [`for_key`](Self::for_key) gives, except that it sets aside
+    /// the entity that this stream is for.
+    ///
+    /// An entity's id depends on every earlier spawn, and so does a row system's stream. This one does not, so two
+    /// runs that differ in one agent give all the others the same numbers.
+    ///
+    /// ```
+    /// # use heddle_ecs::prelude::*;
+    /// # struct Person { id: u64, is_ill: bool }
+    /// # impl Component for Person {}
+    /// fn recover(person: &mut Person, rng: Rng) {
+    ///     let mut rng = rng.for_id(person.id);
+    ///     if rng.chance(0.1) {
+    ///         person.is_ill = false;
+    ///     }
+    /// }
+    /// # Schedule::new().add(each(recover)).unwrap();
+    /// ```
+    #[inline]
+    #[must_use = "this stream is unchanged; draw from the one that is returned"]
+    pub fn for_id(&self, id: u64) -> Self {
+        Self::from_seed(key_under(self.id_key, id))
     }
 
     /// 64 random bits.
@@ -104,7 +162,9 @@ impl Rng {
 
     /// Puts `items` in a random order.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        (1..items.len()).rev().for_each(|last| items.swap(last, self.range(0..=last)));
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.range(0..=last));
+        }
     }
 
     /// A number below `bound`, without bias: the high half of a product, drawn again in the rare uneven cases.
@@ -162,92 +222,3 @@ impl RowParam for Rng {
         rng.for_entity(entity)
     }
 }
-
-pub trait SealedRange {}
-
-/// A range that [`Rng::range`] can draw from: `a..b` of integers or floats, or `a..=b` of integers. The same stream
-/// gives the same numbers on every platform.
-#[diagnostic::on_unimplemented(
-    message = "cannot draw a number from a `{Self}`",
-    note = "use `a..b` of integers or floats, or `a..=b` of integers"
-)]
-pub trait UniformRange<T>: SealedRange {
-    #[doc(hidden)]
-    fn draw(self, rng: &mut Rng) -> T;
-}
-
-/// The ranges have one implementation each, so that the type of a literal is inferred from the result's use.
-pub trait Number: PartialOrd + Sized {
-    fn draw(rng: &mut Rng, range: Range<Self>) -> Self;
-}
-
-pub trait Integer: Number {
-    fn draw_inclusive(rng: &mut Rng, first: Self, last: Self) -> Self;
-}
-
-const EMPTY: &str = "cannot draw a number from an empty range";
-
-impl<T> SealedRange for Range<T> {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Number> UniformRange<T> for Range<T> {
-    #[inline]
-    #[track_caller]
-    fn draw(self, rng: &mut Rng) -> T {
-        assert!(!self.is_empty(), "{EMPTY}");
-        T::draw(rng, self)
-    }
-}
-
-impl<T> SealedRange for RangeInclusive<T> {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Integer> UniformRange<T> for RangeInclusive<T> {
-    #[inline]
-    #[track_caller]
-    fn draw(self, rng: &mut Rng) -> T {
-        assert!(!self.is_empty(), "{EMPTY}");
-        let (first, last) = self.into_inner();
-        T::draw_inclusive(rng, first, last)
-    }
-}
-
-macro_rules! uniform_integers {
-    ($($T:ty)*) => {$(
-        impl Number for $T {
-            #[inline]
-            fn draw(rng: &mut Rng, range: Range<Self>) -> Self {
-                Self::draw_inclusive(rng, range.start, range.end - 1)
-            }
-        }
-
-        impl Integer for $T {
-            #[inline]
-            fn draw_inclusive(rng: &mut Rng, first: Self, last: Self) -> Self {
-                let offset = match (last.abs_diff(first) as u64).checked_add(1) {
-                    Some(count) => rng.below(count),
-                    None => rng.next_u64(),
-                };
-                first.wrapping_add(offset as Self)
-            }
-        }
-    )*};
-}
-
-macro_rules! uniform_floats {
-    ($($T:ident)*) => {$(
-        impl Number for $T {
-            #[inline]
-            #[track_caller]
-            fn draw(rng: &mut Rng, Range { start, end }: Range<Self>) -> Self {
-                assert!((end - start).is_finite(), "cannot draw a number from a range whose width is not finite");
-                let unit = (rng.next_u64() >> (64 - $T::MANTISSA_DIGITS)) as Self / (1u64 << $T::MANTISSA_DIGITS) as Self;
-                // Rounding can reach the end, which the range leaves out.
-                Some(start + (end - start) * unit).filter(|&number| number < end).unwrap_or(start)
-            }
-        }
-    )*};
-}
-
-uniform_integers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
-uniform_floats!(f32 f64);
