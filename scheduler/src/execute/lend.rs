@@ -41,7 +41,7 @@ const ONE_VISITOR: u64 = 2;
 
 /// Where closures are listed.
 pub(super) struct Board {
-    listings: Box<[CachePadded<Listing>]>,
+    listings: Box<[CachePadded<ClosureListing>]>,
     /// The listings that no lender has.
     vacant: AtomicBitSet,
     /// Only the order of its values matters, and a lender's own writes give that, so it is outside the `sync` facade.
@@ -50,7 +50,7 @@ pub(super) struct Board {
 }
 
 #[derive(Default)]
-struct Listing {
+struct ClosureListing {
     door: AtomicU64,
     offer: UnsafeCell<Option<(Ticket, Work<'static>)>>,
 }
@@ -58,7 +58,7 @@ struct Listing {
 // SAFETY: `offer` is written only by the one lender that took the listing from `vacant`, before it opens the door.
 // It is read only by visitors that came in through the open door, and those have left before the listing is vacant
 // again. The closure in it is `Sync`.
-unsafe impl Sync for Listing {}
+unsafe impl Sync for ClosureListing {}
 
 impl Board {
     /// A board with room for `listings` listings at once.
@@ -129,7 +129,7 @@ impl Board {
 
 /// Counts a visitor out.
 struct Visit<'a> {
-    listing: &'a Listing,
+    listing: &'a ClosureListing,
     news: &'a News,
 }
 

@@ -132,10 +132,10 @@ impl Begun {
 }
 
 /// Lives on the calling thread for the length of one parallel loop, inline or shared.
-pub(crate) struct LoopProbe(Option<(Arc<JobProbe>, Depth)>);
+pub(crate) struct LoopProbe(Option<(Arc<JobProbe>, LoopDepth)>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Depth {
+enum LoopDepth {
     Outermost,
     Nested,
 }
@@ -151,8 +151,8 @@ impl LoopProbe {
         // A loop of one item cannot be split, but the loops inside it can.
         let Some(job) = JOB.with_borrow(Clone::clone).filter(|_| items > 1) else { return Self(None) };
         let mut tally = job.tally.lock();
-        let depth = if tally.outermost.is_some() { Depth::Nested } else { Depth::Outermost };
-        if depth == Depth::Outermost {
+        let depth = if tally.outermost.is_some() { LoopDepth::Nested } else { LoopDepth::Outermost };
+        if depth == LoopDepth::Outermost {
             let start = job.now();
             let first_range = tally.ranges.len();
             tally.outermost =
@@ -173,7 +173,7 @@ impl LoopProbe {
 impl Drop for LoopProbe {
     #[inline]
     fn drop(&mut self) {
-        if let Some((job, Depth::Outermost)) = &self.0 {
+        if let Some((job, LoopDepth::Outermost)) = &self.0 {
             end_loop(job);
         }
     }
@@ -202,7 +202,7 @@ fn end_loop(job: &JobProbe) {
 /// A range that is being run. The fields are dropped in this order.
 struct OpenRange<'a> {
     job: &'a JobProbe,
-    depth: Depth,
+    depth: LoopDepth,
     start: Duration,
     allocated: ByteCount,
     _adopted: Adopted,
@@ -212,9 +212,9 @@ struct OpenRange<'a> {
 
 impl<'a> OpenRange<'a> {
     #[cold]
-    fn begin(job: &'a Arc<JobProbe>, depth: Depth) -> Option<Self> {
+    fn begin(job: &'a Arc<JobProbe>, depth: LoopDepth) -> Option<Self> {
         let is_at_work = || JOB.with_borrow(|current| current.as_ref().is_some_and(|other| Arc::ptr_eq(job, other)));
-        if depth == Depth::Nested && is_at_work() {
+        if depth == LoopDepth::Nested && is_at_work() {
             // The enclosing loop already measures this thread.
             return None;
         }
@@ -233,7 +233,7 @@ impl Drop for OpenRange<'_> {
         let mut tally = self.job.tally.lock();
         tally.range_bytes = tally.range_bytes.wrapping_add(bytes);
         tally.ranges.push(Slice { thread: thread::current().id(), time });
-        if self.depth == Depth::Outermost
+        if self.depth == LoopDepth::Outermost
             && let Some(open) = &mut tally.outermost
         {
             open.is_shared = true;
