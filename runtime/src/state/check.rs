@@ -45,7 +45,7 @@ pub fn check_determinism(
     delta: f32,
     mut build: impl FnMut() -> (World, Schedule),
 ) -> Result<(), StateError> {
-    let runs = [build(), build()].map(|(world, schedule)| Run { world, schedule, before: Snapshot::new() });
+    let runs = [build(), build()].map(|(world, schedule)| Simulation { world, schedule, before: Snapshot::new() });
     let mut lockstep = Lockstep { runs, registry, delta };
     let [serial, parallel] = &mut lockstep.runs;
     serial.schedule.set_parallel(Parallel::with_threads(1)?);
@@ -59,7 +59,7 @@ pub fn check_determinism(
         return Err(StateError::Diverged { tick: first, system: None, difference });
     }
     for tick in (first..=u64::MAX).take(usize::try_from(ticks).unwrap_or(usize::MAX)) {
-        for Run { world, schedule, before } in &mut lockstep.runs {
+        for Simulation { world, schedule, before } in &mut lockstep.runs {
             schedule.snapshot_into(world, registry, before)?;
             schedule.tick(world, delta)?;
         }
@@ -70,20 +70,22 @@ pub fn check_determinism(
     Ok(())
 }
 
-struct Run {
+/// One of the two runs.
+struct Simulation {
     world: World,
     schedule: Schedule,
     /// The state before the latest tick.
     before: Snapshot,
 }
 
+/// The serial run and the parallel one, which take each tick together.
 struct Lockstep<'r> {
-    runs: [Run; 2],
+    runs: [Simulation; 2],
     registry: &'r Registry,
     delta: f32,
 }
 
-impl Run {
+impl Simulation {
     /// Goes back a tick, and lists the systems that may run in it.
     fn rewind(&mut self, registry: &Registry) -> Result<Vec<SystemId>, StateError> {
         self.schedule.restore(&mut self.world, registry, &self.before)?;
@@ -118,6 +120,7 @@ impl Lockstep<'_> {
         Ok(false)
     }
 
+    /// The name of the first system whose result differs in the latest tick.
     fn culprit(&mut self, difference: &Difference) -> Result<Option<String>, StateError> {
         let systems = self.runs[0].rewind(self.registry)?;
         let culprit = if self.diverges_with(systems.len())? {
@@ -133,6 +136,7 @@ impl Lockstep<'_> {
         Ok(culprit.and_then(|id| self.runs[0].schedule.name(id).ok()).map(str::to_owned))
     }
 
+    /// Whether the system `id` declares a write of the type that is registered as `name`.
     fn writes(&self, id: SystemId, name: &str) -> bool {
         let tree = self.runs[0].schedule.tree();
         let Some(unit) = tree.get(id).ok().and_then(|node| node.system()) else { return false };

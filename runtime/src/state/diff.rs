@@ -48,7 +48,7 @@ impl fmt::Display for Difference {
     }
 }
 
-/// Hashes by stable name.
+/// The hash of each value, by the registered name of its type.
 type Digests<'r> = BTreeMap<&'r str, u64>;
 
 fn digest<'r>((entry, value): (&'r Entry, AnySlice<'_>)) -> (&'r str, u64) {
@@ -61,14 +61,14 @@ fn first_unequal<'r>([a, b]: [Digests<'r>; 2]) -> Option<(&'r str, &'static str)
     Some((name, if a.contains_key(name) == b.contains_key(name) { "differs" } else { "is in only one world" }))
 }
 
-/// Two worlds whose types all have a verdict on hashing.
+/// Two worlds that have been hashed, so that the registry is known to have every type that they hold.
 #[derive(Clone, Copy)]
-struct Pair<'a> {
+struct WorldPair<'a> {
     worlds: [&'a World; 2],
     registry: &'a Registry,
 }
 
-impl<'a> Pair<'a> {
+impl<'a> WorldPair<'a> {
     fn differ<T: PartialEq>(self, read: impl Fn(&'a World) -> T) -> bool {
         read(self.worlds[0]) != read(self.worlds[1])
     }
@@ -113,20 +113,26 @@ impl<'a> Pair<'a> {
         first_unequal(orders).map(|(name, _)| named(name, format!("the packed view of `{name}` has another order")))
     }
 
+    /// What remains once the entities, their order and the singletons are found equal.
     fn in_the_rest(self) -> Difference {
         let vacancies = |world: &World| -> (Vec<_>, Vec<_>) {
             (world.store.free_handles().collect(), world.store.retired_slots().collect())
         };
         let later_events = |world| StateHasher::of(|hasher| _ = LaterRecord::hash(world, self.registry, hasher));
-        let sentences = [
-            (self.differ(World::tick_count), "the tick counts differ"),
-            (self.differ(|world| world.clock.elapsed.to_bits()), "the elapsed times differ"),
-            (self.differ(World::seed), "the seeds differ"),
-            (self.differ(vacancies), "the ids that the next spawns will get differ"),
-            (self.differ(later_events), "the events that wait for later ticks differ"),
-        ];
-        let otherwise = "a table component that is not hashed divides the entities differently; make it packed";
-        Difference::general(sentences.iter().find(|(differs, _)| *differs).map_or(otherwise, |(_, sentence)| sentence))
+        let sentence = if self.differ(World::tick_count) {
+            "the tick counts differ"
+        } else if self.differ(|world| world.clock.elapsed.to_bits()) {
+            "the elapsed times differ"
+        } else if self.differ(World::seed) {
+            "the seeds differ"
+        } else if self.differ(vacancies) {
+            "the ids that the next spawns will get differ"
+        } else if self.differ(later_events) {
+            "the events that wait for later ticks differ"
+        } else {
+            "a table component that is not hashed divides the entities differently; make it packed"
+        };
+        Difference::general(sentence)
     }
 }
 
@@ -138,7 +144,7 @@ impl World {
         if self.state_hash(registry)? == other.state_hash(registry)? {
             return Ok(None);
         }
-        let pair = Pair { worlds: [self, other], registry };
+        let pair = WorldPair { worlds: [self, other], registry };
         let mut entities = self.entities().chain(other.entities().filter(|&entity| !self.is_alive(entity)));
         let found = entities.find_map(|entity| pair.in_entity(entity));
         let found = found.or_else(|| pair.in_order()).or_else(|| pair.in_types());

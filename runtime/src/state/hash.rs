@@ -23,7 +23,9 @@ impl Registry {
         let mut columns = Vec::new();
         for table in tables {
             for column in table.columns() {
-                columns.extend(self.find_component(column.ty(), purpose)?.map(|entry| (entry, table, column)));
+                if let Some(entry) = self.find_component(column.ty(), purpose)? {
+                    columns.push((entry, table, column));
+                }
             }
         }
         columns.sort_by_key(|(entry, ..)| &entry.name);
@@ -47,7 +49,8 @@ impl World {
     /// # Ok::<(), heddle_ecs::StateError>(())
     /// ```
     pub fn state_hash(&self, registry: &Registry) -> Result<u64, StateError> {
-        let (store, hasher) = (&self.store, &mut StateHasher::new());
+        let store = &self.store;
+        let hasher = &mut StateHasher::new();
         hasher.write(&(self.seed, self.clock.ticks, self.clock.elapsed));
         hasher.write_all(store.free_handles());
         hasher.write_all(store.retired_slots());

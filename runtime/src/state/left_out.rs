@@ -12,7 +12,7 @@ use heddle_storage::{ComponentType, Entity};
 /// The values with destroy hooks that a restore will drop and not put back. It is kept for its memory.
 #[derive(Default)]
 pub(super) struct DroppedValues {
-    /// Each type, with whether its values stay on the entities that survive.
+    /// Each type, with whether its values stay on the entities that survive, as those of a left-out type do.
     types: Vec<(ComponentType, bool)>,
     /// By slot, the entity that lives there after the restore.
     survivors: Vec<Entity>,

@@ -42,11 +42,11 @@ use std::sync::Arc;
 #[derive(Clone, Default)]
 pub struct Registry {
     pub(super) entries: FxHashMap<Key, Entry>,
-    /// Former names too.
+    /// It holds former names too.
     pub(super) names: BTreeMap<(Kind, String), Key>,
     left_out: FxHashSet<TypeId>,
     destroyed_on_restore: FxHashSet<TypeId>,
-    #[cfg(feature = "serde")]
+    /// The names that loads pass over.
     pub(super) ignored: FxHashSet<String>,
     #[cfg(feature = "serde")]
     pub(super) migrations: Vec<Migration>,
@@ -69,6 +69,7 @@ pub(super) enum Kind {
     Relation,
 }
 
+/// A type in one role. The same type can be both a component and a singleton, say.
 pub(super) type Key = (Kind, TypeId);
 
 /// What state is gathered for. It decides which types take part.
@@ -101,6 +102,7 @@ pub(super) struct Migration {
 
 type HashFn = Arc<dyn Fn(AnySlice<'_>, &mut StateHasher) + Send + Sync>;
 
+/// All that the user has said of one type in one role.
 #[derive(Clone)]
 pub(super) struct Entry {
     pub(super) name: String,
@@ -112,7 +114,7 @@ pub(super) struct Entry {
     pub(super) clone_event: Option<CloneEvent>,
     hash: Choice<HashFn>,
     /// It is `None` unless the type is a component.
-    component: Option<ComponentType>,
+    pub(super) component: Option<ComponentType>,
     /// A merge does not replace this singleton, if the world has it.
     pub(super) outlasts_merges: bool,
     #[cfg(feature = "serde")]
@@ -155,8 +157,6 @@ impl Registry {
     pub fn component<T: Component + Clone>(&mut self, name: &str) -> Registered<'_, T> {
         let mut registered = self.add(Kind::Component, name);
         registered.entry().component = Some(ComponentType::of::<T>());
-        #[cfg(feature = "serde")]
-        let registered = registered.with_saving(|saving| saving.component = Some(ComponentType::of::<T>()));
         registered
     }
 
@@ -184,8 +184,8 @@ impl Registry {
         self.add(Kind::System, name)
     }
 
-    /// Leaves the component, relation, singleton or event `T` out of snapshots, hashes and saves. A restore leaves its values
-    /// alone, as far as their entities are still alive.
+    /// Leaves the component, relation, singleton or event `T` out of snapshots, hashes and saves. A restore leaves its
+    /// values alone, as far as their entities are still alive.
     ///
     /// # Panics
     /// If `T` is registered.
@@ -208,7 +208,8 @@ impl Registry {
 
     #[track_caller]
     pub(super) fn add<T: Any + Clone + Send + Sync>(&mut self, kind: Kind, name: &str) -> Registered<'_, T> {
-        let (key, rust_name) = ((kind, TypeId::of::<T>()), type_name::<T>());
+        let key = (kind, TypeId::of::<T>());
+        let rust_name = type_name::<T>();
         assert!(!self.left_out.contains(&key.1), "`{rust_name}` cannot be both registered and left out");
         if let Some(entry) = self.entries.get(&key) {
             assert!(entry.name == name, "`{rust_name}` cannot be named both `{}` and `{name}`", entry.name);
@@ -273,12 +274,8 @@ impl Registry {
     }
 
     /// Whether the user chose to pass over what was saved under `name`.
-    pub(super) fn ignores(&self, _name: &str) -> bool {
-        #[cfg(feature = "serde")]
-        if self.ignored.contains(_name) {
-            return true;
-        }
-        false
+    pub(super) fn ignores(&self, name: &str) -> bool {
+        self.ignored.contains(name)
     }
 
     /// The registered name of a type. A snapshot may have been taken with a registry that had more types.
@@ -342,7 +339,9 @@ impl<T: Any> Registered<'_, T> {
 
     fn hashed_with(mut self, write: impl Fn(&T, &mut StateHasher) + Send + Sync + 'static) -> Self {
         let each = move |values: AnySlice<'_>, hasher: &mut StateHasher| {
-            values.typed::<T>().iter().for_each(|value| write(value, hasher));
+            for value in values.typed::<T>() {
+                write(value, hasher);
+            }
         };
         self.entry().hash = Choice::By(Arc::new(each));
         self

@@ -26,7 +26,7 @@ pub(super) struct RestoreScratch {
 }
 
 /// One restore, from its first check to its report.
-pub(super) struct Restore<'a> {
+pub(super) struct RestoreCall<'a> {
     snapshot: &'a Snapshot,
     registry: &'a Registry,
     /// `None` in a plain call, which logs the report rather than return it.
@@ -44,7 +44,7 @@ impl World {
     /// If a `Clone` or `Drop` panics, the rest is restored and then the panic continues. After a component's `Clone`
     /// the world has no entities. It stays usable, and can be restored again.
     pub fn restore(&mut self, registry: &Registry, snapshot: &Snapshot) -> Result<(), StateError> {
-        Restore::new(snapshot, registry, None, StateReport::default()).of_world(self).map(drop)
+        RestoreCall::new(snapshot, registry, None, StateReport::default()).of_world(self).map(drop)
     }
 
     /// As [`restore`](Self::restore), but returns the report of what does not match, or refuses if there is any.
@@ -54,7 +54,7 @@ impl World {
         snapshot: &Snapshot,
         on_mismatch: OnMismatch,
     ) -> Result<StateReport, StateError> {
-        Restore::new(snapshot, registry, Some(on_mismatch), StateReport::default()).of_world(self)
+        RestoreCall::new(snapshot, registry, Some(on_mismatch), StateReport::default()).of_world(self)
     }
 }
 
@@ -70,7 +70,7 @@ impl Schedule {
     /// # Panics
     /// As [`World::restore`].
     pub fn restore(&mut self, world: &mut World, registry: &Registry, snapshot: &Snapshot) -> Result<(), StateError> {
-        Restore::new(snapshot, registry, None, StateReport::default()).of_schedule(self, world).map(drop)
+        RestoreCall::new(snapshot, registry, None, StateReport::default()).of_schedule(self, world).map(drop)
     }
 
     /// As [`restore`](Self::restore), but returns the report of what does not match, or refuses if there is any.
@@ -81,7 +81,7 @@ impl Schedule {
         snapshot: &Snapshot,
         on_mismatch: OnMismatch,
     ) -> Result<StateReport, StateError> {
-        Restore::new(snapshot, registry, Some(on_mismatch), StateReport::default()).of_schedule(self, world)
+        RestoreCall::new(snapshot, registry, Some(on_mismatch), StateReport::default()).of_schedule(self, world)
     }
 }
 
@@ -91,7 +91,7 @@ pub(super) fn report_passed_over_schedule(report: &mut StateReport) {
     report.add(MismatchKind::System, "root", problem, "restore or load through the schedule, not the world");
 }
 
-impl<'a> Restore<'a> {
+impl<'a> RestoreCall<'a> {
     /// `report` holds what was found while the snapshot was decoded, if it was.
     pub(super) fn new(
         snapshot: &'a Snapshot,

@@ -4,7 +4,6 @@ use super::choice::Choice;
 use super::codec::{Codec, Decoder};
 use crate::base::Error;
 use crate::world::World;
-use heddle_storage::ComponentType;
 use heddle_storage::snapshot::AnySlice;
 
 /// How one type is saved.
@@ -13,8 +12,6 @@ pub(super) struct Saving {
     pub(super) codec: Choice<Codec>,
     /// How to read what was saved under a former name, where that had another type.
     pub(super) upgrades: Vec<(String, Decoder)>,
-    /// The type as a component, if it is registered as one.
-    pub(super) component: Option<ComponentType>,
     /// Sends one value as an event, if the type is registered as one.
     pub(super) send: Option<fn(&mut World, AnySlice<'_>) -> Result<(), Error>>,
     /// Describes the type's fields, if it is saved.

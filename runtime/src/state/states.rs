@@ -4,6 +4,13 @@ use super::{Registered, Registry, StateHash, StateHasher};
 use crate::schedule::states::{ScopedTo, State, StateChange};
 use std::any::Any;
 use std::marker::PhantomData;
+#[cfg(feature = "serde")]
+use {
+    super::registry::Kind,
+    super::{MismatchKind, StateReport},
+    crate::world::World,
+    heddle_storage::snapshot::Values,
+};
 
 /// A type of state in a [`Registry`], about which more can be said.
 pub struct RegisteredState<'r, S> {
@@ -26,24 +33,14 @@ impl Registry {
     /// Takes out of the `singletons` of a merge each state that `world` has already. To replace it would skip the exit
     /// from one state and the entry into the other.
     #[cfg(feature = "serde")]
-    pub(super) fn drop_outlasted(
-        &self,
-        singletons: &mut Vec<heddle_storage::snapshot::Values>,
-        world: &crate::world::World,
-        report: &mut super::StateReport,
-    ) {
+    pub(super) fn drop_outlasted(&self, singletons: &mut Vec<Values>, world: &World, report: &mut StateReport) {
         singletons.retain(|value| {
             let ty = value.as_slice().item_type();
-            let entry = &self.entries[&(super::registry::Kind::Singleton, ty)];
+            let entry = &self.entries[&(Kind::Singleton, ty)];
             let is_outlasted = entry.outlasts_merges && world.store.singletons.contains(ty);
             if is_outlasted {
                 let remedy = "change it with `set_state`, or save only entities with `save_entities`";
-                report.add(
-                    super::MismatchKind::Singleton,
-                    &entry.name,
-                    "is a state, so the world keeps its own",
-                    remedy,
-                );
+                report.add(MismatchKind::Singleton, &entry.name, "is a state, so the world keeps its own", remedy);
             }
             !is_outlasted
         });

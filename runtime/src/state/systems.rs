@@ -1,6 +1,6 @@
 //! What a schedule's systems keep: switches, fixed-step clocks, fields, and their place in one world's history.
 //!
-//! The shape of the tree is not state. `matching.rs` finds the system that each record goes back to.
+//! The shape of the tree is not state. `matching/` finds the system that each record goes back to.
 
 use super::matching::{Matched, Parameter};
 use super::registry::{Key, Kind, Purpose};

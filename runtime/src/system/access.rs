@@ -5,7 +5,7 @@
 
 use super::gate::Gate;
 use crate::base::{Error, short};
-use crate::world::changes::collector::{CollectorOptions, Watched};
+use crate::world::changes::collector::{CollectorOptions, WatchedTypes};
 use heddle_scheduler::{Access, Affinity, Mode, Scope};
 use heddle_storage::{ComponentType, Declaration, Filter};
 use std::any::{Any, TypeId, type_name};
@@ -227,8 +227,8 @@ impl DeclaredAccess {
         options.filter = narrow(std::mem::take(&mut options.filter));
         // A collector reads only marks, which are atomic, so the system's own writes are no conflict.
         match options.watched() {
-            Watched::All => self.watches_every_type = true,
-            Watched::Types(types) => self.watched.extend(types),
+            WatchedTypes::All => self.watches_every_type = true,
+            WatchedTypes::Types(types) => self.watched.extend(types),
         }
     }
 }

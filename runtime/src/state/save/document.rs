@@ -22,9 +22,9 @@ pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 pub(super) struct Document {
     pub(super) format: String,
     pub(super) version: u32,
-    pub(super) tables: Vec<Table>,
+    pub(super) tables: Vec<SavedTable>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) packed: Vec<PackedSet>,
+    pub(super) packed: Vec<SavedPackedSet>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) names: Vec<(String, Entity)>,
     /// Parent, then child.
@@ -61,10 +61,10 @@ pub(super) struct History {
     pub(super) now: u64,
     pub(super) free: Vec<Entity>,
     pub(super) retired: Vec<u32>,
-    pub(super) collectors: Vec<Collector>,
-    pub(super) systems: Vec<System>,
-    pub(super) events: Vec<Log<Payload>>,
-    pub(super) removals: Vec<Log<Vec<Entity>>>,
+    pub(super) collectors: Vec<SavedCollector>,
+    pub(super) systems: Vec<SavedSystem>,
+    pub(super) events: Vec<SavedLog<Payload>>,
+    pub(super) removals: Vec<SavedLog<Vec<Entity>>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) later: Vec<SavedLaterEvents>,
 }
@@ -82,25 +82,25 @@ pub(super) struct SavedLaterEvents {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Table {
+pub(super) struct SavedTable {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) mask: Mask,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) disabled: bool,
     pub(super) entities: Vec<Entity>,
-    pub(super) columns: Vec<Column>,
+    pub(super) columns: Vec<SavedColumn>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct PackedSet {
+pub(super) struct SavedPackedSet {
     pub(super) entities: Vec<Entity>,
-    pub(super) column: Column,
+    pub(super) column: SavedColumn,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Column {
+pub(super) struct SavedColumn {
     #[serde(rename = "type")]
     pub(super) name: String,
     pub(super) values: Payload,
@@ -119,14 +119,14 @@ pub(super) struct Single {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct System {
+pub(super) struct SavedSystem {
     pub(super) name: String,
     pub(super) depth: usize,
     pub(super) enabled: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) mask: Mask,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) fixed_step: Option<FixedStep>,
+    pub(super) fixed_step: Option<SavedFixedStep>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) fields: Option<Single>,
     pub(super) awake: bool,
@@ -136,14 +136,14 @@ pub(super) struct System {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct FixedStep {
+pub(super) struct SavedFixedStep {
     pub(super) remainder: f64,
     pub(super) steps: u64,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Log<Items> {
+pub(super) struct SavedLog<Items> {
     #[serde(rename = "type")]
     pub(super) name: String,
     pub(super) items: Items,
@@ -153,14 +153,14 @@ pub(super) struct Log<Items> {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Collector {
+pub(super) struct SavedCollector {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) name: Option<String>,
     /// `None` for one that the user holds.
     pub(super) seat: Option<ReaderAddress>,
     pub(super) members: Vec<Entity>,
     /// Each with whether it counts as changed.
-    pub(super) pending: Vec<(Entity, Transition, bool)>,
+    pub(super) pending: Vec<(Entity, SavedTransition, bool)>,
     pub(super) entered: Vec<Entity>,
     pub(super) left: Vec<Entity>,
     pub(super) changed: Vec<Entity>,
@@ -169,7 +169,7 @@ pub(super) struct Collector {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Transition {
+pub(super) enum SavedTransition {
     Stayed,
     Entered { at: u64, was_member: bool },
     Left,

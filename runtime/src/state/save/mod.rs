@@ -25,7 +25,7 @@ pub use merge::Merged;
 #[cfg(feature = "shard")]
 pub(crate) use shape::shape_of;
 
-use super::restore::Restore;
+use super::restore::RestoreCall;
 use super::{Format, OnMismatch, Registry, StateError, StateReport};
 use crate::schedule::Schedule;
 use crate::schedule::tick::TickPhase;
@@ -63,8 +63,8 @@ impl World {
 
     /// [Restores](Self::restore) the world in `save`, passing over any schedule that was saved with it.
     pub fn load(&mut self, registry: &Registry, save: &[u8]) -> Result<(), StateError> {
-        let (snapshot, report) = read::snapshot(save, registry, read::Scope::World)?;
-        Restore::new(&snapshot, registry, None, report).of_world(self).map(drop)
+        let (snapshot, report) = read::snapshot(save, registry, read::LoadScope::World)?;
+        RestoreCall::new(&snapshot, registry, None, report).of_world(self).map(drop)
     }
 
     /// As [`load`](Self::load), but returns the report of what does not match, or refuses if there is any.
@@ -74,8 +74,8 @@ impl World {
         save: &[u8],
         on_mismatch: OnMismatch,
     ) -> Result<StateReport, StateError> {
-        let (snapshot, report) = read::snapshot(save, registry, read::Scope::World)?;
-        Restore::new(&snapshot, registry, Some(on_mismatch), report).of_world(self)
+        let (snapshot, report) = read::snapshot(save, registry, read::LoadScope::World)?;
+        RestoreCall::new(&snapshot, registry, Some(on_mismatch), report).of_world(self)
     }
 }
 
@@ -88,8 +88,8 @@ impl Schedule {
 
     /// [Restores](Self::restore) the world and schedule in `save`. Systems are known by their names, so add them first.
     pub fn load(&mut self, world: &mut World, registry: &Registry, save: &[u8]) -> Result<(), StateError> {
-        let (snapshot, report) = read::snapshot(save, registry, read::Scope::WorldAndSchedule)?;
-        Restore::new(&snapshot, registry, None, report).of_schedule(self, world).map(drop)
+        let (snapshot, report) = read::snapshot(save, registry, read::LoadScope::WorldAndSchedule)?;
+        RestoreCall::new(&snapshot, registry, None, report).of_schedule(self, world).map(drop)
     }
 
     /// As [`load`](Self::load), but returns the report of what does not match, or refuses if there is any.
@@ -100,7 +100,7 @@ impl Schedule {
         save: &[u8],
         on_mismatch: OnMismatch,
     ) -> Result<StateReport, StateError> {
-        let (snapshot, report) = read::snapshot(save, registry, read::Scope::WorldAndSchedule)?;
-        Restore::new(&snapshot, registry, Some(on_mismatch), report).of_schedule(self, world)
+        let (snapshot, report) = read::snapshot(save, registry, read::LoadScope::WorldAndSchedule)?;
+        RestoreCall::new(&snapshot, registry, Some(on_mismatch), report).of_schedule(self, world)
     }
 }

@@ -22,11 +22,12 @@ const MAX_COUNT: u64 = 1 << 62;
 
 /// How much of a document is loaded.
 #[derive(PartialEq)]
-pub(super) enum Scope {
+pub(super) enum LoadScope {
     World,
     WorldAndSchedule,
 }
 
+/// Decodes the parts of one file.
 pub(super) struct Reader<'a> {
     pub(super) registry: &'a Registry,
     pub(super) payloads: Payloads<'a>,
@@ -47,30 +48,40 @@ pub(super) fn ensure(holds: bool, reason: std::fmt::Arguments<'_>) -> Result<(),
 }
 
 fn count(number: u64, what: &str) -> Result<u64, StateError> {
-    ensure(number <= MAX_COUNT, format_args!("{what} is too large")).map(|()| number)
+    ensure(number <= MAX_COUNT, format_args!("{what} is too large"))?;
+    Ok(number)
 }
 
 fn seconds(time: f64, what: &str) -> Result<f64, StateError> {
-    ensure((0.0..=f64::MAX / 2.0).contains(&time), format_args!("{what} is not a possible time")).map(|()| time)
+    ensure((0.0..=f64::MAX / 2.0).contains(&time), format_args!("{what} is not a possible time"))?;
+    Ok(time)
 }
 
-fn past(tick: u64, now: Stamp) -> Result<Stamp, StateError> {
-    ensure(tick <= now.0, format_args!("a system or collector has seen the future")).map(|()| Stamp(tick))
+/// A stamp that a system or collector has seen, which cannot be later than `now`.
+fn past(stamp: u64, now: Stamp) -> Result<Stamp, StateError> {
+    ensure(stamp <= now.0, format_args!("a system or collector has seen the future"))?;
+    Ok(Stamp(stamp))
 }
 
 /// Whether a load of the world alone would lose more than the systems' places in its history.
 fn holds_state_of_schedule(history: &History) -> bool {
-    let is_notable = |system: &document::System| {
+    let is_notable = |system: &document::SavedSystem| {
         !system.enabled || system.mask != Mask::ALL || system.fixed_step.is_some() || system.fields.is_some()
     };
     history.systems.iter().any(is_notable) || !history.events.is_empty() || !history.removals.is_empty()
 }
 
-pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result<(Snapshot, StateReport), StateError> {
+/// The state that `file` holds, migrated if need be, and the report of what was dropped on the way.
+pub(super) fn snapshot(
+    file: &[u8],
+    registry: &Registry,
+    scope: LoadScope,
+) -> Result<(Snapshot, StateReport), StateError> {
     let (mut document, payloads) = envelope::open(file)?;
     let expected = "a whole world, but some of its entities; use `merge`";
     let mut history = document.history.take().ok_or(StateError::WrongFile { expected })?;
-    let (reader, now) = (Reader::new(registry, payloads), Stamp(count(history.now, "the clock of changes")?));
+    let reader = Reader::new(registry, payloads);
+    let now = Stamp(count(history.now, "the clock of changes")?);
     let vacancies =
         Vacancies { free: std::mem::take(&mut history.free), retired: std::mem::take(&mut history.retired) };
     let image = reader.draft(&document)?.finish(vacancies, now).map_err(damaged)?;
@@ -86,7 +97,7 @@ pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result
         collectors: CollectorRecords(collectors.collect::<Result<_, _>>()?),
         ..Records::default()
     };
-    if scope == Scope::WorldAndSchedule {
+    if scope == LoadScope::WorldAndSchedule {
         records.systems = reader.systems(&history.systems, now)?;
         records.logs = reader.logs(history)?;
     } else if holds_state_of_schedule(&history) {
@@ -103,12 +114,12 @@ pub(super) fn snapshot(file: &[u8], registry: &Registry, scope: Scope) -> Result
 impl Reader<'_> {
     pub(super) fn column(
         &self,
-        column: &document::Column,
+        column: &document::SavedColumn,
     ) -> Result<Option<(ComponentType, Values, Vec<RowMarks>)>, StateError> {
         let read = self.values(Kind::Component, &column.name, &column.values, Count::List)?;
-        let Some((ty, values)) = read.and_then(|(saving, values)| Some((saving.component?, values))) else {
-            return Ok(None);
-        };
+        let Some((_, values)) = read else { return Ok(None) };
+        let entry = &self.registry.entries[&(Kind::Component, values.as_slice().item_type())];
+        let ty = entry.component.expect("a component is registered with its type");
         let marked = column.marks.iter().try_fold(0usize, |sum, &(rows, ..)| sum.checked_add(rows));
         let fits = marked == Some(0) || marked == Some(values.len());
         ensure(fits, format_args!("the change marks of `{}` do not cover its values", column.name))?;
@@ -124,7 +135,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn singletons(&self, document: &Document) -> Result<Vec<Values>, StateError> {
-        let (mut singletons, mut seen) = (Vec::new(), HashSet::new());
+        let mut singletons = Vec::new();
+        let mut seen = HashSet::new();
         for single in &document.singletons {
             let Some(value) = self.single(Kind::Singleton, single)? else { continue };
             let is_first = seen.insert(value.as_slice().item_type());
@@ -134,26 +146,34 @@ impl Reader<'_> {
         Ok(singletons)
     }
 
-    pub(super) fn systems(&self, systems: &[document::System], now: Stamp) -> Result<Systems, StateError> {
-        let mut depths = 0..=0;
-        let records = systems.iter().map(|saved| {
-            ensure(depths.contains(&saved.depth), format_args!("the system `{}` is in no group", saved.name))?;
-            depths = 1..=saved.depth + 1;
-            self.system(saved, now).map_err(|error| match error {
-                StateError::BadValue { reason, .. } | StateError::Damaged { reason } => {
-                    StateError::BadValue { name: saved.name.clone(), reason }
+    pub(super) fn systems(&self, systems: &[document::SavedSystem], now: Stamp) -> Result<Systems, StateError> {
+        let mut records = Vec::new();
+        // The root comes first, and each system after it lies at most one deeper than the one before.
+        let mut possible_depths = 0..=0;
+        for saved in systems {
+            let name = &saved.name;
+            ensure(possible_depths.contains(&saved.depth), format_args!("the system `{name}` is in no group"))?;
+            possible_depths = 1..=saved.depth + 1;
+            match self.system(saved, now) {
+                Ok(record) => records.push(record),
+                Err(StateError::BadValue { reason, .. } | StateError::Damaged { reason }) => {
+                    return Err(StateError::BadValue { name: name.clone(), reason });
                 }
-                other => other,
-            })
-        });
-        records.collect::<Result<_, _>>().map(Systems)
+                Err(other) => return Err(other),
+            }
+        }
+        Ok(Systems(records.into_iter().collect()))
     }
 
-    fn system(&self, saved: &document::System, now: Stamp) -> Result<SystemRecord, StateError> {
-        let clock = |fixed: document::FixedStep| -> Result<_, StateError> {
+    fn system(&self, saved: &document::SavedSystem, now: Stamp) -> Result<SystemRecord, StateError> {
+        let clock = |fixed: document::SavedFixedStep| -> Result<_, StateError> {
             Ok((seconds(fixed.remainder, "the remainder")?, count(fixed.steps, "the number of steps")?))
         };
-        let last_runs = saved.last_runs.iter().map(|tick| tick.map(|tick| past(tick, now)).transpose());
+        let last_runs = saved.last_runs.iter().map(|stamp| stamp.map(|stamp| past(stamp, now)).transpose());
+        let fields = match &saved.fields {
+            Some(fields) => self.single(Kind::System, fields)?,
+            None => None,
+        };
         Ok(SystemRecord {
             id: None,
             depth: saved.depth,
@@ -161,7 +181,7 @@ impl Reader<'_> {
             enabled: saved.enabled,
             mask: saved.mask,
             fixed: saved.fixed_step.map(clock).transpose()?,
-            fields: saved.fields.as_ref().map_or(Ok(None), |fields| self.single(Kind::System, fields))?,
+            fields,
             is_awake: saved.awake,
             has_met_world: saved.met_world,
             last_runs: last_runs.collect::<Result<_, _>>()?,
@@ -183,17 +203,20 @@ impl Reader<'_> {
     }
 }
 
-fn log<Items>(key: Key, items: Values, saved: document::Log<Items>) -> Result<LogRecord, StateError> {
+fn log<Items>(key: Key, items: Values, saved: document::SavedLog<Items>) -> Result<LogRecord, StateError> {
     let record = LogRecord { key, items, recent: saved.recent, readers: saved.readers };
-    count(record.longest_lag(), "a number of unread events").map(|_| record)
+    count(record.longest_lag(), "a number of unread events")?;
+    Ok(record)
 }
 
-fn collector(saved: document::Collector, now: Stamp) -> Result<CollectorRecord, StateError> {
+fn collector(saved: document::SavedCollector, now: Stamp) -> Result<CollectorRecord, StateError> {
     let pending = saved.pending.into_iter().map(|(entity, transition, changed)| {
         let transition = match transition {
-            document::Transition::Stayed => Transition::Stayed,
-            document::Transition::Entered { at, was_member } => Transition::Entered { at: past(at, now)?, was_member },
-            document::Transition::Left => Transition::Left,
+            document::SavedTransition::Stayed => Transition::Stayed,
+            document::SavedTransition::Entered { at, was_member } => {
+                Transition::Entered { at: past(at, now)?, was_member }
+            }
+            document::SavedTransition::Left => Transition::Left,
         };
         Ok((entity, Pending { transition, changed }))
     });

@@ -57,7 +57,8 @@ impl<T: Any + Clone + Send + Sync> Registered<'_, T> {
 }
 
 impl Registry {
-    /// Has loads pass over whatever was saved under `name`, such as a type that no longer exists.
+    /// Has loads pass over whatever was saved under `name`, such as a type or a system that no longer exists.
+    /// What is passed over in this way is not reported.
     pub fn ignore_saved(&mut self, name: &str) -> &mut Self {
         self.ignored.insert(name.to_owned());
         self

@@ -92,7 +92,11 @@ impl Reader<'_> {
     }
 
     /// A column that the file keeps in `storage`, unless the user chose not to load its type.
-    fn column_from(&self, storage: Storage, saved: &document::Column) -> Result<Option<DecodedColumn>, StateError> {
+    fn column_from(
+        &self,
+        storage: Storage,
+        saved: &document::SavedColumn,
+    ) -> Result<Option<DecodedColumn>, StateError> {
         let Some((ty, values, marks)) = self.column(saved)? else { return Ok(None) };
         if ty.storage() != storage && !self.registry.entries[&(Kind::Component, ty.id())].loads_from_any_storage {
             let problem = match storage {
@@ -107,7 +111,7 @@ impl Reader<'_> {
 }
 
 fn add_table(
-    table: &document::Table,
+    table: &document::SavedTable,
     rows: Range<usize>,
     columns: Vec<DecodedColumn>,
     draft: &mut Draft,
@@ -121,7 +125,7 @@ fn add_table(
 /// Adds `table` as one table for each run of rows that are in the same `former_sets`. Runs of one shape are joined
 /// again when they are restored or merged.
 fn add_divided_table(
-    table: &document::Table,
+    table: &document::SavedTable,
     columns: &[DecodedColumn],
     former_sets: &mut [FormerSet],
     draft: &mut Draft,

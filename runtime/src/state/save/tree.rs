@@ -1,6 +1,6 @@
 //! A schedule's systems alone, as nested JSON that people can edit.
 
-use super::document::{self, FixedStep, SYSTEMS, Single, is_default};
+use super::document::{self, SYSTEMS, SavedFixedStep, Single, is_default};
 use super::envelope::{Payloads, parse_json};
 use super::read::Reader;
 use super::{Format, Save, damaged};
@@ -33,7 +33,7 @@ struct Node<Member> {
     #[serde(default, skip_serializing_if = "is_default")]
     mask: Mask,
     #[serde(skip_serializing_if = "Option::is_none")]
-    fixed_step: Option<FixedStep>,
+    fixed_step: Option<SavedFixedStep>,
     #[serde(skip_serializing_if = "Option::is_none")]
     fields: Option<Single>,
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
@@ -44,9 +44,12 @@ struct Node<Member> {
 struct Nested(Node<Self>);
 
 /// The subtree of `system`, whose members come next in `rest`.
-fn nest(system: document::System, rest: &mut Peekable<impl Iterator<Item = document::System>>) -> Nested {
-    let document::System { name, depth, enabled, mask, fixed_step, fields, .. } = system;
-    let members = std::iter::from_fn(|| Some(nest(rest.next_if(|next| next.depth > depth)?, rest))).collect();
+fn nest(system: document::SavedSystem, rest: &mut Peekable<impl Iterator<Item = document::SavedSystem>>) -> Nested {
+    let document::SavedSystem { name, depth, enabled, mask, fixed_step, fields, .. } = system;
+    let mut members = Vec::new();
+    while let Some(member) = rest.next_if(|next| next.depth > depth) {
+        members.push(nest(member, rest));
+    }
     Nested(Node { name, enabled, mask, fixed_step, fields, members })
 }
 
@@ -55,13 +58,14 @@ fn from_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, String> {
 }
 
 /// The systems of the tree at `root`, in tree order.
-fn flatten(root: &RawValue) -> Result<Vec<document::System>, StateError> {
+fn flatten(root: &RawValue) -> Result<Vec<document::SavedSystem>, StateError> {
     #[derive(Deserialize)]
     struct Named {
         name: String,
     }
 
-    let (mut systems, mut stack) = (Vec::new(), vec![(root, 0)]);
+    let mut systems = Vec::new();
+    let mut stack = vec![(root, 0)];
     while let Some((json, depth)) = stack.pop() {
         let Named { name } = from_json(json.get()).map_err(|reason| damaged(format!("in a system: {reason}")))?;
         let node: Node<&RawValue> = from_json(json.get()).map_err(|reason| StateError::BadValue { name, reason })?;
@@ -71,8 +75,17 @@ fn flatten(root: &RawValue) -> Result<Vec<document::System>, StateError> {
             return Err(StateError::UnknownSystem { system: name });
         }
         stack.extend(members.into_iter().rev().map(|member| (member, depth + 1)));
-        let (awake, met_world, last_runs) = Default::default();
-        systems.push(document::System { name, depth, enabled, mask, fixed_step, fields, awake, met_world, last_runs });
+        systems.push(document::SavedSystem {
+            name,
+            depth,
+            enabled,
+            mask,
+            fixed_step,
+            fields,
+            awake: false,
+            met_world: false,
+            last_runs: Vec::new(),
+        });
     }
     Ok(systems)
 }
@@ -81,7 +94,8 @@ impl Schedule {
     /// The tree as JSON: names, nesting and order, enabled flags, masks, fixed-step clocks, and the fields of
     /// [registered](Registry::system) systems. Nothing of any world is in it.
     pub fn save_systems(&self, registry: &Registry) -> Result<Save, StateError> {
-        let (mut records, mut writer) = (Systems::default(), Writer::new(Format::Json));
+        let mut records = Systems::default();
+        let mut writer = Writer::new(Format::Json);
         records.capture(self, None, registry, Purpose::Save)?;
         let systems = records.0.iter().map(|record| writer.system(record, registry));
         let mut systems = systems.collect::<Result<Vec<_>, _>>()?.into_iter().peekable();

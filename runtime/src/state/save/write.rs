@@ -13,8 +13,8 @@ use crate::state::systems::SystemRecord;
 use crate::state::{Registry, StateError};
 use crate::world::World;
 use crate::world::changes::collector::Transition;
-use heddle_storage::Entity;
 use heddle_storage::snapshot::{AnySlice, ColumnRef, Values};
+use heddle_storage::{Entity, Storage};
 use std::collections::BTreeMap;
 
 pub(super) fn world(
@@ -23,12 +23,13 @@ pub(super) fn world(
     registry: &Registry,
     format: Format,
 ) -> Result<Save, StateError> {
-    let (mut records, mut writer) = (Records::default(), Writer::new(format));
+    let mut records = Records::default();
+    let mut writer = Writer::new(format);
     records.capture(world, schedule, registry, Purpose::Save)?;
     let mut document = Document { format: WORLD.to_owned(), ..Document::default() };
     for table in world.store.filled_tables() {
         let columns = registry.columns([table], Purpose::Save)?.into_iter();
-        document.tables.push(document::Table {
+        document.tables.push(document::SavedTable {
             mask: table.mask(),
             disabled: !table.is_enabled(),
             entities: table.entities().to_vec(),
@@ -36,8 +37,9 @@ pub(super) fn world(
         });
     }
     for (entry, set, column) in registry.columns(world.store.filled_sets(), Purpose::Save)? {
-        let (entities, column) = (set.entities().to_vec(), writer.column(entry, column)?);
-        document.packed.push(document::PackedSet { entities, column });
+        let entities = set.entities().to_vec();
+        let column = writer.column(entry, column)?;
+        document.packed.push(document::SavedPackedSet { entities, column });
     }
     records.singletons.sort_by_key(|value| &registry.entries[&(Kind::Singleton, value.as_slice().item_type())].name);
     for value in &records.singletons {
@@ -55,7 +57,9 @@ pub(super) fn entities(
     registry: &Registry,
     format: Format,
 ) -> Result<Save, StateError> {
-    chosen.iter().try_for_each(|&entity| world.check_alive(entity))?;
+    for &entity in chosen {
+        world.check_alive(entity)?;
+    }
     let mut writer = Writer::new(format);
     let mut document = Document { format: ENTITIES.to_owned(), ..Document::default() };
     let mut packed = Gathered::new();
@@ -64,18 +68,24 @@ pub(super) fn entities(
         for &entity in &entities {
             for (ty, value) in world.store.values_of(entity) {
                 let Some(entry) = registry.find_component(ty, Purpose::Save)? else { continue };
-                let gathered = if ty.storage() == heddle_storage::Storage::Packed { &mut packed } else { &mut columns };
+                let gathered = if ty.storage() == Storage::Packed { &mut packed } else { &mut columns };
                 let (_, owners, values) = gathered.entry(&entry.name).or_insert((entry, Vec::new(), Vec::new()));
                 owners.push(entity);
                 values.push(value);
             }
         }
         let columns = columns.values().map(|(entry, _, values)| writer.scattered(entry, values));
-        let (mask, disabled) = (world.mask(entities[0])?, !world.is_enabled(entities[0]));
-        document.tables.push(document::Table { mask, disabled, entities, columns: columns.collect::<Result<_, _>>()? });
+        let mask = world.mask(entities[0])?;
+        let disabled = !world.is_enabled(entities[0]);
+        document.tables.push(document::SavedTable {
+            mask,
+            disabled,
+            entities,
+            columns: columns.collect::<Result<_, _>>()?,
+        });
     }
     for (entry, entities, values) in packed.into_values() {
-        document.packed.push(document::PackedSet { entities, column: writer.scattered(entry, &values)? });
+        document.packed.push(document::SavedPackedSet { entities, column: writer.scattered(entry, &values)? });
     }
     let saved: Vec<_> = document.tables.iter().flat_map(|table| &table.entities).copied().collect();
     let side = SideRecord::of_entities(world, &saved, registry, Purpose::Save)?;
@@ -87,22 +97,24 @@ pub(super) fn entities(
 type Gathered<'a> = BTreeMap<&'a str, (&'a Entry, Vec<Entity>, Vec<AnySlice<'a>>)>;
 
 impl Writer {
-    fn column(&mut self, entry: &Entry, column: ColumnRef<'_>) -> Result<document::Column, StateError> {
+    fn column(&mut self, entry: &Entry, column: ColumnRef<'_>) -> Result<document::SavedColumn, StateError> {
         let mut marks: Vec<(usize, u64, u64)> = Vec::new();
-        column.marks().for_each(|row| match marks.last_mut() {
-            Some((count, added, changed)) if (*added, *changed) == (row.added.0, row.changed.0) => *count += 1,
-            _ => marks.push((1, row.added.0, row.changed.0)),
-        });
-        Ok(document::Column {
+        for row in column.marks() {
+            match marks.last_mut() {
+                Some((count, added, changed)) if (*added, *changed) == (row.added.0, row.changed.0) => *count += 1,
+                _ => marks.push((1, row.added.0, row.changed.0)),
+            }
+        }
+        Ok(document::SavedColumn {
             name: entry.name.clone(),
             values: entry.write(Part::List(column.values()), self)?,
             marks,
         })
     }
 
-    fn scattered(&mut self, entry: &Entry, values: &[AnySlice<'_>]) -> Result<document::Column, StateError> {
+    fn scattered(&mut self, entry: &Entry, values: &[AnySlice<'_>]) -> Result<document::SavedColumn, StateError> {
         let values = entry.write(Part::Scattered(values), self)?;
-        Ok(document::Column { name: entry.name.clone(), values, marks: Vec::new() })
+        Ok(document::SavedColumn { name: entry.name.clone(), values, marks: Vec::new() })
     }
 
     fn single(&mut self, registry: &Registry, kind: Kind, value: &Values) -> Result<document::Single, StateError> {
@@ -114,17 +126,17 @@ impl Writer {
         &mut self,
         record: &SystemRecord,
         registry: &Registry,
-    ) -> Result<document::System, StateError> {
-        Ok(document::System {
+    ) -> Result<document::SavedSystem, StateError> {
+        Ok(document::SavedSystem {
             name: record.name.clone(),
             depth: record.depth,
             enabled: record.enabled,
             mask: record.mask,
-            fixed_step: record.fixed.map(|(remainder, steps)| document::FixedStep { remainder, steps }),
+            fixed_step: record.fixed.map(|(remainder, steps)| document::SavedFixedStep { remainder, steps }),
             fields: record.fields.as_ref().map(|fields| self.single(registry, Kind::System, fields)).transpose()?,
             awake: record.is_awake,
             met_world: record.has_met_world,
-            last_runs: record.last_runs.iter().map(|tick| tick.map(|tick| tick.0)).collect(),
+            last_runs: record.last_runs.iter().map(|stamp| stamp.map(|stamp| stamp.0)).collect(),
         })
     }
 
@@ -164,21 +176,21 @@ impl Writer {
     }
 }
 
-fn log<Items>(entry: &Entry, record: &LogRecord, items: Items) -> document::Log<Items> {
-    document::Log { name: entry.name.clone(), items, recent: record.recent, readers: record.readers.clone() }
+fn log<Items>(entry: &Entry, record: &LogRecord, items: Items) -> document::SavedLog<Items> {
+    document::SavedLog { name: entry.name.clone(), items, recent: record.recent, readers: record.readers.clone() }
 }
 
-fn collector(record: &CollectorRecord) -> document::Collector {
+fn collector(record: &CollectorRecord) -> document::SavedCollector {
     let lists = &record.lists;
     let pending = lists.pending.iter().map(|&(entity, pending)| {
         let transition = match pending.transition {
-            Transition::Stayed => document::Transition::Stayed,
-            Transition::Entered { at, was_member } => document::Transition::Entered { at: at.0, was_member },
-            Transition::Left => document::Transition::Left,
+            Transition::Stayed => document::SavedTransition::Stayed,
+            Transition::Entered { at, was_member } => document::SavedTransition::Entered { at: at.0, was_member },
+            Transition::Left => document::SavedTransition::Left,
         };
         (entity, transition, pending.changed)
     });
-    document::Collector {
+    document::SavedCollector {
         name: record.name.clone(),
         seat: if let CollectorOwner::System(address) = record.owner { Some(address) } else { None },
         members: lists.members.clone(),

@@ -9,7 +9,7 @@ pub use collection::Collection;
 pub(crate) use collection::CollectionLists;
 #[cfg(feature = "serde")]
 pub(crate) use collection::{Pending, Transition};
-pub(crate) use options::Watched;
+pub(crate) use options::WatchedTypes;
 pub use options::{ChangedOn, CollectorOptions, Timing};
 pub(crate) use trackers::{Collectors, Contents};
 

@@ -63,7 +63,7 @@ pub struct CollectorOptions {
 }
 
 /// The types whose writes count as revisions.
-pub(crate) enum Watched {
+pub(crate) enum WatchedTypes {
     Types(Vec<ComponentType>),
     All,
 }
@@ -118,12 +118,12 @@ impl CollectorOptions {
         types
     }
 
-    pub(crate) fn watched(&self) -> Watched {
+    pub(crate) fn watched(&self) -> WatchedTypes {
         if !self.changed_on.contains(ChangedOn::REVISION) {
-            return Watched::Types(Vec::new());
+            return WatchedTypes::Types(Vec::new());
         }
         if self.watches_all {
-            return Watched::All;
+            return WatchedTypes::All;
         }
         let mut types = self.also_watched.clone();
         Store::types_named(&self.filter, |ty, is_wanted| {
@@ -131,7 +131,7 @@ impl CollectorOptions {
                 types.push(ty);
             }
         });
-        Watched::Types(types)
+        WatchedTypes::Types(types)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The world's side of its collectors: one tracker for each, which hears of every structural change.
 
-use super::{Collection, CollectorOptions, Watched};
+use super::{Collection, CollectorOptions, WatchedTypes};
 use heddle_storage::{ComponentId, Entity, Interest, Note, Stamp, Store, Topic};
 use parking_lot::Mutex;
 use std::ops::{Index, IndexMut};
@@ -119,8 +119,8 @@ impl Collectors {
         let mut named = Vec::new();
         Store::types_named(&options.filter, |ty, _| named.push(store.register(ty)));
         let watched = match options.watched() {
-            Watched::Types(types) => types.into_iter().map(|ty| Some(store.register(ty))).collect(),
-            Watched::All => vec![None],
+            WatchedTypes::Types(types) => types.into_iter().map(|ty| Some(store.register(ty))).collect(),
+            WatchedTypes::All => vec![None],
         };
         let mut topics = vec![Topic::Standing];
         // If the filter requires a type, that type's notes already tell of each spawn and despawn that matters.
