@@ -6,7 +6,9 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::Xxh3Default;
 
 /// Most values are a few bytes, and the digest is slow to take so few.
-const BUFFER: usize = 1024;
+const BUFFER: usize = 4096;
+/// Fewer values than this do not repay emptying the buffer to write them as a block.
+const MIN_BLOCK: usize = 64;
 
 /// A value that can be part of a [state hash](crate::World::state_hash). [`state_hash!`](crate::state_hash) implements
 /// it in a line.
@@ -23,10 +25,12 @@ pub trait StateHash {
 
 /// Takes the 64-bit XXH3 of values' little-endian bytes. It detects accidents, not forgery.
 #[derive(Clone)]
+// With `len` before `buffer`, the optimiser knows that no write to the buffer changes it.
+#[repr(C)]
 pub struct StateHasher {
     digest: Xxh3Default,
-    buffer: [u8; BUFFER],
     len: usize,
+    buffer: [u8; BUFFER],
 }
 
 impl StateHasher {
@@ -57,16 +61,69 @@ impl StateHasher {
 
     /// Takes `items`, then their count, so that they need not be counted first.
     pub(super) fn write_all(&mut self, items: impl Iterator<Item: StateHash>) {
-        let count = items.map(|item| self.write(&item)).count();
+        let mut count = 0usize;
+        for item in items {
+            self.write(&item);
+            count += 1;
+        }
         self.write(&count);
+    }
+
+    /// Calls `write` on each of `values`, in order. Many values that each give as many bytes go a block at a time.
+    #[inline]
+    pub(super) fn write_each<T>(&mut self, mut values: &[T], write: impl Fn(&T, &mut Self)) {
+        while values.len() >= MIN_BLOCK {
+            let written = self.write_block(values, &write);
+            values = &values[written..];
+            if written < MIN_BLOCK {
+                break;
+            }
+        }
+        for value in values {
+            write(value, self);
+        }
+    }
+
+    /// Fills the emptied buffer from the first of `values`, and returns how many it wrote. It stops early after a value
+    /// that gives another number of bytes than the first.
+    ///
+    /// For a type of fixed width, the optimiser can tell where each value's bytes go. It then drops every test for room,
+    /// and vectorises the loop.
+    #[inline(never)]
+    fn write_block<T>(&mut self, values: &[T], write: &impl Fn(&T, &mut Self)) -> usize {
+        self.flush();
+        write(&values[0], self);
+        let width = self.len;
+        let mut start = width;
+        for (index, value) in (1..).zip(&values[1..]) {
+            if start > BUFFER - width {
+                return index;
+            }
+            // This is its value already. Saying so frees each turn of the loop from the one before.
+            self.len = start;
+            write(value, self);
+            start += width;
+            if self.len != start {
+                return index + 1;
+            }
+        }
+        values.len()
+    }
+
+    /// Passes the buffered bytes on to the digest.
+    #[inline]
+    fn flush(&mut self) {
+        self.digest.update(&self.buffer[..self.len]);
+        self.len = 0;
     }
 
     #[inline]
     fn bytes(&mut self, bytes: &[u8]) {
-        match self.buffer.get_mut(self.len..self.len + bytes.len()) {
+        let end = self.len + bytes.len();
+        match self.buffer.get_mut(self.len..end) {
             Some(room) => {
                 room.copy_from_slice(bytes);
-                self.len += bytes.len();
+                self.len = end;
             }
             None => self.spill(bytes),
         }
@@ -74,17 +131,47 @@ impl StateHasher {
 
     #[cold]
     fn spill(&mut self, bytes: &[u8]) {
-        self.digest.update(&self.buffer[..std::mem::take(&mut self.len)]);
+        self.flush();
         self.digest.update(bytes);
     }
 
     fn sequence(&mut self, items: impl ExactSizeIterator<Item: StateHash>) {
         self.write(&items.len());
-        items.for_each(|item| self.write(&item));
+        for item in items {
+            self.write(&item);
+        }
     }
 
-    fn unordered(&mut self, items: impl Iterator<Item: StateHash>) {
-        let mut hashes: Vec<_> = items.map(|item| Self::of(|hasher| hasher.write(&item))).collect();
+    #[inline]
+    fn slice<T: StateHash>(&mut self, items: &[T]) {
+        self.write(&items.len());
+        self.write_each(items, T::hash_state);
+    }
+
+    #[inline]
+    fn option<T: StateHash>(&mut self, option: Option<&T>) {
+        self.write(&option.is_some());
+        if let Some(value) = option {
+            self.write(value);
+        }
+    }
+
+    #[inline]
+    fn text(&mut self, text: &str) {
+        self.write(&text.len());
+        self.bytes(text.as_bytes());
+    }
+
+    /// Takes the items' own hashes in ascending order, so that the order of `items` does not matter.
+    fn unordered(&mut self, items: impl ExactSizeIterator<Item: StateHash>) {
+        let mut hashes = Vec::with_capacity(items.len());
+        let mut hasher = Self::new();
+        for item in items {
+            hasher.digest.reset();
+            hasher.len = 0;
+            hasher.write(&item);
+            hashes.push(hasher.finish());
+        }
         hashes.sort_unstable();
         self.write(&hashes);
     }
@@ -175,7 +262,7 @@ hashes! {
     [] f64: |number, hasher| hasher.write(&if number.is_nan() { 0x7ff8 << 48 } else { number.to_bits() });
     [] bool: |&flag, hasher| hasher.write(&u8::from(flag));
     [] char: |&letter, hasher| hasher.write(&u32::from(letter));
-    [] str: |text, hasher| (hasher.write(&text.len()), hasher.bytes(text.as_bytes()));
+    [] str: |text, hasher| hasher.text(text);
     [] String: |text, hasher| hasher.write(text.as_str());
     [] std::time::Duration: |time, hasher| hasher.write(&time.as_nanos());
     [] Entity: |entity, hasher| hasher.write(&entity.to_raw());
@@ -183,10 +270,10 @@ hashes! {
     [T: StateHash + ?Sized] &T: |&value, hasher| hasher.write(value);
     [T: StateHash + ?Sized] Box<T>: |value, hasher| hasher.write(&**value);
     [T: StateHash + ?Sized] Arc<T>: |value, hasher| hasher.write(&**value);
-    [T: StateHash] Option<T>: |option, hasher| (hasher.write(&option.is_some()), option.iter().for_each(|v| hasher.write(v)));
-    [T: StateHash, const N: usize] [T; N]: |items, hasher| items.iter().for_each(|item| hasher.write(item));
-    [T: StateHash] [T]: |items, hasher| hasher.sequence(items.iter());
-    [T: StateHash] Vec<T>: |items, hasher| hasher.sequence(items.iter());
+    [T: StateHash] Option<T>: |option, hasher| hasher.option(option.as_ref());
+    [T: StateHash, const N: usize] [T; N]: |items, hasher| for item in items { hasher.write(item) };
+    [T: StateHash] [T]: |items, hasher| hasher.slice(items);
+    [T: StateHash] Vec<T>: |items, hasher| hasher.slice(items);
     [T: StateHash] VecDeque<T>: |items, hasher| hasher.sequence(items.iter());
     [T: StateHash] BTreeSet<T>: |items, hasher| hasher.sequence(items.iter());
     [K: StateHash, V: StateHash] BTreeMap<K, V>: |items, hasher| hasher.sequence(items.iter());

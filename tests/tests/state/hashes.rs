@@ -28,6 +28,26 @@ fn the_hash_is_xxh3_of_the_documented_bytes() {
 }
 
 #[test]
+fn long_slices_hash_as_their_items_bytes_whatever_their_widths() {
+    fn check<T: StateHash>(item: impl Fn(usize) -> (T, Vec<u8>)) {
+        // On and beside the lengths at which blocks begin, and the buffer fills.
+        for len in [63, 64, 65, 341, 342, 1023, 1024, 1025, 5000] {
+            let (items, bytes): (Vec<T>, Vec<Vec<u8>>) = (0..len).map(&item).unzip();
+            let expected = [vec![7], (len as u64).to_le_bytes().to_vec(), bytes.concat(), vec![9]].concat();
+            assert_eq!(hash_of((7u8, items, 9u8)), xxh3_64(&expected), "{len} of {}", std::any::type_name::<T>());
+        }
+    }
+    let text = |len: usize| ("x".repeat(len), [(len as u64).to_le_bytes().to_vec(), vec![b'x'; len]].concat());
+    check(|_| ((), Vec::new()));
+    check(|n| ((n as u8, n as u32), [&[n as u8][..], &(n as u32).to_le_bytes()].concat()));
+    check(|n| {
+        ([n as f32, -f32::NAN, 1.0], [(n as f32).to_bits(), 0x7fc0_0000, 0x3f80_0000].map(u32::to_le_bytes).concat())
+    });
+    check(|n| if n % 200 == 199 { (None, vec![0]) } else { (Some(n as u8), vec![1, n as u8]) });
+    check(|n| text(if n % 500 == 0 { 6000 } else { 3 }));
+}
+
+#[test]
 fn golden_hashes() {
     let (sim, registry) = (Sim::after(90), registry());
     let hashes = [sim.world.state_hash(&registry).unwrap(), sim.schedule.state_hash(&sim.world, &registry).unwrap()];
