@@ -27,6 +27,7 @@ pub use spawn_options::SpawnOptions;
 use crate::base::{Error, Identity, SystemResult};
 use crate::world::changes::collector::Collectors;
 use crate::world::changes::events::Bus;
+use crate::world::changes::indexes::Indexes;
 use crate::world::commands::Inbox;
 use crate::world::tables::SideTables;
 use heddle_storage::{InstructionSet, Note, Store};
@@ -85,6 +86,7 @@ pub struct World {
     pub(crate) side: SideTables,
     pub(crate) bus: Bus,
     pub(crate) collectors: Collectors,
+    pub(crate) indexes: Indexes,
     pub(crate) inbox: OnceLock<Inbox>,
     /// Left for the schedule that is ticking this world. The mutex only makes the world `Sync`.
     pub(crate) edits: Mutex<Vec<ScheduleEdit>>,
@@ -111,6 +113,7 @@ impl World {
             side: SideTables::default(),
             bus: Bus::default(),
             collectors: Collectors::default(),
+            indexes: Indexes::default(),
             inbox: OnceLock::new(),
             edits: Mutex::default(),
             lineage: lineage::Lineage::default(),
@@ -143,6 +146,7 @@ impl World {
 
     /// Frees empty tables, spare capacity, and what dropped collectors and subscriptions held. No result changes.
     pub fn shrink(&mut self) {
+        self.indexes.shrink();
         self.sweep();
         self.store.shrink();
         self.bus.shrink();
@@ -185,6 +189,7 @@ impl World {
     #[inline]
     pub(crate) fn sweep(&mut self) {
         self.collectors.sweep();
+        self.indexes.sweep();
         self.bus.sweep();
         self.store.sweep_interests();
     }

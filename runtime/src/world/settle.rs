@@ -28,6 +28,7 @@ impl World {
         self.raise_removals();
         self.store.take_notes(&mut self.notes);
         let panic = self.store.take_panic();
+        self.indexes.observe(&self.store, &self.notes);
         self.collectors.observe(&mut self.store, &self.notes);
         self.bus.raise(&self.notes);
         self.deliver_events(panic)

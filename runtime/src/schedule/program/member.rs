@@ -57,11 +57,12 @@ impl<'a> Member<'a> {
     /// Tells whether its parameters can be had.
     #[inline(always)]
     pub(super) fn prepare(&mut self) -> bool {
+        // An index calls the user's code as it is brought up to date, and that may panic.
         // SAFETY: the state is this world's, and the caller of `of` keeps conflicting jobs away.
-        match unsafe { self.body.prepare(&mut self.state.params, &self.run) } {
+        match Cause::catch(|| unsafe { self.body.prepare(&mut self.state.params, &self.run) }) {
             Ok(()) => true,
-            Err(error) => {
-                self.fail(Cause::Error(error));
+            Err(cause) => {
+                self.fail(cause);
                 false
             }
         }

@@ -2,4 +2,5 @@
 
 pub(crate) mod collector;
 pub(crate) mod events;
+pub(crate) mod indexes;
 pub(crate) mod removal;
