@@ -88,7 +88,9 @@ pub use world::changes::events::{ComponentChange, ComponentEvent, Subscription};
 pub use world::changes::removal::Removal;
 pub use world::commands::{CommandBuffer, Commands, DeferredEntity, Handles, Inbox, Rejected, Target};
 pub use world::tables::ParentEvent;
-pub use world::tables::relations::{EdgeChange, EdgeEvent, Edges, EdgesMut, Neighbors, Related, RelatedMut, Walk};
+pub use world::tables::relations::{
+    EdgeChange, EdgeEvent, EdgeWalk, Edges, EdgesMut, Related, RelatedEntities, RelatedMut,
+};
 pub use world::{
     AnyComponentRef, ComponentRef, EntityMut, Origin, SealedEntity, SpawnOptions, TrackedEntity, World, WorldId,
 };

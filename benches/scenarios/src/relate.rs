@@ -5,8 +5,12 @@ use heddle_ecs::prelude::*;
 use heddle_ecs::{Relation, Targets};
 use scenario_peers::model::relate::*;
 
-pub const CASES: &[Case] =
-    &[case("relate", "heddle", One, relate::<false>), case("relate", "heddle-batch", One, relate::<true>)];
+pub const CASES: &[Case] = &[
+    case("relate", "heddle", One, relate::<false>),
+    case("relate", "heddle-batch", One, relate::<true>),
+    case("unrelate", "heddle-hub-10k", One, |h| unrelate(h, 10_000)),
+    case("unrelate", "heddle-hub-1m", One, |h| unrelate(h, 1_000_000)),
+];
 
 struct Member(u32);
 struct Squad(u32);
@@ -56,4 +60,23 @@ fn walk(world: &World) -> u64 {
         }
     }
     total
+}
+
+/// Removes 10,000 edges of a hub that has `degree` of them, and makes them again. No peer takes part.
+fn unrelate(h: &Harness, degree: usize) {
+    struct Knows;
+    impl Relation for Knows {}
+
+    let mut world = World::new();
+    let hub = world.spawn(());
+    let others = world.spawn_batch((0..degree).map(|_| ()));
+    world.relate_batch(others.iter().map(|&other| (hub, other, Knows))).unwrap();
+    let chosen: Vec<_> = others.iter().copied().step_by(degree / 10_000).collect();
+    let tick = |world: &mut World| {
+        for &other in &chosen {
+            world.unrelate::<Knows>(hub, other).unwrap();
+        }
+        world.relate_batch(chosen.iter().map(|&other| (hub, other, Knows))).unwrap();
+    };
+    h.run(world, tick, |world| (degree - world.related::<Knows>().len()) as u64);
 }

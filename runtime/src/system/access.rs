@@ -205,11 +205,30 @@ impl DeclaredAccess {
         claims
     }
 
+    /// Claims to write the part of something that belongs to each row's entity, beside the row's components.
+    pub(super) fn write_in_own_row(&mut self, key: AccessKey) {
+        let mut claims = Access::default();
+        claims.claim(key, Mode::Write);
+        if self.rows.own_row.conflict(&claims).is_some() {
+            self.refuse(key, "ask for it once");
+        }
+        self.rows.own_row.merge(&claims);
+    }
+
     /// Adds a row system's own query. It comes last, since all that was declared before counts as a lookup.
     pub(super) fn add_own_row(&mut self, declaration: &Declaration, swept: Vec<ComponentType>) {
-        let own_row = self.query_claims(declaration);
+        let mut own_row = self.query_claims(declaration);
+        own_row.merge(&self.rows.own_row);
         if let Some(key) = own_row.conflict(&self.claims) {
-            self.refuse(key, "a row system cannot look up what it writes; separate the two with `With` and `Without`, or write another component");
+            let remedy = match key {
+                AccessKey::Relation(_) => {
+                    "a row system cannot look up the edge data that it writes; `Entities` gives the edges without it"
+                }
+                _ => {
+                    "a row system cannot look up what it writes; separate the two with `With` and `Without`, or write another component"
+                }
+            };
+            self.refuse(key, remedy);
         }
         let lookups = self.claims.clone();
         self.claims.merge(&own_row);

@@ -37,7 +37,7 @@ impl Series {
 }
 
 /// A step of the depth-first search for what dies with an entity.
-enum Visit {
+enum SearchStep {
     Enter(Entity),
     Leave(Entity),
 }
@@ -146,16 +146,16 @@ impl World {
     /// Each entity comes before those that die with it, unless they lie on a cycle.
     fn gather_victims(&self, starts: Vec<Entity>, met: &mut FxHashSet<Entity>, doomed: &mut Vec<Entity>) {
         let first = doomed.len();
-        let mut visits: Vec<_> = starts.into_iter().map(Visit::Enter).collect();
-        while let Some(visit) = visits.pop() {
-            match visit {
-                Visit::Enter(entity) if met.insert(entity) => {
-                    visits.push(Visit::Leave(entity));
-                    visits.extend(self.side.hierarchy.children(entity).map(Visit::Enter));
-                    visits.extend(self.side.relations.dependants(entity).map(Visit::Enter));
+        let mut steps: Vec<_> = starts.into_iter().map(SearchStep::Enter).collect();
+        while let Some(step) = steps.pop() {
+            match step {
+                SearchStep::Enter(entity) if met.insert(entity) => {
+                    steps.push(SearchStep::Leave(entity));
+                    steps.extend(self.side.hierarchy.children(entity).map(SearchStep::Enter));
+                    steps.extend(self.side.relations.dependants(entity).map(SearchStep::Enter));
                 }
-                Visit::Enter(_) => {}
-                Visit::Leave(entity) => doomed.push(entity),
+                SearchStep::Enter(_) => {}
+                SearchStep::Leave(entity) => doomed.push(entity),
             }
         }
         doomed[first..].reverse();

@@ -4,7 +4,10 @@ mod cascades;
 mod changes;
 mod filters;
 mod lists;
+mod memory;
 mod panics;
+#[cfg(feature = "shard")]
+mod shards;
 mod state;
 mod systems;
 mod walks;

@@ -179,3 +179,22 @@ fn a_file_whose_edges_break_the_rules_is_refused() {
         assert_eq!(world.state_hash(&registry).unwrap(), hash);
     }
 }
+
+/// The fixtures hold `holder_of_three`, with a symmetric edge between its first two members, as version 2 wrote it.
+#[test]
+fn the_version_2_fixtures_load() {
+    let registry = registry();
+    let (mut world, holder, members) = holder_of_three();
+    world.relate(members[0], members[1], Knows(9)).unwrap();
+    for file in
+        [&include_bytes!("../../fixtures/relations-v2.bin")[..], include_bytes!("../../fixtures/relations-v2.json")]
+    {
+        let mut loaded = World::new();
+        loaded.load(&registry, file).unwrap();
+        assert_holds(&loaded, holder, members);
+        assert_eq!(loaded.related::<Knows>().get(members[1], members[0]), Some(&Knows(9)));
+        assert_eq!(loaded.diff(&world, &registry).unwrap(), None);
+        // This pins how edges are hashed, which peers of different releases must agree on.
+        assert_eq!(loaded.state_hash(&registry).unwrap(), 0xd6b0_23f0_bc21_7871);
+    }
+}

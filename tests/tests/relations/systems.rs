@@ -1,7 +1,7 @@
 //! Systems that read and write edges, and commands that make them.
 
 use crate::*;
-use heddle_ecs::{Related, RelatedMut};
+use heddle_ecs::{EdgesMut, Related, RelatedMut};
 use heddle_tests::{THREADS, eager_schedule};
 
 const ROWS: u32 = if cfg!(miri) { 40 } else { 2_001 };
@@ -54,10 +54,16 @@ fn readers_see_what_was_written_in_parallel<R: Numbered>() {
             }
         });
     }
+    fn double_own<R: Numbered>(source: Entity, _: &Hp, edges: EdgesMut<R>, entities: Entities) {
+        for (target, data) in edges {
+            assert!(entities.sources::<R>(target).any(|other| other == source));
+            *data = R::new(data.number() * 2 + source.slot() + 3 * target.slot());
+        }
+    }
     fn sum<R: Numbered>(entity: Entity, hp: &mut Hp, related: Related<R>) {
         hp.0 = related.edges_to(entity).map(|(_, data)| data.number()).sum();
     }
-    for threads in THREADS {
+    for (threads, by_rows) in THREADS.into_iter().flat_map(|threads| [(threads, false), (threads, true)]) {
         let mut world = World::new();
         let entities = world.spawn_batch((0..ROWS).map(Hp));
         let mut dice = Dice(11);
@@ -74,7 +80,8 @@ fn readers_see_what_was_written_in_parallel<R: Numbered>() {
             }
         }
         let mut schedule = eager_schedule(threads);
-        schedule.add(double::<R>).unwrap();
+        // The two row systems share a type, so only their claims on the relation keep them out of one tile.
+        schedule.add(if by_rows { each(double_own::<R>).into_system() } else { double::<R>.into_system() }).unwrap();
         schedule.add(each(sum::<R>)).unwrap();
         schedule.tick(&mut world, 1.0).unwrap();
 
@@ -96,6 +103,8 @@ fn a_symmetric_edge_is_written_by_one_of_its_ends() {
 fn a_system_cannot_both_read_and_write_one_relation() {
     let mut schedule = Schedule::new();
     fails_with(schedule.add(|_: Related<Likes>, _: RelatedMut<Likes>| {}), "asks for `Likes` twice");
+    fails_with(schedule.add(each(|_: EdgesMut<Likes>, _: Related<Likes>| {})), "cannot look up the edge data");
+    fails_with(schedule.add(each(|_: EdgesMut<Likes>, _: EdgesMut<Likes>| {})), "ask for it once");
     fails_with(schedule.add(|_: &mut World, _: Related<Likes>| {}), "twice");
     schedule.add(|_: Related<Likes>, _: Related<Likes>, _: RelatedMut<Knows>| {}).unwrap();
     schedule.tick(&mut World::new(), 1.0).unwrap();

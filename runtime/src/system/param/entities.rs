@@ -6,10 +6,11 @@ use crate::base::Error;
 use crate::system::access::{DeclaredAccess, WorldUse};
 use crate::system::per_world::Setup;
 use crate::system::run::SystemRun;
+use crate::world::tables::relations::RelatedEntities;
 use crate::world::{SealedEntity, World};
-use heddle_storage::{Component, Entity, Mask};
+use heddle_storage::{Component, Entity, Mask, Relation};
 
-/// A system parameter that reads the world's structure: who is alive, names, masks and links.
+/// A system parameter that reads the world's structure: who is alive, names, masks, links and edges.
 ///
 /// None of that changes while systems run, so it conflicts with nothing. Each method is the [`World`] method of the
 /// same name.
@@ -17,16 +18,16 @@ use heddle_storage::{Component, Entity, Mask};
 pub struct Entities<'w>(&'w World);
 
 macro_rules! forward {
-    ($(fn $name:ident$(<$T:ident>)?($($argument:ident: $Argument:ty),*) -> $Output:ty;)*) => {$(
+    ($(fn $name:ident$(<$T:ident: $Bound:ident>)?($($argument:ident: $Argument:ty),*) -> $Output:ty;)*) => {$(
         #[doc = concat!("See [`World::", stringify!($name), "`].")]
         #[inline]
-        pub fn $name$(<$T: Component>)?(&self, $($argument: $Argument),*) -> $Output {
+        pub fn $name$(<$T: $Bound>)?(&self, $($argument: $Argument),*) -> $Output {
             self.0.$name$(::<$T>)?($($argument),*)
         }
     )*};
 }
 
-// Nothing here may read a component's value or a singleton: other systems may be writing them.
+// Nothing here may read a component's value, a singleton or an edge's data: other systems may be writing them.
 impl<'w> Entities<'w> {
     #[inline]
     pub(crate) fn new(world: &'w World) -> Self {
@@ -38,7 +39,7 @@ impl<'w> Entities<'w> {
         fn is_empty() -> bool;
         fn is_alive(entity: Entity) -> bool;
         fn is_enabled(entity: Entity) -> bool;
-        fn has<T>(entity: Entity) -> bool;
+        fn has<T: Component>(entity: Entity) -> bool;
         fn mask(entity: Entity) -> Result<Mask, Error>;
         fn name(entity: Entity) -> Option<&'w str>;
         fn find(name: &str) -> Result<Entity, Error>;
@@ -49,6 +50,8 @@ impl<'w> Entities<'w> {
         fn children(entity: Entity) -> impl Iterator<Item = Entity> + use<'w>;
         fn ancestors(entity: Entity) -> impl Iterator<Item = Entity> + use<'w>;
         fn descendants(entity: Entity) -> impl Iterator<Item = Entity> + use<'w>;
+        fn targets<R: Relation>(source: Entity) -> RelatedEntities<'w>;
+        fn sources<R: Relation>(target: Entity) -> RelatedEntities<'w>;
     }
 }
 

@@ -5,15 +5,15 @@ use heddle_storage::{FirstPanic, discard};
 use std::cell::UnsafeCell;
 
 /// One place for each place of the graph. It is empty exactly where the graph has a hole.
-pub(crate) struct EdgeData<R>(Vec<Place<R>>);
+pub(crate) struct EdgeData<R>(Vec<DataCell<R>>);
 
-pub(crate) struct Place<R>(UnsafeCell<Option<R>>);
+pub(crate) struct DataCell<R>(UnsafeCell<Option<R>>);
 
 // SAFETY: a shared place is written only through `get_mut_unchecked`, whose caller rules out any other access to it.
 // That may move a value between threads, which `Send` allows, and reading shares it, which `Sync` allows.
-unsafe impl<R: Send + Sync> Sync for Place<R> {}
+unsafe impl<R: Send + Sync> Sync for DataCell<R> {}
 
-impl<R> Place<R> {
+impl<R> DataCell<R> {
     /// The value of an edge, which must not be a hole.
     #[inline]
     pub(crate) fn get(&self) -> &R {
@@ -38,7 +38,7 @@ impl<R> EdgeData<R> {
         Self(Vec::new())
     }
 
-    pub(crate) fn places(&self) -> &[Place<R>] {
+    pub(crate) fn places(&self) -> &[DataCell<R>] {
         &self.0
     }
 
@@ -50,7 +50,7 @@ impl<R> EdgeData<R> {
 
     #[inline]
     pub(super) fn push(&mut self, value: R) {
-        self.0.push(Place(UnsafeCell::new(Some(value))));
+        self.0.push(DataCell(UnsafeCell::new(Some(value))));
     }
 
     pub(super) fn close_holes(&mut self) {

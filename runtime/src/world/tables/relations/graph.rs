@@ -74,7 +74,7 @@ impl List {
     const EMPTY: Self = Self { first: EndIndex::NONE, last: EndIndex::NONE, len: 0 };
 }
 
-pub(crate) struct Graph {
+pub(crate) struct EdgeGraph {
     /// If so, both ends of an edge are in outgoing lists, and an edge from an entity to itself is listed once.
     is_symmetric: bool,
     ends: Vec<End>,
@@ -93,7 +93,7 @@ pub(crate) struct Adjacent<'g> {
     remaining: List,
 }
 
-impl Graph {
+impl EdgeGraph {
     pub(crate) const fn new(is_symmetric: bool) -> Self {
         Self {
             is_symmetric,

@@ -15,12 +15,12 @@ mod walk;
 
 pub use event::{EdgeChange, EdgeEvent};
 pub(crate) use graph::EdgeIndex;
-pub use related::{Edges, Neighbors, Related};
+pub use related::{Edges, Related, RelatedEntities};
 pub use related_mut::{EdgesMut, RelatedMut};
 #[cfg(feature = "serde")]
 pub(crate) use table::check_edges;
 pub(crate) use table::{AnyEdgeTable, EdgeTable};
-pub use walk::Walk;
+pub use walk::EdgeWalk;
 
 use super::{Effects, SideTable};
 use crate::base::Error;

@@ -1,14 +1,14 @@
 //! Reading the edges of one relation.
 
-use super::data::Place;
-use super::graph::{Adjacent, Graph};
-use super::{AnyEdgeTable, Relations, Walk};
+use super::data::DataCell;
+use super::graph::{Adjacent, EdgeGraph};
+use super::{AnyEdgeTable, EdgeWalk, Relations};
 use crate::world::World;
 use heddle_storage::{Direction, Entity, Relation};
 use std::iter::FusedIterator;
 
 /// What a relation that has never had an edge looks like.
-static NO_EDGES: Graph = Graph::new(false);
+static NO_EDGES: EdgeGraph = EdgeGraph::new(false);
 
 /// The edges of the relation `R`, to read. It is a parameter of systems and row systems, and
 /// [`World::related`] gives one too.
@@ -39,18 +39,18 @@ static NO_EDGES: Graph = Graph::new(false);
 /// # Ok::<(), heddle_ecs::Error>(())
 /// ```
 pub struct Related<'w, R> {
-    pub(super) graph: &'w Graph,
-    pub(super) places: &'w [Place<R>],
+    pub(super) graph: &'w EdgeGraph,
+    pub(super) places: &'w [DataCell<R>],
 }
 
 /// The entities at the other ends of one entity's edges, in the order the edges were made.
 #[derive(Clone)]
-pub struct Neighbors<'w>(Adjacent<'w>);
+pub struct RelatedEntities<'w>(Adjacent<'w>);
 
 /// One entity's edges, each as the entity at the other end and the data, in the order they were made.
 pub struct Edges<'w, R> {
     adjacent: Adjacent<'w>,
-    places: &'w [Place<R>],
+    places: &'w [DataCell<R>],
 }
 
 impl World {
@@ -58,6 +58,18 @@ impl World {
     #[inline]
     pub fn related<R: Relation>(&self) -> Related<'_, R> {
         Related::new(&self.side.relations)
+    }
+
+    /// The entities that `source` has an edge of the relation `R` to, in the order the edges were made.
+    #[inline]
+    pub fn targets<R: Relation>(&self, source: Entity) -> RelatedEntities<'_> {
+        self.related::<R>().targets(source)
+    }
+
+    /// The entities that have an edge of the relation `R` to `target`, in the order the edges were made.
+    #[inline]
+    pub fn sources<R: Relation>(&self, target: Entity) -> RelatedEntities<'_> {
+        self.related::<R>().sources(target)
     }
 }
 
@@ -78,14 +90,14 @@ impl<'w, R: Relation> Related<'w, R> {
 
     /// The entities that `source` has an edge to.
     #[inline]
-    pub fn targets(&self, source: Entity) -> Neighbors<'w> {
-        Neighbors(self.graph.adjacent(source, Direction::Outgoing))
+    pub fn targets(&self, source: Entity) -> RelatedEntities<'w> {
+        RelatedEntities(self.graph.adjacent(source, Direction::Outgoing))
     }
 
     /// The entities that have an edge to `target`.
     #[inline]
-    pub fn sources(&self, target: Entity) -> Neighbors<'w> {
-        Neighbors(self.graph.adjacent(target, Direction::Incoming))
+    pub fn sources(&self, target: Entity) -> RelatedEntities<'w> {
+        RelatedEntities(self.graph.adjacent(target, Direction::Incoming))
     }
 
     /// Each target of `source`, with the data of the edge.
@@ -130,13 +142,13 @@ impl<'w, R: Relation> Related<'w, R> {
     }
 
     /// The targets of `source`, then their targets, and so on.
-    pub fn walk_targets(&self, source: Entity) -> Walk<'w> {
-        Walk::new(self.graph, source, Direction::Outgoing)
+    pub fn walk_targets(&self, source: Entity) -> EdgeWalk<'w> {
+        EdgeWalk::new(self.graph, source, Direction::Outgoing)
     }
 
     /// The sources of `target`, then their sources, and so on.
-    pub fn walk_sources(&self, target: Entity) -> Walk<'w> {
-        Walk::new(self.graph, target, Direction::Incoming)
+    pub fn walk_sources(&self, target: Entity) -> EdgeWalk<'w> {
+        EdgeWalk::new(self.graph, target, Direction::Incoming)
     }
 
     /// Whether a path of one or more edges leads from `source` to `target`. An entity reaches itself only if some path
@@ -157,7 +169,7 @@ impl<R> Clone for Related<'_, R> {
 
 impl<R> Copy for Related<'_, R> {}
 
-impl Iterator for Neighbors<'_> {
+impl Iterator for RelatedEntities<'_> {
     type Item = Entity;
 
     #[inline]
@@ -176,15 +188,15 @@ impl Iterator for Neighbors<'_> {
     }
 }
 
-impl DoubleEndedIterator for Neighbors<'_> {
+impl DoubleEndedIterator for RelatedEntities<'_> {
     #[inline]
     fn next_back(&mut self) -> Option<Entity> {
         self.0.next_back().map(|(_, other)| other)
     }
 }
 
-impl ExactSizeIterator for Neighbors<'_> {}
-impl FusedIterator for Neighbors<'_> {}
+impl ExactSizeIterator for RelatedEntities<'_> {}
+impl FusedIterator for RelatedEntities<'_> {}
 
 impl<'w, R> Iterator for Edges<'w, R> {
     type Item = (Entity, &'w R);
@@ -219,5 +231,5 @@ impl<R> Clone for Edges<'_, R> {
 }
 
 crate::base::opaque_debug!([R] Related<'_, R>);
-crate::base::opaque_debug!(Neighbors<'_>);
+crate::base::opaque_debug!(RelatedEntities<'_>);
 crate::base::opaque_debug!([R] Edges<'_, R>);

@@ -1,7 +1,7 @@
 //! Writing the data on the edges of one relation, also from several threads.
 
-use super::data::Place;
-use super::graph::{Adjacent, Graph};
+use super::data::DataCell;
+use super::graph::{Adjacent, EdgeGraph};
 use super::{Related, Relations};
 use crate::parallel::{Parallel, Plan};
 use crate::world::World;
@@ -45,13 +45,35 @@ pub struct RelatedMut<'w, R> {
 }
 
 /// One entity's edges, each as the entity at the other end and the data to change, in the order they were made.
+///
+/// As a parameter of a [row system](crate::each), it holds the edges that come from the row's entity. A symmetric edge
+/// then goes only to the entity that it was first made from.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// use heddle_ecs::{EdgesMut, Relation};
+///
+/// struct Trusts(f32);
+/// impl Relation for Trusts {}
+/// struct Memory(f32);
+/// impl Component for Memory {}
+///
+/// fn forget(memory: &Memory, trusted: EdgesMut<Trusts>) {
+///     for (_target, trust) in trusted {
+///         trust.0 *= memory.0;
+///     }
+/// }
+///
+/// Schedule::new().add(each(forget))?;
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 pub struct EdgesMut<'w, R> {
     adjacent: Adjacent<'w>,
     /// Nothing else reads or writes the places of the edges that this yields for `'w`.
-    places: &'w [Place<R>],
+    places: &'w [DataCell<R>],
     /// If set, only the edges that were made from this entity are yielded. The edges of a symmetric relation are in the
     /// lists of both their entities, and only one of the two may write them at a time.
-    made_from: Option<(&'w Graph, Entity)>,
+    made_from: Option<(&'w EdgeGraph, Entity)>,
     data: PhantomData<&'w mut R>,
 }
 
@@ -65,7 +87,7 @@ impl World {
 
 impl<'w, R: Relation> RelatedMut<'w, R> {
     /// # Safety
-    /// Nothing else may read or write the data of `R`'s edges for `'w`.
+    /// For `'w`, nothing else may read or write the data of any edge of `R` that is reached through the result.
     pub(crate) unsafe fn new(relations: &'w Relations, parallel: Option<&'w Parallel>) -> Self {
         Self { edges: Related::new(relations), parallel, data: PhantomData }
     }
@@ -105,6 +127,13 @@ impl<'w, R: Relation> RelatedMut<'w, R> {
     fn edges_mut(&mut self, entity: Entity, direction: Direction) -> EdgesMut<'_, R> {
         let adjacent = self.edges.graph.adjacent(entity, direction);
         EdgesMut { adjacent, places: self.edges.places, made_from: None, data: PhantomData }
+    }
+
+    /// The edges that were made from `source`. No edge is among those of two entities, even if `R` is symmetric.
+    #[inline]
+    pub(crate) fn own_edges(&mut self, source: Entity) -> EdgesMut<'_, R> {
+        let made_from = R::SYMMETRIC.then_some((self.edges.graph, source));
+        EdgesMut { made_from, ..self.edges_from_mut(source) }
     }
 
     /// Every edge as its source, target and data, as [`Related::iter`] lists them.

@@ -4,7 +4,7 @@
 
 use super::data::EdgeData;
 use super::event::{EdgeChange, EdgeEvent};
-use super::graph::{EdgeIndex, Graph};
+use super::graph::{EdgeGraph, EdgeIndex};
 use crate::base::Error;
 use crate::world::changes::events::Bus;
 use crate::world::tables::{Effects, Revision, SideTable};
@@ -13,7 +13,7 @@ use std::any::{Any, type_name};
 
 pub(crate) struct EdgeTable<R> {
     id: RelationId,
-    graph: Graph,
+    graph: EdgeGraph,
     data: EdgeData<R>,
 }
 
@@ -22,7 +22,7 @@ pub(crate) trait AnyEdgeTable: SideTable + Any + Send + Sync {
     /// The name of the relation's type.
     fn name(&self) -> &'static str;
 
-    fn graph(&self) -> &Graph;
+    fn graph(&self) -> &EdgeGraph;
 
     fn value(&self, edge: EdgeIndex) -> &dyn Any;
 
@@ -38,7 +38,7 @@ pub(crate) trait AnyEdgeTable: SideTable + Any + Send + Sync {
 
 impl<R: Relation> EdgeTable<R> {
     pub(super) fn new(store: &mut Store) -> Self {
-        Self { id: store.add_relation::<R>(), graph: Graph::new(R::SYMMETRIC), data: EdgeData::new() }
+        Self { id: store.add_relation::<R>(), graph: EdgeGraph::new(R::SYMMETRIC), data: EdgeData::new() }
     }
 
     pub(crate) fn data(&self) -> &EdgeData<R> {
@@ -180,7 +180,7 @@ impl<R: Relation> EdgeTable<R> {
 /// Says which rule of `R` the edges `pairs` break, if any.
 #[cfg(feature = "serde")]
 pub(crate) fn check_edges<R: Relation>(pairs: &[(Entity, Entity)]) -> Result<(), String> {
-    let mut graph = Graph::new(R::SYMMETRIC);
+    let mut graph = EdgeGraph::new(R::SYMMETRIC);
     for &(source, target) in pairs {
         if graph.find(source, target).is_some() {
             return Err(format!("the edge from {source} to {target} is listed twice"));
@@ -236,7 +236,7 @@ impl<R: Relation> AnyEdgeTable for EdgeTable<R> {
     }
 
     #[inline]
-    fn graph(&self) -> &Graph {
+    fn graph(&self) -> &EdgeGraph {
         &self.graph
     }
 

@@ -1,6 +1,6 @@
 //! Follows edges transitively. Nothing here recurses, and a cycle ends a walk like any entity that it has already met.
 
-use super::graph::{Adjacent, Graph};
+use super::graph::{Adjacent, EdgeGraph};
 use heddle_storage::{Direction, Entity};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
@@ -8,8 +8,8 @@ use std::collections::VecDeque;
 /// A breadth-first walk along the edges of one relation. It yields each entity once, nearest first, and those equally
 /// near in the order of the edges that lead to them. It never yields its start.
 #[derive(Clone)]
-pub struct Walk<'w> {
-    graph: &'w Graph,
+pub struct EdgeWalk<'w> {
+    graph: &'w EdgeGraph,
     direction: Direction,
     start: Entity,
     /// The edges that are being followed, and how far their entities are from the start.
@@ -20,8 +20,8 @@ pub struct Walk<'w> {
     met: FxHashSet<Entity>,
 }
 
-impl<'w> Walk<'w> {
-    pub(crate) fn new(graph: &'w Graph, start: Entity, direction: Direction) -> Self {
+impl<'w> EdgeWalk<'w> {
+    pub(crate) fn new(graph: &'w EdgeGraph, start: Entity, direction: Direction) -> Self {
         let current = graph.adjacent(start, direction);
         Self { graph, direction, start, current, distance: 1, waiting: VecDeque::new(), met: FxHashSet::default() }
     }
@@ -32,7 +32,7 @@ impl<'w> Walk<'w> {
     }
 }
 
-impl Iterator for Walk<'_> {
+impl Iterator for EdgeWalk<'_> {
     type Item = Entity;
 
     fn next(&mut self) -> Option<Entity> {
@@ -50,9 +50,9 @@ impl Iterator for Walk<'_> {
     }
 }
 
-crate::base::opaque_debug!(Walk<'_>);
+crate::base::opaque_debug!(EdgeWalk<'_>);
 
-impl Graph {
+impl EdgeGraph {
     /// Whether a path of no, one or more edges leads from `from` to `to`.
     pub(crate) fn leads(&self, from: Entity, to: Entity) -> bool {
         if from == to {
@@ -63,8 +63,8 @@ impl Graph {
         }
         // Either walk would answer. Taking turns costs only as much as the shorter one, so joining a small graph to a
         // large one is cheap at either end.
-        let forwards = Walk::new(self, from, Direction::Outgoing);
-        let backwards = Walk::new(self, to, Direction::Incoming);
+        let forwards = EdgeWalk::new(self, from, Direction::Outgoing);
+        let backwards = EdgeWalk::new(self, to, Direction::Incoming);
         forwards.zip(backwards).any(|(ahead, behind)| ahead == to || behind == from)
     }
 
