@@ -303,6 +303,7 @@ impl<'a> RestoreCall<'a> {
         }
         let bound = schedule.as_ref().and_then(|(schedule, matched)| BoundSystems::of(matched, schedule, world));
 
+        world.indexes.lose_track();
         // In another world, equal handles say nothing of whose a left-out value is.
         if world.store.restore(&self.snapshot.image, |ty| is_same_world && omits((Kind::Component, ty.id()))) {
             records.side.restore(world, |key| is_same_world && omits(key));
