@@ -20,8 +20,8 @@ use std::time::Duration;
 pub(super) const HELPER_SPIN: Duration = Duration::from_micros(50);
 /// Enough for a loop in a loop in a job on every thread. Work beyond that stays with the thread that has it.
 const LISTINGS_PER_THREAD: usize = 4;
-/// A small crew may still be shared by many callers.
-const MIN_LISTINGS: usize = if cfg!(heddle_loom) { 0 } else { 32 };
+/// A small crew may still be shared by many callers. Each listing slows the models, so they get fewer.
+const MIN_LISTINGS: usize = if cfg!(heddle_loom) { 8 } else { 32 };
 
 /// Where helpers get their threads.
 pub(super) trait ThreadSource: Send + Sync {
