@@ -31,7 +31,7 @@ pub use panic::{FirstPanic, Payload, discard};
 pub use query::{
     Added, ChangeWindow, Changed, Cursor, Declaration, DisjointRefusal, Filter, Has, HasSource, HasTarget,
     InstructionSet, Mut, NoSource, NoTarget, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter,
-    ReadOnlyData, Selection, Slices, TableCache, View, With, Without,
+    ReadOnlyData, RowId, Selection, Slices, TableCache, View, With, Without,
 };
 pub use query::{FromFields, QueryFields};
 #[cfg(feature = "serde")]

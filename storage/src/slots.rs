@@ -30,7 +30,7 @@ struct Slot {
 }
 
 /// The slots, borrowed for many lookups.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct SlotLookup<'a>(&'a [Slot]);
 
 impl SlotLookup<'_> {
@@ -48,6 +48,7 @@ pub(crate) struct Slots {
     free: Vec<u32>,
     /// How many slots have spent their versions, and are neither living nor free.
     retired: usize,
+    moves: u64,
 }
 
 impl Slots {
@@ -59,6 +60,12 @@ impl Slots {
 
     pub(crate) fn living(&self) -> usize {
         self.slots.len() - self.free.len() - self.retired
+    }
+
+    /// Rises whenever a living entity gets another row. It may save work, but must never reach a result.
+    #[inline]
+    pub(crate) fn moves(&self) -> u64 {
+        self.moves
     }
 
     /// How many more entities fit.
@@ -115,6 +122,7 @@ impl Slots {
     #[inline]
     pub(crate) fn relocate(&mut self, entity: Entity, location: Location) {
         self.slots[entity.index()].location = location;
+        self.moves += 1;
     }
 
     /// `entity` must be alive.
@@ -190,6 +198,7 @@ impl Slots {
     #[inline]
     pub(crate) fn assign(&mut self, entity: Entity, location: Location) {
         self.slots[entity.index()] = Slot { version: entity.version, location };
+        self.moves += 1;
     }
 
     pub(crate) fn shrink(&mut self) {

@@ -12,6 +12,8 @@ use std::fmt;
 /// control characters from names and from users' own errors are escaped. The fields keep the text as it was given.
 #[derive(thiserror::Error)]
 #[non_exhaustive]
+// With a tag of its own, `Ok` is a small constant. Hidden in a `String`, it takes two more instructions to make or test.
+#[repr(u8)]
 #[allow(missing_docs, reason = "each message names the fields of its variant")]
 pub enum Error {
     /// The entity was despawned, or never lived in this world.

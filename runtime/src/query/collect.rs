@@ -8,38 +8,39 @@ use heddle_scheduler::{Exchange, FreeListId};
 use heddle_storage::{QueryData, QueryFilter, View};
 use std::ops::Range;
 
-/// Calls `run_loop`, whose ranges each hand in a list with their first position, and appends the lists to `out`.
-pub(super) fn gather<T>(out: &mut Vec<T>, run_loop: impl FnOnce(&Lists<T>)) {
-    let mut lists = Lists(Exchange::new(1));
-    run_loop(&lists);
-    for (_, mut list) in lists.0.finish() {
-        out.append(&mut list);
-    }
-}
+/// The outputs of the ranges of one loop.
+pub(super) struct Outputs<T>(Exchange<T>);
 
-/// The output of the ranges of one [`gather`].
-pub(super) struct Lists<T>(Exchange<Vec<T>>);
-
-impl<T> Lists<T> {
-    /// Has `fill` make the list of the range that starts at `position`.
-    pub(super) fn add(&self, position: usize, fill: impl FnOnce(&mut Vec<T>)) {
-        let mut list = Vec::new();
-        fill(&mut list);
-        if !list.is_empty() {
-            self.0.hand_back(position, FreeListId::current(), list);
+impl<T: Default> Outputs<T> {
+    /// Calls `run_loop`, whose ranges each [`add`](Self::add) an output, and gives `take` those in row order.
+    pub(super) fn gather(run_loop: impl FnOnce(&Self), mut take: impl FnMut(T)) {
+        let mut outputs = Self(Exchange::new(1));
+        run_loop(&outputs);
+        for (_, output) in outputs.0.finish() {
+            take(output);
         }
     }
+
+    /// Has `fill` make the output of the range that starts at `position`.
+    pub(super) fn add(&self, position: usize, fill: impl FnOnce(&mut T)) {
+        let mut output = T::default();
+        fill(&mut output);
+        self.0.hand_back(position, FreeListId::current(), output);
+    }
 }
 
-/// Deals the rows of `view` out to `fill`, `block` rows to an item of the loop, and appends what it lists to `out`.
-pub(super) fn gather_rows<'w, D: QueryData, F: QueryFilter, T: Send>(
+/// Deals the rows of `view` out to `fill`, `block` rows to an item of the loop, and gives `take` its outputs in order.
+pub(super) fn gather_rows<'w, D: QueryData, F: QueryFilter, T: Default + Send>(
     sharing: Sharing<'_>,
     view: View<'w, D, F>,
     block: usize,
-    out: &mut Vec<T>,
-    fill: impl Fn(&mut Rows<'w, D, F>, &mut Vec<T>) + Sync,
+    fill: impl Fn(&mut Rows<'w, D, F>, &mut T) + Sync,
+    take: impl FnMut(T),
 ) {
-    gather(out, |lists| split_rows(sharing, view, block, |rows| lists.add(rows.position(), |list| fill(rows, list))));
+    let run_loop = |outputs: &Outputs<T>| {
+        split_rows(sharing, view, block, |rows| outputs.add(rows.position(), |output| fill(rows, output)));
+    };
+    Outputs::gather(run_loop, take);
 }
 
 /// An empty vector, and the disjoint stretches of its spare capacity that hold values. Dropping it closes the gaps and

@@ -6,6 +6,7 @@ mod buckets;
 mod collect;
 mod in_turn;
 mod lookup;
+mod ordering;
 mod pairs;
 mod parallel;
 #[allow(unsafe_code)]

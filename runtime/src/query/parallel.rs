@@ -76,13 +76,16 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             Plan::Shared(sharing) if out.capacity() >= spanned => {
                 collect_in_place(sharing, self.view.reborrow(), out, pick);
             }
-            Plan::Shared(sharing) => gather_rows(sharing, self.view.reborrow(), 1, out, |rows, picked| {
-                rows.for_each(|item| {
-                    if let Some(value) = pick(item) {
-                        picked.push(value);
-                    }
-                });
-            }),
+            Plan::Shared(sharing) => {
+                let fill = |rows: &mut Rows<'a, D, F>, picked: &mut Vec<T>| {
+                    rows.for_each(|item| {
+                        if let Some(value) = pick(item) {
+                            picked.push(value);
+                        }
+                    });
+                };
+                gather_rows(sharing, self.view.reborrow(), 1, fill, |mut picked| out.append(&mut picked));
+            }
         }
     }
 
@@ -118,13 +121,12 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
                 fold_blocks(&mut Rows::all(self.view.reborrow()), &mut |sum| add_to(&mut total, sum));
             }
             Plan::Shared(sharing) => {
-                let mut sums = Vec::new();
-                gather_rows(sharing, self.view.reborrow(), block, &mut sums, |rows, sums| {
-                    fold_blocks(rows, &mut |sum| sums.push(sum));
+                let fill = |rows: &mut Rows<'a, D, F>, sums: &mut Vec<T>| fold_blocks(rows, &mut |sum| sums.push(sum));
+                gather_rows(sharing, self.view.reborrow(), block, fill, |sums| {
+                    for sum in sums {
+                        add_to(&mut total, sum);
+                    }
                 });
-                for sum in sums {
-                    add_to(&mut total, sum);
-                }
             }
         }
         total

@@ -4,7 +4,7 @@ use super::matching::Matches;
 use super::sweep::inlined_call;
 use super::{Filter, QueryData, QueryFilter};
 use crate::table::Table;
-use crate::{Entity, Stamp, Store};
+use crate::{Entity, Stamp, Store, TableId};
 use std::ops::Range;
 
 /// A query, resolved for one table.
@@ -14,6 +14,7 @@ pub struct Cursor<'w, D: QueryData, F: QueryFilter> {
     /// A run-time filter, if the table alone does not settle it.
     pub(super) row_filter: Option<&'w Filter>,
     pub(super) store: &'w Store,
+    pub(super) table_id: TableId,
     pub(super) table: &'w Table,
     /// Change filters pass what was marked after this.
     pub(super) since: Stamp,
@@ -128,7 +129,8 @@ impl<'w, D: QueryData, F: QueryFilter> Cursor<'w, D, F> {
         // A copy, which the optimiser can keep in registers whatever `visit` writes.
         let cursor = *self;
         let call = inlined_call();
-        while let Some(matches) = cursor.next_matches(&mut rows) {
+        let holders = cursor.holders();
+        while let Some(matches) = cursor.next_matches_among(holders, &mut rows) {
             match matches {
                 // SAFETY: the run matches, and is no longer among `rows`, so it is lent once.
                 Matches::Run(run) if !D::PACKED => unsafe { cursor.sweep(run, visit) },

@@ -1,7 +1,7 @@
 //! What a query can lend. Each kind of term has a file in `terms/`.
 
 use super::{Declaration, InstructionSet};
-use crate::table::{Listing, Sharing};
+use crate::table::{Listing, PackedSet, Sharing};
 use crate::{Stamp, Store, sealed};
 use std::any::TypeId;
 use std::ops::Range;
@@ -56,6 +56,10 @@ pub trait QueryData: sealed::Data + Sized {
     #[doc(hidden)]
     const NEEDS_COLUMN: bool = false;
 
+    /// Whether the size of each type that is lent is a power of two, so that its values tile a vector register.
+    #[doc(hidden)]
+    const TILES_VECTORS: bool = true;
+
     #[doc(hidden)]
     fn declare(declaration: &mut Declaration);
 
@@ -78,7 +82,14 @@ pub trait QueryData: sealed::Data + Sized {
     #[doc(hidden)]
     fn accepts(cursor: Self::Cursor<'_>, row: usize) -> bool;
 
-    /// Whether anything that is lent as `&mut T` keeps marks.
+    /// The set of a packed type that every matching row has, if there is one.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn required_set<'w>(_: Self::Cursor<'w>) -> Option<&'w PackedSet> {
+        None
+    }
+
+    /// False if nothing that is lent as `&mut T` keeps marks, in this table or any other.
     #[doc(hidden)]
     #[inline(always)]
     fn is_watched(_: Self::Cursor<'_>) -> bool {

@@ -3,7 +3,7 @@
 use super::Declaration;
 use super::dynamic::Rule;
 use super::source::Source;
-use crate::table::{ColumnKey, Listing, RowSet, Stamps};
+use crate::table::{ColumnKey, Listing, PackedSet, RowSet, Stamps};
 use crate::{Component, ComponentType, Stamp, Store, sealed};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -61,6 +61,13 @@ pub trait QueryFilter: sealed::Filter + 'static {
     #[inline(always)]
     fn skip(_: Self::Cursor<'_>, rows: Range<usize>, _since: Stamp) -> usize {
         rows.start
+    }
+
+    /// The set of a packed type that every matching row has, if there is one.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn required_set<'w>(_: Self::Cursor<'w>) -> Option<&'w PackedSet> {
+        None
     }
 
     /// The stamps that alone decide which rows pass, if there are such.
@@ -144,6 +151,11 @@ component_filter!(With {
     fn accepts(source: Source<'_, T>, row: usize, _: Stamp) -> bool {
         source.has(row)
     }
+
+    #[inline(always)]
+    fn required_set<'w>(source: Self::Cursor<'w>) -> Option<&'w PackedSet> {
+        source.packed_set()
+    }
 });
 
 component_filter!(Without {
@@ -201,7 +213,12 @@ macro_rules! change_filter {
 
             #[inline(always)]
             fn skip(source: Source<'_, T>, rows: Range<usize>, since: Stamp) -> usize {
-                Self::stamps(source).map_or(rows.start, |stamps| stamps.seek(rows, since))
+                Self::stamps(source).map_or(rows.start, |stamps| stamps.skip(rows, since))
+            }
+
+            #[inline(always)]
+            fn required_set<'w>(source: Self::Cursor<'w>) -> Option<&'w PackedSet> {
+                source.packed_set()
             }
 
             #[inline(always)]
@@ -286,6 +303,11 @@ macro_rules! tuple_filter {
             fn skip(($($t,)*): Self::Cursor<'_>, mut rows: Range<usize>, since: Stamp) -> usize {
                 $(rows.start = $T::skip($t, rows.clone(), since);)*
                 rows.start
+            }
+
+            #[inline(always)]
+            fn required_set<'w>(($($t,)*): Self::Cursor<'w>) -> Option<&'w PackedSet> {
+                None$(.or($T::required_set($t)))*
             }
 
             #[inline(always)]

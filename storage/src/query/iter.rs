@@ -24,8 +24,8 @@ pub struct QueryIter<'w, D: QueryData, F: QueryFilter = ()> {
     batch: Batch<'w, D>,
     /// The first batch is one run, and nothing else matches. This never changes.
     is_only_run: bool,
-    /// Moreover, nothing watches what that run lends as `&mut T`. This never changes either.
-    is_unwatched_run: bool,
+    /// Nothing watches what the query lends as `&mut T`. This never changes either.
+    is_unwatched: bool,
 }
 
 /// The matching rows that are next to be lent, and where the search for more goes on.
@@ -59,9 +59,10 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
     #[inline(always)]
     pub fn iter(self) -> QueryIter<'w, D, F> {
         let (batch, is_only_run) = Self { ..self }.first_batch();
-        // SAFETY: a batch that is the only run has rows.
-        let is_unwatched_run = is_only_run && !D::is_watched(unsafe { batch.data.assume_init() });
-        QueryIter { view: self, batch, is_only_run, is_unwatched_run }
+        let has_rows = batch.run.start != batch.run.end || !batch.scattered.is_empty();
+        // SAFETY: a batch that has rows has its cursor.
+        let is_unwatched = has_rows && !D::is_watched(unsafe { batch.data.assume_init() });
+        QueryIter { view: self, batch, is_only_run, is_unwatched }
     }
 
     /// The batch that an iterator starts with, and whether [it is the only run](QueryIter::is_only_run).
@@ -169,13 +170,16 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
     /// The run is not empty.
     #[inline(always)]
     unsafe fn lend(&mut self) -> D::Item<'w> {
+        if !D::TILES_VECTORS {
+            stay_scalar_on_sse2();
+        }
         let row = self.batch.run.start;
         self.batch.run.start += 1;
         // SAFETY: the batch had this row, so its cursor is set and the row matches. It has left the run, so it is lent
         // once. If the types accept every row, the columns that they write are the iterator's alone.
         unsafe {
             let data = self.batch.data.assume_init();
-            if !self.is_unwatched_run {
+            if !self.is_unwatched {
                 if Self::ASKS_EACH_ROW { D::mark(data, row) } else { D::extend_prefix(data, row + 1) }
             }
             D::item(data, row)
@@ -186,6 +190,17 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
     #[inline(always)]
     fn later_tables(&self) -> View<'w, D, F> {
         View { tables: self.batch.place.later_tables, ..self.view }
+    }
+}
+
+/// Keeps the loop that calls it from being vectorised, if the build may use no more than SSE2. With that, gathering the
+/// fields of a type such as three floats into vectors takes longer than the plain loop does.
+#[inline(always)]
+fn stay_scalar_on_sse2() {
+    #[cfg(all(target_arch = "x86_64", not(target_feature = "avx"), not(miri)))]
+    // SAFETY: there is no instruction.
+    unsafe {
+        std::arch::asm!("", options(nomem, nostack, preserves_flags));
     }
 }
 

@@ -19,7 +19,7 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
     /// A run-time filter takes a path of its own, out of line. Otherwise every loop of lookups would have to save its
     /// registers for the calls that such a filter makes.
     #[inline(always)]
-    fn find<R>(&self, entity: Entity, found: impl FnOnce(Cursor<'w, D, F>, usize) -> R) -> Option<R> {
+    pub(super) fn find<R>(&self, entity: Entity, found: impl FnOnce(Cursor<'w, D, F>, usize) -> R) -> Option<R> {
         #[cold]
         #[inline(never)]
         fn find_filtered<'w, D: QueryData, F: QueryFilter, R>(
@@ -33,10 +33,12 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
             cursor.accepts(row).then(|| found(cursor, row))
         }
 
-        if self.run_time_filter.is_some() {
+        // A view with such a filter has no slots, so that the others need not test for one.
+        let Some(at) = self.slots.locate_or_nowhere(entity) else {
+            rarely();
+            self.run_time_filter?;
             return find_filtered(Self { ..*self }, entity, found);
-        }
-        let at = self.slots.locate_or_nowhere(entity)?;
+        };
         // SAFETY: every slot names a table that exists.
         let table = unsafe { self.store.tables.all().get_unchecked(at.table.index()) };
         let cursor = self.enabled_cursor(at.table, table, Self::SHARING)?;

@@ -5,7 +5,7 @@
 //! code stays out of line, where it costs the others nothing.
 
 use super::{Cursor, QueryData, QueryFilter, rarely};
-use crate::table::RowSet;
+use crate::table::{Holders, RowSet};
 use std::ops::Range;
 
 /// Some matching rows, at least one. It iterates over them in order.
@@ -36,7 +36,7 @@ impl Iterator for Matches {
 impl ExactSizeIterator for Matches {}
 
 /// The rows given to these methods are within the table.
-impl<D: QueryData, F: QueryFilter> Cursor<'_, D, F> {
+impl<'w, D: QueryData, F: QueryFilter> Cursor<'w, D, F> {
     /// Whether the query's types can give the rows of one table different answers.
     pub(super) const ASKS_EACH_ROW: bool = D::PACKED || F::PER_ROW;
 
@@ -90,11 +90,33 @@ impl<D: QueryData, F: QueryFilter> Cursor<'_, D, F> {
         rows.end..rows.end
     }
 
+    /// The only rows that can match, if the query requires a packed type that few of the table's rows have.
+    #[inline(always)]
+    pub(super) fn holders(&self) -> Option<Holders<'w>> {
+        let set = D::required_set(self.data).or(F::required_set(self.filter))?;
+        // SAFETY: a cursor's sets are those of its store.
+        unsafe { set.holders(self.store, self.table_id) }
+    }
+
     /// Takes the first matching rows off `rows`, with all that comes before them.
     #[inline(always)]
     pub(super) fn next_matches(&self, rows: &mut Range<usize>) -> Option<Matches> {
+        self.next_matches_among(self.holders(), rows)
+    }
+
+    /// Does the work of [`Self::next_matches`] for a loop that has fetched the [holders](Self::holders) once.
+    #[inline(always)]
+    pub(super) fn next_matches_among(&self, holders: Option<Holders<'_>>, rows: &mut Range<usize>) -> Option<Matches> {
         if !Self::ASKS_EACH_ROW {
             return self.next_run(rows).map(Matches::Run);
+        }
+        if let Some(holders) = holders {
+            loop {
+                let found = self.keep(holders.take_block(rows)?);
+                if !found.is_empty() {
+                    return Some(Matches::Scattered(found));
+                }
+            }
         }
         while rows.start < rows.end {
             let start = rows.start;
@@ -148,6 +170,9 @@ impl<D: QueryData, F: QueryFilter> Cursor<'_, D, F> {
 
     /// Whether any row of the table matches.
     pub(super) fn has_match(self) -> bool {
+        if self.holders().is_some() {
+            return self.all_matches().next().is_some();
+        }
         let mut rows = if self.may_match() { 0..self.rows() } else { 0..0 };
         while let Some(row) = rows.next() {
             if self.accepts(row) {

@@ -17,6 +17,7 @@ mod matching;
 mod packed;
 mod pairs;
 mod prefetch;
+mod rows;
 mod slices;
 mod source;
 mod sweep;
@@ -32,6 +33,7 @@ pub use filter::{Added, Changed, Or, PresenceFilter, QueryFilter, With, Without}
 pub use iter::QueryIter;
 pub use lookup::DisjointRefusal;
 pub use packed::{Packed, PackedMut};
+pub use rows::RowId;
 pub use slices::Slices;
 pub use sweep::InstructionSet;
 pub use terms::{FromFields, Has, Mut, QueryFields};

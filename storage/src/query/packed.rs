@@ -87,7 +87,8 @@ impl<T: Component> PackedMut<'_, T> {
     /// If `range` is not within [`values`](Packed::values).
     pub fn range_mut(&mut self, range: Range<usize>) -> &mut [T] {
         // SAFETY: the set holds one live `T` for each owner, and this view has the only access to them.
-        let values = &mut unsafe { slice::from_raw_parts_mut(self.data(), self.owners().len()) }[range.clone()];
+        let all = unsafe { slice::from_raw_parts_mut(self.data(), self.owners().len()) };
+        let values = &mut all[range.clone()];
         match self.view.set.and_then(|set| set.column().marks.as_ref()) {
             Some(marks) if range.len() == 1 => marks.changed.set(range.start, self.now, Sharing::SameTick),
             Some(marks) => marks.changed.set_range(range, self.now),

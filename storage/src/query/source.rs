@@ -1,6 +1,6 @@
 //! Where one table's entities keep their values of one type, whichever storage kind it has.
 
-use crate::table::{Column, ColumnKey, Listing, Marks, PackedSet};
+use crate::table::{Column, ColumnKey, Listing, Marks, PackedIndex, PackedSet};
 use crate::{Component, Entity, Stamp, Store};
 
 /// The values of `T` for the rows of one table.
@@ -13,6 +13,8 @@ pub struct Source<'w, T> {
     /// The table's entities if `T` is packed, and otherwise none.
     entities: &'w [Entity],
     set: Option<&'w PackedSet>,
+    /// The set's, kept here so that a loop need not fetch it for each row.
+    index: PackedIndex<'w>,
 }
 
 impl<T> Clone for Source<'_, T> {
@@ -43,7 +45,7 @@ impl<'w, T: Component> Source<'w, T> {
         }
         let entities = &store.tables[table.id()].entities;
         Some(match store.types.packed(key.id()) {
-            Some(set) => Self { entities, set: Some(set), ..Self::of_column(set.column()) },
+            Some(set) => Self { entities, set: Some(set), index: set.index(), ..Self::of_column(set.column()) },
             None => Self { entities, ..Self::starting_at(std::ptr::dangling_mut()) },
         })
     }
@@ -60,13 +62,26 @@ impl<'w, T: Component> Source<'w, T> {
     /// The source of a table type whose row 0 is at `values`. It has no marks.
     #[inline(always)]
     pub(super) fn starting_at(values: *mut T) -> Self {
-        Self { values, marks: None, prefix_len: std::ptr::null_mut(), entities: &[], set: None }
+        Self {
+            values,
+            marks: None,
+            prefix_len: std::ptr::null_mut(),
+            entities: &[],
+            set: None,
+            index: PackedIndex::default(),
+        }
     }
 
     /// `None` unless something watches `T`.
     #[inline(always)]
     pub(super) fn marks(self) -> Option<&'w Marks> {
         self.marks
+    }
+
+    /// The set of `T`, if it is packed and the store has met it.
+    #[inline(always)]
+    pub(super) fn packed_set(self) -> Option<&'w PackedSet> {
+        if Self::PACKED { self.set } else { None }
     }
 
     /// This source, set to mark with `stamp` the rows that [`Self::extend_prefix`] covers. The table has `rows` rows.
@@ -95,7 +110,7 @@ impl<'w, T: Component> Source<'w, T> {
     /// Where among the values and their marks that of `row` is, if it has one.
     #[inline(always)]
     pub(super) fn index(self, row: usize) -> Option<usize> {
-        if Self::PACKED { self.set?.row(self.entities[row]) } else { Some(row) }
+        if Self::PACKED { self.index.row(self.entities[row]) } else { Some(row) }
     }
 
     /// Whether `row` has a value.

@@ -18,7 +18,7 @@ pub struct ChangeWindow {
 
 /// The ids of a query's types in one store.
 pub struct Selection<D: QueryData, F: QueryFilter> {
-    data: D::Ids,
+    pub(super) data: D::Ids,
     filter: F::Ids,
     query: PhantomData<fn() -> (D, F)>,
 }
@@ -69,7 +69,7 @@ impl<D: QueryData, F: QueryFilter> Selection<D, F> {
 /// Lends the components of the entities that match `D` and `F`, for `'w`. It acts as a `&'w mut` to what `D` writes.
 pub struct View<'w, D: QueryData, F: QueryFilter> {
     pub(super) store: &'w Store,
-    /// The store's, kept here so that a loop of lookups need not fetch them each time.
+    /// The store's, kept here so that a loop of lookups need not fetch them each time. With a run-time filter, none.
     pub(super) slots: SlotLookup<'w>,
     /// Holds each matching non-empty table once, in iteration order, and maybe others.
     pub(super) tables: &'w [TableId],
@@ -171,7 +171,8 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
     /// Applies a run-time filter, in place of any earlier one.
     #[inline(always)]
     pub fn matching(self, filter: Option<&'w Filter>) -> Self {
-        Self { run_time_filter: filter, ..self }
+        let slots = if filter.is_some() { SlotLookup::default() } else { self.store.slots.lookup() };
+        Self { run_time_filter: filter, slots, ..self }
     }
 
     /// The place of the query's types in `table`, which is the one that `listing` names.
@@ -180,7 +181,15 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
         let marking = Marking { stamp: self.window.now, sharing };
         let data = D::cursor(self.selection.data, self.store, listing, marking)?;
         let filter = F::cursor(self.selection.filter, self.store, listing)?;
-        Some(Cursor { data, filter, row_filter: None, store: self.store, table, since: self.window.since })
+        Some(Cursor {
+            data,
+            filter,
+            row_filter: None,
+            store: self.store,
+            table_id: listing.id(),
+            table,
+            since: self.window.since,
+        })
     }
 
     /// The place in `table`, whose id is `id`, of a view with no run-time filter. Nothing matches in a disabled table,

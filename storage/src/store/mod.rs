@@ -233,9 +233,7 @@ impl Store {
         }
         self.routes.forget_tables();
         for set in self.types.packed_sets_mut() {
-            set.table.shrink();
-            set.reindex();
-            set.index.shrink_to_fit();
+            set.shrink();
         }
         self.slots.shrink();
         self.journal.shrink();

@@ -68,7 +68,8 @@ impl Column {
         if capacity == self.capacity {
             return true;
         }
-        let (Some(old), Some(new)) = (self.layout(self.capacity), self.layout(capacity)) else { return false };
+        let old = self.layout(self.capacity).expect("the column has this layout");
+        let Some(new) = self.layout(capacity) else { return false };
         // SAFETY: `new` has a size.
         let data = if new.size() == 0 { Some(dangling(self.ty)) } else { NonNull::new(unsafe { alloc::alloc(new) }) };
         let Some(data) = data else { return false };
@@ -80,7 +81,8 @@ impl Column {
                 alloc::dealloc(self.data(), old);
             }
         }
-        (self.data, self.capacity) = (data, capacity);
+        self.data = data;
+        self.capacity = capacity;
         if let Some(marks) = &mut self.marks {
             marks.resize(capacity);
         }
@@ -107,23 +109,28 @@ impl Column {
     /// Both columns hold the same type, the two places differ and are within capacity, and nothing else uses them.
     #[inline(always)]
     pub(crate) unsafe fn take_value(&self, row: usize, from: &Self, from_row: usize) {
-        // SAFETY: the caller's guarantee.
+        debug_assert!(self.size == from.size && row < self.capacity && from_row < from.capacity);
+        // SAFETY: both places are within their columns and have this size. They differ, and nothing else uses them.
         unsafe { copy_value(from.data().add(from_row * self.size), self.data().add(row * self.size), self.size) };
     }
 
     /// Moves the value of `row` to `out`, if that is given, and fills its place from the row `last`.
     ///
     /// # Safety
-    /// As [`Self::take_value`] for both moves, except that `row` may be `last`.
+    /// `row` and `last` are within capacity. `out` is a place within another column of the same type. Nothing else uses
+    /// any of the three.
     #[inline(always)]
     pub(crate) unsafe fn vacate(&self, row: usize, last: usize, out: Option<(&Self, usize)>) {
-        let (size, gap, filler) = (self.size, self.at(row), self.at(last));
+        debug_assert!(row <= last && last < self.capacity);
+        let size = self.size;
+        let gap = self.at(row);
+        let filler = self.at(last);
         if let Some((into, end)) = out {
-            // SAFETY: the caller's guarantee.
+            // SAFETY: the two places are in different columns of one type, and nothing else uses them.
             unsafe { copy_value(gap, into.data().add(end * size), size) };
         }
         if row != last {
-            // SAFETY: the caller's guarantee.
+            // SAFETY: the two places are different rows of this column, and nothing else uses them.
             unsafe { copy_value(filler, gap, size) };
         }
     }
@@ -131,16 +138,20 @@ impl Column {
     /// Moves the value and marks of the row `order[n]` of `from` to row `n`.
     ///
     /// # Safety
-    /// As [`Self::take_value`] for each move.
+    /// `from` is another column of the same type. It has the rows of `order`, this one has room for as many, and nothing
+    /// else uses either.
     pub(crate) unsafe fn gather(&self, from: &Self, order: &[u32]) {
-        let (size, source, target) = (self.size, from.data(), self.data());
-        let moves = || order.iter().map(|&from_row| from_row as usize).enumerate();
-        // SAFETY: the caller's guarantee.
-        moves().for_each(|(row, from_row)| unsafe {
-            copy_value(source.add(from_row * size), target.add(row * size), size)
-        });
+        let size = self.size;
+        let source = from.data();
+        let target = self.data();
+        for (row, &from_row) in order.iter().enumerate() {
+            // SAFETY: both places are within their columns, which differ and which nothing else uses.
+            unsafe { copy_value(source.add(from_row as usize * size), target.add(row * size), size) };
+        }
         if self.marks.is_some() {
-            moves().for_each(|(row, from_row)| self.take_marks(row, from, from_row));
+            for (row, &from_row) in order.iter().enumerate() {
+                self.take_marks(row, from, from_row as usize);
+            }
         }
     }
 
@@ -165,16 +176,16 @@ fn dangling(ty: ComponentType) -> NonNull<u8> {
 /// Copies a small value as two overlapping moves, which is several times faster than a call to `memcpy`.
 ///
 /// # Safety
-/// As [`ptr::copy_nonoverlapping`].
+/// `from` can be read and `to` written for `size` bytes, and the two do not overlap.
 #[inline(always)]
 unsafe fn copy_value(from: *const u8, to: *mut u8, size: usize) {
-    // SAFETY: the caller's guarantee, and no width exceeds `size`.
+    // SAFETY: both places have `size` bytes and do not overlap, and no width exceeds `size`.
     unsafe {
-        if size.wrapping_sub(4) <= 4 {
+        if (4..=8).contains(&size) {
             copy_ends::<4>(from, to, size);
-        } else if size.wrapping_sub(8) <= 8 {
+        } else if (8..=16).contains(&size) {
             copy_ends::<8>(from, to, size);
-        } else if size.wrapping_sub(16) <= 16 {
+        } else if (16..=32).contains(&size) {
             copy_ends::<16>(from, to, size);
         } else if size != 0 {
             ptr::copy_nonoverlapping(from, to, size);
@@ -185,13 +196,14 @@ unsafe fn copy_value(from: *const u8, to: *mut u8, size: usize) {
 /// Copies the first and the last `WIDTH` of `size` bytes.
 ///
 /// # Safety
-/// As [`copy_value`], and `WIDTH <= size`.
+/// `from` can be read and `to` written for `size` bytes, the two do not overlap, and `WIDTH <= size`.
 #[inline(always)]
 unsafe fn copy_ends<const WIDTH: usize>(from: *const u8, to: *mut u8, size: usize) {
     type Bytes<const WIDTH: usize> = MaybeUninit<[u8; WIDTH]>;
     // SAFETY: both moves stay within the `size` bytes that the caller vouches for.
     unsafe {
-        let (head, tail) = (from.cast::<Bytes<WIDTH>>().read(), from.add(size - WIDTH).cast::<Bytes<WIDTH>>().read());
+        let head = from.cast::<Bytes<WIDTH>>().read();
+        let tail = from.add(size - WIDTH).cast::<Bytes<WIDTH>>().read();
         to.cast::<Bytes<WIDTH>>().write(head);
         to.add(size - WIDTH).cast::<Bytes<WIDTH>>().write(tail);
     }

@@ -47,9 +47,13 @@ impl Directory {
     /// Lists the columns of `table`, which keep their addresses for as long as it lives.
     pub(super) fn list(&mut self, id: TableId, table: &Table) {
         for (index, column) in table.columns.iter().enumerate() {
-            self.0.resize_with(self.0.len().max(column.id.index() + 1), Default::default);
+            if self.0.len() <= column.id.index() {
+                self.0.resize_with(column.id.index() + 1, Default::default);
+            }
             let by_table = &mut self.0[column.id.index()][Listing::of(id, table).side()];
-            by_table.resize(by_table.len().max(id.index() + 1), None);
+            if by_table.len() <= id.index() {
+                by_table.resize(id.index() + 1, None);
+            }
             // From the vector's own pointer, which later borrows of its elements leave valid.
             by_table[id.index()] = NonNull::new(table.columns.as_ptr().wrapping_add(index).cast_mut());
         }

@@ -5,6 +5,7 @@
 
 mod column;
 mod directory;
+mod holders;
 mod marks;
 mod packed;
 mod row_set;
@@ -13,9 +14,11 @@ mod set;
 pub(crate) use column::Column;
 pub use directory::ColumnKey;
 pub(crate) use directory::Listing;
+pub(crate) use holders::Holders;
 pub(crate) use marks::Marks;
 pub use marks::{Sharing, Stamp, Stamps};
-pub(crate) use packed::PackedSet;
+pub(crate) use packed::PackedIndex;
+pub use packed::PackedSet;
 pub use row_set::RowSet;
 pub(crate) use set::{FillTime, Shape, Tables};
 
@@ -62,6 +65,7 @@ pub struct Table {
     pub(crate) plain: bool,
     pub(crate) mask: Mask,
     filled_at: FillTime,
+    /// Its place in the iteration order, while it has rows.
     order_index: usize,
 }
 
@@ -87,6 +91,7 @@ impl Table {
         self.entities.len()
     }
 
+    /// How many more rows fit without growing.
     #[inline]
     pub(crate) fn spare(&self) -> usize {
         self.capacity - self.len()
@@ -142,7 +147,9 @@ impl Table {
         self.capacity = self.len();
         self.entities.shrink_to_fit();
         // A column that cannot shrink stays larger than `capacity`, which is allowed.
-        self.columns.iter_mut().for_each(|column| _ = column.try_resize(self.capacity));
+        for column in &mut self.columns {
+            column.try_resize(self.capacity);
+        }
     }
 
     /// Fills `row` with the last row, forgetting its values, and returns the entity that moved.
@@ -151,15 +158,18 @@ impl Table {
         let moved = self.entities.pop()?;
         let last = self.len();
         *self.entities.get_mut(row)? = moved;
-        // SAFETY: `row < last`, which was a live row, and `&mut self` excludes other users.
-        self.columns.iter().for_each(|column| unsafe { column.take_value(row, column, last) });
+        for column in &self.columns {
+            // SAFETY: `row < last`, which was a live row, and `&mut self` excludes other users.
+            unsafe { column.take_value(row, column, last) };
+        }
         if !self.unobserved {
             self.take_marks(row, self, last);
         }
         Some(moved)
     }
 
-    /// As [`Self::swap_remove`], but the row goes to the end of `target`, with the values that both have a column for.
+    /// Moves `row` to the end of `target`, with the values that both have a column for. The last row takes its place, and
+    /// that one's entity is returned.
     ///
     /// # Safety
     /// `row` is `entity`'s, `target` has room for a row, and its types differ from this table's as `step` says.
@@ -171,7 +181,9 @@ impl Table {
         target: &mut Self,
         step: Step,
     ) -> Option<Entity> {
-        let (last, end) = (self.len() - 1, target.len());
+        debug_assert!(self.entities[row] == entity && target.spare() > 0);
+        let last = self.len() - 1;
+        let end = target.len();
         if !self.unobserved {
             target.take_marks(end, self, row);
             self.take_marks(row, self, last);
@@ -204,7 +216,9 @@ impl Table {
     #[inline(never)]
     pub(crate) fn take_marks(&self, row: usize, from: &Self, from_row: usize) {
         for source in from.columns.iter().filter(|column| column.marks.is_some()) {
-            self.column(source.id).inspect(|column| column.take_marks(row, source, from_row));
+            if let Some(column) = self.column(source.id) {
+                column.take_marks(row, source, from_row);
+            }
         }
     }
 
@@ -213,6 +227,7 @@ impl Table {
     /// # Safety
     /// `order` is a permutation of the rows.
     pub(crate) unsafe fn permute(&mut self, order: &[u32]) {
+        debug_assert_eq!(order.len(), self.len());
         // Allocate first, so that running out of memory changes nothing.
         let mut columns: Vec<Column> = self.columns.iter().map(Column::blank_copy).collect();
         let mut entities = Vec::with_capacity(self.capacity);

@@ -29,6 +29,7 @@ pub(crate) struct Tables {
     by_shape: FxHashMap<Shape, TableId>,
     /// The non-empty tables, with [`TableId::NOWHERE`] where one has left.
     order: Vec<TableId>,
+    /// How many have left.
     gaps: usize,
     /// Advances whenever the order changes.
     clock: FillTime,
@@ -37,8 +38,14 @@ pub(crate) struct Tables {
 impl Default for Tables {
     fn default() -> Self {
         let list = vec![Table::new(Vec::new(), Mask::NONE, false)];
-        let (directory, by_shape, order, gaps, clock) = Default::default();
-        Self { list, directory, by_shape, order, gaps, clock }
+        Self {
+            list,
+            directory: Directory::default(),
+            by_shape: FxHashMap::default(),
+            order: Vec::new(),
+            gaps: 0,
+            clock: FillTime::default(),
+        }
     }
 }
 
@@ -72,7 +79,7 @@ impl Tables {
         &self.list
     }
 
-    /// As [`Self::all`].
+    /// By id, the empty ones too. None may be replaced or swapped.
     pub(crate) fn all_mut(&mut self) -> &mut [Table] {
         &mut self.list
     }
@@ -83,7 +90,7 @@ impl Tables {
         self.listed(Listing::Enabled(table), id).or_else(|| self.listed(Listing::Disabled(table), id))
     }
 
-    /// As [`Self::column`], but nothing is found under the wrong listing.
+    /// The column of the type `id` in `table`, unless that is listed as enabled and is not, or the other way round.
     #[inline(always)]
     pub(crate) fn listed(&self, table: Listing, id: ComponentId) -> Option<&Column> {
         // SAFETY: the listed tables are those of `list`, which is borrowed.
@@ -119,7 +126,8 @@ impl Tables {
     pub(crate) fn enlist(&mut self, id: TableId) {
         self.clock.0 += 1;
         let table = &mut self.list[id.index()];
-        (table.filled_at, table.order_index) = (self.clock, self.order.len());
+        table.filled_at = self.clock;
+        table.order_index = self.order.len();
         self.order.push(id);
     }
 

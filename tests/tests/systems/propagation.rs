@@ -51,3 +51,73 @@ fn a_long_chain_is_visited_once_from_the_top() {
 fn a_wide_fan_below_the_root_is_visited_once_from_the_top() {
     check_tree(3000, |node| (node - 1).min(2));
 }
+
+#[derive(Clone)]
+struct Sum(u64);
+#[derive(Clone)]
+struct Own(u64);
+#[derive(Clone)]
+struct Moved;
+#[derive(Clone)]
+struct Cut;
+impl Component for Sum {}
+impl Component for Own {}
+impl Component for Moved {}
+impl Component for Cut {
+    const STORAGE: Storage = Storage::Packed;
+}
+
+/// One change a tick, so that no change can hide that another went unnoticed.
+#[test]
+fn the_remembered_order_follows_every_change() {
+    let mut registry = Registry::new();
+    registry.component::<Sum>("sum");
+    registry.component::<Own>("own");
+    registry.component::<Moved>("moved");
+    registry.component::<Cut>("cut");
+    for threads in [1, 3] {
+        let mut rng = Rng::from_seed(threads as u64);
+        let mut world = World::new();
+        world.spawn_batch((0..40).map(|own| (Own(own), Sum(0))));
+        let mut snapshot = world.snapshot(&registry).unwrap();
+        let add_up = |mut query: Query<(&Own, &mut Sum), Without<Cut>>| {
+            query.par_propagate(|parent, (own, sum)| sum.0 = parent.map_or(0, |(_, above)| above.0) + own.0);
+        };
+        let mut schedule = eager_schedule(threads);
+        schedule.add(add_up).unwrap();
+
+        for step in 0..if cfg!(miri) { 20 } else { 1500 } {
+            let all: Vec<_> = world.entities().collect();
+            let entity = all[rng.range(0..all.len())];
+            match rng.range(0..16) {
+                0..4 => _ = world.set_parent(entity, all[rng.range(0..all.len())]),
+                4 => world.remove_parent(entity).unwrap(),
+                5 => _ = world.spawn((Own(step), Sum(0))),
+                6 => {
+                    // The newcomer may get the very same row and slot.
+                    world.despawn(*all.last().unwrap()).unwrap();
+                    world.spawn((Own(step), Sum(0)));
+                }
+                7 => world.insert(entity, Moved).unwrap(),
+                8 => world.insert(entity, Cut).unwrap(),
+                9 => _ = world.remove::<Cut>(entity),
+                10 => world.set_enabled(entity, rng.chance(0.7)).unwrap(),
+                11 => world.sort_rows_by_key(|own: &Own| own.0 * (step | 1) % 17),
+                12 => world.shrink(),
+                13 => snapshot = world.snapshot(&registry).unwrap(),
+                14 if rng.chance(0.2) => world.restore(&registry, &snapshot).unwrap(),
+                _ => {}
+            }
+            world.query_mut::<&mut Sum>().for_each(|sum| sum.0 = u64::MAX);
+
+            schedule.tick(&mut world, 1.0).unwrap();
+
+            let matching = world.query::<(&Own, &Sum)>().filter::<Without<Cut>>();
+            for entity in world.query::<Entity>().filter::<Without<Cut>>() {
+                let line = [entity].into_iter().chain(world.ancestors(entity));
+                let expected: u64 = line.map_while(|above| matching.get(above).ok()).map(|(own, _)| own.0).sum();
+                assert_eq!(world.get::<Sum>(entity).unwrap().0, expected, "step {step}");
+            }
+        }
+    }
+}

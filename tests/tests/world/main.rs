@@ -17,6 +17,7 @@ mod queries;
 mod query_access;
 mod query_lookups;
 mod random;
+mod rare_packed;
 mod readers;
 mod references;
 mod replay;

@@ -125,8 +125,7 @@ impl<Func: RowFn<M>, M: 'static, F: QueryFilter> RowBody for RowSystem<Func, M, 
         Ok(unsafe { Func::Params::prepare(params, *run) }?)
     }
 
-    // The user's function is compiled into this one loop only.
-    #[inline(never)]
+    #[inline]
     unsafe fn visit(
         &self,
         state: &ParamState,
@@ -135,32 +134,8 @@ impl<Func: RowFn<M>, M: 'static, F: QueryFilter> RowBody for RowSystem<Func, M, 
         arena: &mut Arena,
         error: &mut Option<BoxError>,
     ) -> bool {
-        let RowState::<Func::Params, F> { query, params } = state.get();
-        // SAFETY: the system has declared this query. Other threads hold views like this one, but the caller promises
-        // that none of them lends the rows of this batch.
-        let view = unsafe { query.view(*run) }.matching(self.filter.as_ref());
-        // SAFETY: the caller promises that `prepare` succeeded for this run.
-        let mut shared = unsafe { Func::Params::share(params, *run, &mut Some(arena)) };
-        let function = &self.function;
-        let mut visit_row = inlined(
-            #[inline(always)]
-            move |data| {
-                if let Err(failure) = function.call(Func::Params::item(data, &mut shared)) {
-                    keep_first(error, failure);
-                }
-            },
-        );
-        let mut spans_any = false;
-        for &table in batch.tables {
-            if let Some(cursor) = view.cursor(table) {
-                spans_any = true;
-                let end = batch.rows.end.min(cursor.rows());
-                // SAFETY: the rows are within the table, and this batch alone has them. The function accepts any
-                // lifetime, so no borrow outlives its row.
-                unsafe { cursor.for_each(batch.rows.start.min(end)..end, &mut visit_row) };
-            }
-        }
-        spans_any
+        // SAFETY: `prepare` succeeded for this run, and nothing else uses the batch's rows in a way that conflicts.
+        unsafe { self.function.visit_rows::<F>(self.filter.as_ref(), state.get(), run, batch, arena, error) }
     }
 
     unsafe fn run_whole(
@@ -179,6 +154,67 @@ impl<Func: RowFn<M>, M: 'static, F: QueryFilter> RowBody for RowSystem<Func, M, 
             unsafe { self.visit(state, run, RowBatch::whole(tables), arena, error) };
         }
         Ok(())
+    }
+}
+
+/// The one loop that a user's row function is compiled into.
+///
+/// It is a method of the function's own type because rustc puts such a method in the function's codegen unit. In any
+/// other unit the optimiser would not see a large function's body, which then could be neither vectorised nor given the
+/// loop's instructions.
+trait RowLoop<M>: RowFn<M> {
+    /// Does the work of [`RowBody::visit`].
+    ///
+    /// # Safety
+    /// `state` has been prepared for this run. The batch lists no table twice, and nothing else uses its rows meanwhile in
+    /// a way that conflicts with the system.
+    unsafe fn visit_rows<F: QueryFilter>(
+        &self,
+        filter: Option<&Filter>,
+        state: &RowState<Self::Params, F>,
+        run: &SystemRun<'_>,
+        batch: RowBatch<'_>,
+        arena: &mut Arena,
+        error: &mut Option<BoxError>,
+    ) -> bool;
+}
+
+impl<Func: RowFn<M>, M> RowLoop<M> for Func {
+    #[inline(never)]
+    unsafe fn visit_rows<F: QueryFilter>(
+        &self,
+        filter: Option<&Filter>,
+        state: &RowState<Self::Params, F>,
+        run: &SystemRun<'_>,
+        batch: RowBatch<'_>,
+        arena: &mut Arena,
+        error: &mut Option<BoxError>,
+    ) -> bool {
+        let RowState { query, params } = state;
+        // SAFETY: the system has declared this query. Other threads hold views like this one, but the caller promises
+        // that none of them lends the rows of this batch.
+        let view = unsafe { query.view(*run) }.matching(filter);
+        // SAFETY: the caller promises that `prepare` succeeded for this run.
+        let mut shared = unsafe { Func::Params::share(params, *run, &mut Some(arena)) };
+        let mut visit_row = inlined(
+            #[inline(always)]
+            move |data| {
+                if let Err(failure) = self.call(Func::Params::item(data, &mut shared)) {
+                    keep_first(error, failure);
+                }
+            },
+        );
+        let mut spans_any = false;
+        for &table in batch.tables {
+            if let Some(cursor) = view.cursor(table) {
+                spans_any = true;
+                let end = batch.rows.end.min(cursor.rows());
+                // SAFETY: the rows are within the table, and this batch alone has them. The function accepts any
+                // lifetime, so no borrow outlives its row.
+                unsafe { cursor.for_each(batch.rows.start.min(end)..end, &mut visit_row) };
+            }
+        }
+        spans_any
     }
 }
 

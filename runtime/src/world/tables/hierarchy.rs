@@ -4,11 +4,11 @@
 //! recurses, and a link moves no row.
 
 use super::revision::{CurrentRevision, Revision};
+use super::visit_order::VisitOrders;
 use super::{Effects, SideTable};
 use crate::base::Error;
 use crate::world::World;
 use heddle_storage::{Entity, Store};
-use parking_lot::Mutex;
 use std::iter::successors;
 
 /// The event that a world sends when an entity gets a parent, gets another, or loses its parent.
@@ -52,8 +52,8 @@ pub(crate) struct Hierarchy {
     /// By entity slot, as far as the last slot that was ever linked.
     links: Vec<Links>,
     revision: CurrentRevision,
-    /// Empty lists that a propagation has used, kept for their capacity.
-    pub(crate) spare: Mutex<Vec<[Vec<Entity>; 2]>>,
+    /// The orders that propagations have worked out, for the next ones to reuse.
+    pub(crate) orders: VisitOrders,
 }
 
 /// Every entity given to these methods is alive, or was until just now.
@@ -186,7 +186,7 @@ impl SideTable for Hierarchy {
         let last = self.links.iter().rposition(|links| *links != Links::default());
         self.links.truncate(last.map_or(0, |last| last + 1));
         self.links.shrink_to_fit();
-        *self.spare.get_mut() = Vec::new();
+        self.orders = VisitOrders::default();
     }
 }
 

@@ -9,6 +9,7 @@ mod hierarchy;
 mod names;
 pub(crate) mod relations;
 mod revision;
+pub(crate) mod visit_order;
 
 pub(crate) use hierarchy::Hierarchy;
 pub use hierarchy::ParentEvent;

@@ -5,7 +5,7 @@
 
 use super::reference::{ReadTerm, WriteTerm};
 use crate::query::{Declaration, InstructionSet, Marking, QueryData, ReadOnlyData};
-use crate::table::Listing;
+use crate::table::{Listing, PackedSet};
 use crate::{Component, Store, sealed};
 use std::any::TypeId;
 use std::ops::Range;
@@ -107,6 +107,7 @@ where
     type Cursor<'w> = <Q::Fields as QueryData>::Cursor<'w>;
     const PACKED: bool = Q::Fields::PACKED;
     const NEEDS_COLUMN: bool = Q::Fields::NEEDS_COLUMN;
+    const TILES_VECTORS: bool = Q::Fields::TILES_VECTORS;
 
     fn declare(declaration: &mut Declaration) {
         Q::Fields::declare(declaration);
@@ -135,6 +136,11 @@ where
     #[inline(always)]
     fn accepts(cursor: Self::Cursor<'_>, row: usize) -> bool {
         Q::Fields::accepts(cursor, row)
+    }
+
+    #[inline(always)]
+    fn required_set<'w>(cursor: Self::Cursor<'w>) -> Option<&'w PackedSet> {
+        Q::Fields::required_set(cursor)
     }
 
     #[inline(always)]

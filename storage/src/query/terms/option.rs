@@ -18,6 +18,14 @@ fn if_accepted<D: QueryData>(cursor: Option<D::Cursor<'_>>, row: usize) -> Optio
     }
 }
 
+/// Whether `D` lends anything mutably.
+#[inline(always)]
+fn writes<D: QueryData>() -> bool {
+    let mut any = false;
+    D::loans(&mut |_, _, mutable| any |= mutable);
+    any
+}
+
 impl<D: QueryData> QueryData for Option<D> {
     type Item<'w> = Option<D::Item<'w>>;
     type Slices<'w> = Option<D::Slices<'w>>;
@@ -26,6 +34,7 @@ impl<D: QueryData> QueryData for Option<D> {
     type Ids = D::Ids;
     type Cursor<'w> = Option<D::Cursor<'w>>;
     const PACKED: bool = D::PACKED;
+    const TILES_VECTORS: bool = D::TILES_VECTORS;
 
     fn declare(declaration: &mut Declaration) {
         declaration.optional(D::declare);
@@ -58,7 +67,11 @@ impl<D: QueryData> QueryData for Option<D> {
 
     #[inline(always)]
     fn is_watched(cursor: Self::Cursor<'_>) -> bool {
-        cursor.is_some_and(D::is_watched)
+        // A table that lacks the types cannot tell whether they are watched in others.
+        match cursor {
+            Some(cursor) => D::is_watched(cursor),
+            None => writes::<D>(),
+        }
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use crate::query::source::Source;
 use crate::query::{Declaration, Marking, QueryData, ReadOnlyData};
-use crate::table::{ColumnKey, Listing};
+use crate::table::{ColumnKey, Listing, PackedSet};
 use crate::{Component, ComponentType, Store, sealed};
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
@@ -24,6 +24,7 @@ impl<T: Component> QueryData for ReadTerm<T> {
     type Cursor<'w> = Source<'w, T>;
     const PACKED: bool = T::STORAGE.is_packed();
     const NEEDS_COLUMN: bool = !Self::PACKED;
+    const TILES_VECTORS: bool = size_of::<T>().count_ones() <= 1;
 
     fn declare(declaration: &mut Declaration) {
         declaration.reads.push(ComponentType::of::<T>());
@@ -53,6 +54,11 @@ impl<T: Component> QueryData for ReadTerm<T> {
     #[inline(always)]
     fn accepts(source: Source<'_, T>, row: usize) -> bool {
         source.has(row)
+    }
+
+    #[inline(always)]
+    fn required_set<'w>(source: Self::Cursor<'w>) -> Option<&'w PackedSet> {
+        source.packed_set()
     }
 
     #[inline(always)]
@@ -87,6 +93,7 @@ impl<T: Component> QueryData for WriteTerm<T> {
     type Cursor<'w> = (Source<'w, T>, Marking);
     const PACKED: bool = T::STORAGE.is_packed();
     const NEEDS_COLUMN: bool = !Self::PACKED;
+    const TILES_VECTORS: bool = size_of::<T>().count_ones() <= 1;
 
     fn declare(declaration: &mut Declaration) {
         declaration.writes.push(ComponentType::of::<T>());
@@ -116,6 +123,11 @@ impl<T: Component> QueryData for WriteTerm<T> {
     #[inline(always)]
     fn accepts((source, _): Self::Cursor<'_>, row: usize) -> bool {
         source.has(row)
+    }
+
+    #[inline(always)]
+    fn required_set<'w>((source, _): Self::Cursor<'w>) -> Option<&'w PackedSet> {
+        source.packed_set()
     }
 
     #[inline(always)]

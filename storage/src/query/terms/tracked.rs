@@ -2,7 +2,7 @@
 
 use crate::query::source::Source;
 use crate::query::{Declaration, Marking, QueryData};
-use crate::table::{ColumnKey, Listing, Stamps};
+use crate::table::{ColumnKey, Listing, PackedSet, Stamps};
 use crate::{Component, Store, sealed};
 use std::any::TypeId;
 use std::fmt;
@@ -126,6 +126,7 @@ impl<'a, T: Component> QueryData for Mut<'a, T> {
     type Cursor<'w> = TrackedSource<'w, T>;
     const PACKED: bool = T::STORAGE.is_packed();
     const NEEDS_COLUMN: bool = !Self::PACKED;
+    const TILES_VECTORS: bool = size_of::<T>().count_ones() <= 1;
 
     fn declare(declaration: &mut Declaration) {
         <&mut T>::declare(declaration);
@@ -155,6 +156,11 @@ impl<'a, T: Component> QueryData for Mut<'a, T> {
     #[inline(always)]
     fn accepts(cursor: Self::Cursor<'_>, row: usize) -> bool {
         cursor.source.has(row)
+    }
+
+    #[inline(always)]
+    fn required_set<'w>(cursor: Self::Cursor<'w>) -> Option<&'w PackedSet> {
+        cursor.source.packed_set()
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@
 use crate::query::sweep::SHORTEST_WIDE_RUN;
 use crate::query::sweep::inlined_call;
 use crate::query::{Declaration, InstructionSet, Marking, QueryData, ReadOnlyData};
-use crate::table::Listing;
+use crate::table::{Listing, PackedSet};
 use crate::{Store, sealed};
 use std::any::TypeId;
 use std::ops::Range;
@@ -54,6 +54,7 @@ macro_rules! tuple_data {
             type Cursor<'w> = ($($T::Cursor<'w>,)*);
             const PACKED: bool = false $(|| $T::PACKED)*;
             const NEEDS_COLUMN: bool = false $(|| $T::NEEDS_COLUMN)*;
+            const TILES_VECTORS: bool = true $(&& $T::TILES_VECTORS)*;
 
             fn declare(declaration: &mut Declaration) {
                 $($T::declare(declaration);)*
@@ -87,6 +88,11 @@ macro_rules! tuple_data {
             #[inline(always)]
             fn accepts(($($t,)*): Self::Cursor<'_>, row: usize) -> bool {
                 true $(&& $T::accepts($t, row))*
+            }
+
+            #[inline(always)]
+            fn required_set<'w>(($($t,)*): Self::Cursor<'w>) -> Option<&'w PackedSet> {
+                None$(.or($T::required_set($t)))*
             }
 
             #[inline(always)]
@@ -143,7 +149,8 @@ macro_rules! tuple_data {
             ) {
                 #[cfg(target_arch = "x86_64")]
                 if len >= SHORTEST_WIDE_RUN && instructions == InstructionSet::Avx2 {
-                    kernel!(#[target_feature(enable = "avx2")] avx2: $($T $t),*);
+                    // `inline` gives the caller's codegen unit its own copy, which can see the code of `visit`.
+                    kernel!(#[inline] #[target_feature(enable = "avx2")] avx2: $($T $t),*);
                     // SAFETY: no term is packed, the slices have `len` rows, and the CPU has `instructions`.
                     return unsafe { avx2::<$($T),*>($($t,)* len, visit) };
                 }

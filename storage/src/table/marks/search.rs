@@ -19,18 +19,35 @@ impl Line {
 impl Stamps {
     /// The first of `rows` marked after `since`, or `rows.end`.
     pub(crate) fn seek(&self, rows: Range<usize>, since: Stamp) -> usize {
+        self.seek_on(0, rows, since)
+    }
+
+    /// A row of `rows`, or their end, before which none was marked after `since`. From the start of a block it finds
+    /// only the next block that has a mark, since the caller then reads that block whole.
+    #[inline]
+    pub(crate) fn skip(&self, rows: Range<usize>, since: Stamp) -> usize {
+        // A summary on the second level above the rows covers one block.
+        self.seek_on(if rows.start.is_multiple_of(RowSet::BLOCK) { 2 } else { 0 }, rows, since)
+    }
+
+    /// The first row under the first entry of the level `lowest` that is after `since`, or `rows.end`. An entry of that
+    /// level starts at `rows.start`.
+    fn seek_on(&self, lowest: usize, rows: Range<usize>, since: Stamp) -> usize {
+        if rows.start >= rows.end {
+            return rows.end;
+        }
         if rows.start < self.prefixes.rows_after(since) {
-            return rows.start.min(rows.end);
+            return rows.start;
         }
         // Climbs while lines are clean, and descends under the first summary that is not.
-        let mut level = 0;
-        let mut index = rows.start;
+        let mut level = lowest;
+        let mut index = rows.start >> (lowest * LEVEL_BITS);
         while (index as u64) << (level * LEVEL_BITS) < rows.end as u64 {
             let later = self.levels[level].0[index / LINE].after(since) >> (index % LINE);
             if later != 0 {
                 index += later.trailing_zeros() as usize;
-                if level == 0 {
-                    return rows.end.min(index);
+                if level == lowest {
+                    return rows.end.min(index << (lowest * LEVEL_BITS));
                 }
                 level -= 1;
                 index *= LINE;
@@ -211,6 +228,7 @@ mod tests {
         on_edges(|stamps, plain, rows, since| {
             let expected = rows.clone().find(|&row| plain[row] > since).unwrap_or(rows.end);
             assert_eq!(stamps.seek(rows.clone(), Stamp(since)), expected, "{rows:?} of {} since {since}", plain.len());
+            assert!((rows.start..=expected).contains(&stamps.skip(rows.clone(), Stamp(since))));
         });
     }
 
