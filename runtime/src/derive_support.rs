@@ -6,7 +6,8 @@ use std::any::Any;
 pub use crate::state::{Register, Registered, Registry, StateHash, StateHasher};
 pub use crate::system::param::ParamFields;
 pub use heddle_storage::{
-    Bundle, BundleParts, Component, ComponentHook, FromFields, QueryData, QueryFields, Requirement, Storage,
+    Bundle, BundleParts, Component, ComponentHook, EntityMapper, FromFields, MapEntities, QueryData, QueryFields,
+    Requirement, Storage,
 };
 pub use std::clone::Clone;
 pub use std::convert::Into;
@@ -36,6 +37,30 @@ impl<T> Same for T {
         same
     }
 }
+
+pub type EntityMap<'a> = &'a mut dyn FnMut(heddle_storage::Entity) -> heddle_storage::Entity;
+
+/// Reaches a type's [`MapEntities`] if it has that. An inherent item wins over a trait's where its condition holds, and
+/// otherwise [`Unmapped`] supplies it.
+pub struct FieldProbe<T>(std::marker::PhantomData<T>);
+
+impl<T: MapEntities> FieldProbe<T> {
+    pub const IS_MAPPED: bool = true;
+
+    #[inline]
+    pub fn map(value: &mut T, map: EntityMap<'_>) {
+        value.map_entities(map);
+    }
+}
+
+pub trait Unmapped<T> {
+    const IS_MAPPED: bool = false;
+
+    #[inline]
+    fn map(_: &mut T, _: EntityMap<'_>) {}
+}
+
+impl<T> Unmapped<T> for FieldProbe<T> {}
 
 pub fn check_bundle<T: Bundle>() {}
 

@@ -49,13 +49,13 @@ mod world;
 
 pub use base::{Error, Failure, SystemResult};
 #[cfg(feature = "derive")]
-pub use heddle_macros::{Bundle, Component, QueryData, StateHash, SystemParam};
+pub use heddle_macros::{Bundle, Component, MapEntities, QueryData, StateHash, SystemParam};
 #[cfg(feature = "serde")]
 pub use heddle_storage::OutsideReferences;
 pub use heddle_storage::{
     Added, Bundle, BundleParts, Changed, Component, ComponentHook, ComponentType, Entity, Filter, Has, HookContext,
-    InstructionSet, Mask, Mut, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter, ReadOnlyData,
-    Requirement, Slices, Storage, With, Without,
+    InstructionSet, MapEntities, Mask, Mut, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter,
+    ReadOnlyData, Requirement, Slices, Storage, With, Without,
 };
 pub use heddle_storage::{FromFields, QueryFields};
 pub use heddle_storage::{HasSource, HasTarget, NoSource, NoTarget, OnTargetGone, Relation, Targets};
@@ -70,6 +70,7 @@ pub use schedule::Schedule;
 pub use schedule::program::{Plan, Tiling, Wait};
 pub use schedule::states::{ScopedTo, State, in_state};
 pub use state::Register;
+pub use state::{DeferredInstance, Instance, Prefab, PrefabBuilder};
 pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHash, StateHasher, check_determinism};
 #[cfg(feature = "serde")]
 pub use state::{Format, Merged, Save};

@@ -10,6 +10,7 @@ mod tuples;
 
 mod component;
 mod entity;
+mod map_entities;
 mod pages;
 mod panic;
 mod query;
@@ -21,12 +22,14 @@ mod singleton;
 mod slots;
 mod store;
 mod table;
+pub mod template;
 
 pub use component::{
     Bundle, BundleParts, Component, ComponentHook, ComponentId, ComponentType, Flat, HookContext, Requirement, Storage,
-    flatten,
+    flatten, visit_values,
 };
 pub use entity::{Entity, Mask};
+pub use map_entities::{EntityMapper, MapEntities};
 pub use panic::{FirstPanic, Payload, discard};
 pub use query::{
     Added, ChangeWindow, Changed, Cursor, Declaration, DisjointRefusal, Filter, Has, HasSource, HasTarget,
@@ -37,11 +40,11 @@ pub use query::{FromFields, QueryFields};
 #[cfg(feature = "serde")]
 pub use remapping::{OutsideReferences, Remapping};
 #[cfg(feature = "serde")]
-pub use serde_impls::{with_raw_ids, with_remapping};
+pub use serde_impls::{serialized_entities, with_raw_ids, with_remapping};
 pub use singleton::{SingletonId, Singletons};
 pub use store::{
-    Change, Direction, Interest, Note, OnTargetGone, Refusal, Relation, RelationId, Sorted, Store, Targets, Topic,
-    snapshot,
+    Change, CopyFailure, Direction, Interest, Note, OnTargetGone, Refusal, Relation, RelationId, Sorted, Store,
+    Targets, Topic, snapshot,
 };
 pub use table::{Stamp, TableId};
 

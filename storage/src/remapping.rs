@@ -26,6 +26,8 @@ pub struct Remapping {
     given_out: HashSet<Entity>,
     stand_ins: HashMap<Entity, Entity>,
     has_lost_reference: bool,
+    /// If this is set, text names an entity instead of giving its handle.
+    names: Option<HashMap<String, Entity>>,
 }
 
 impl Remapping {
@@ -36,6 +38,15 @@ impl Remapping {
             given_out.extend(spawned.values());
         }
         Self { spawned, outside, given_out, ..Self::default() }
+    }
+
+    /// For values that a person typed, in which an entity is one of `names`.
+    pub fn by_name(names: HashMap<String, Entity>) -> Self {
+        Self { names: Some(names), ..Self::default() }
+    }
+
+    pub(crate) fn names(&self) -> Option<&HashMap<String, Entity>> {
+        self.names.as_ref()
     }
 
     /// Whether a reference has lost its entity since the last call.

@@ -1,6 +1,6 @@
 //! Entities and masks as serde values: text in formats for people, and numbers in the others.
 //!
-//! serde has no way to hand a setting to a nested `Deserialize`, so two thread-locals do that. Each is set only while
+//! serde has no way to hand a setting to a nested `Deserialize`, so thread-locals do that. Each is set only while
 //! a closure runs.
 
 use crate::remapping::Remapping;
@@ -13,6 +13,7 @@ use std::fmt;
 thread_local! {
     static REMAPPING: RefCell<Option<Remapping>> = const { RefCell::new(None) };
     static ACCEPTS_RAW_IDS: Cell<bool> = const { Cell::new(false) };
+    static SERIALIZED: RefCell<Option<Vec<Entity>>> = const { RefCell::new(None) };
 }
 
 /// Runs `read`, during which each entity that this thread deserializes goes through `remapping`.
@@ -50,6 +51,21 @@ pub fn with_raw_ids<T>(read: impl FnOnce() -> T) -> T {
     read()
 }
 
+/// Runs `write`, and lists each entity that this thread serializes meanwhile in a format for people.
+pub fn serialized_entities(write: impl FnOnce()) -> Vec<Entity> {
+    struct RestoreList(Option<Vec<Entity>>);
+
+    impl Drop for RestoreList {
+        fn drop(&mut self) {
+            SERIALIZED.set(self.0.take());
+        }
+    }
+
+    let _restore = RestoreList(SERIALIZED.replace(Some(Vec::new())));
+    write();
+    SERIALIZED.take().unwrap_or_default()
+}
+
 /// Asks for a number or for text, whichever the format should hold.
 #[inline]
 fn number_or_text<'de, D: Deserializer<'de>, V: Visitor<'de>>(format: D, visitor: V) -> Result<V::Value, D::Error> {
@@ -66,7 +82,16 @@ fn number_or_text<'de, D: Deserializer<'de>, V: Visitor<'de>>(format: D, visitor
 impl Serialize for Entity {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if serializer.is_human_readable() { serializer.collect_str(self) } else { self.to_raw().serialize(serializer) }
+        if !serializer.is_human_readable() {
+            return self.to_raw().serialize(serializer);
+        }
+        // While a thread ends its local may be gone, and then nothing is being listed.
+        _ = SERIALIZED.try_with(|list| {
+            if let Some(list) = &mut *list.borrow_mut() {
+                list.push(*self);
+            }
+        });
+        serializer.collect_str(self)
     }
 }
 
@@ -95,7 +120,8 @@ impl Visitor<'_> for EntityVisitor {
     type Value = Entity;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an entity such as \"7v2\"")
+        let is_by_name = through_remapping(|remapping| remapping.names().is_some()) == Some(true);
+        f.write_str(if is_by_name { "the name of a part" } else { "an entity such as \"7v2\"" })
     }
 
     #[inline]
@@ -111,6 +137,11 @@ impl Visitor<'_> for EntityVisitor {
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Entity, E> {
+        match through_remapping(|remapping| remapping.names().map(|names| names.get(text).copied())).flatten() {
+            Some(Some(named)) => return Ok(named),
+            Some(None) if text != "null" => return Err(E::custom(format_args!("no part is named `{text}`"))),
+            _ => {}
+        }
         parse(text).map(remapped).ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
     }
 }

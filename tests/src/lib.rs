@@ -56,6 +56,7 @@ mod manual {
     // State
     page!(snapshots, "docs/snapshots.md");
     page!(saving, "docs/saving.md");
+    page!(prefabs, "docs/prefabs.md");
 
     // Sharding
     #[cfg(feature = "shard")]

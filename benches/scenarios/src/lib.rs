@@ -10,6 +10,7 @@ mod workloads;
 #[path = "../../tuned/src/setup.rs"]
 mod setup;
 
+mod instantiate;
 mod pitfalls;
 mod relate;
 mod rewind;
@@ -18,6 +19,7 @@ use harness::Case;
 
 #[rustfmt::skip]
 const MODULES: &[&[Case]] = &[
+    instantiate::CASES,
     pitfalls::CASES,
     relate::CASES,
     rewind::CASES,

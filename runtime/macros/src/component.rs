@@ -25,11 +25,13 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let (parameters, arguments, conditions) = generics.split_for_impl();
     let name = &input.ident;
     let constants = constants(&options, &library);
+    let mapper = crate::map_entities::component_mapper(input, &library)?;
     let registration = registration(input, generics.clone(), &options, &library);
     Ok(quote! {
         #[automatically_derived]
         impl #parameters #library::Component for #name #arguments #conditions {
             #constants
+            #mapper
         }
 
         #registration

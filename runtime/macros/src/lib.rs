@@ -9,6 +9,7 @@ mod component;
 mod composite;
 mod fields;
 mod library;
+mod map_entities;
 mod state_hash;
 
 use proc_macro::TokenStream;
@@ -24,6 +25,12 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Bundle, attributes(heddle))]
 pub fn derive_bundle(input: TokenStream) -> TokenStream {
     expand(input, bundle::derive)
+}
+
+/// Implements `MapEntities` from those fields of a struct or enum whose types implement it.
+#[proc_macro_derive(MapEntities, attributes(heddle))]
+pub fn derive_map_entities(input: TokenStream) -> TokenStream {
+    expand(input, map_entities::derive)
 }
 
 /// Makes a struct whose fields are query terms a `QueryData`, and an argument of row systems.

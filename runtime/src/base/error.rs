@@ -202,6 +202,11 @@ pub enum Error {
     #[non_exhaustive]
     IndexPastEnd { group: String, index: usize, len: usize },
 
+    /// Copying a value for a prefab or a clone panicked, in its `Clone`, its `MapEntities` or its default.
+    #[error("cannot copy `{}`, which panicked: {}; nothing was spawned", short(ty), printable(message))]
+    #[non_exhaustive]
+    CopyPanicked { ty: &'static str, message: String },
+
     /// A call came at the wrong point of a tick or of the runtime's life.
     #[error("cannot {action}: {reason}")]
     #[non_exhaustive]

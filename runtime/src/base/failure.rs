@@ -32,6 +32,18 @@ impl Cause {
     }
 }
 
+fn text_of(payload: &Payload) -> &str {
+    let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+    text.unwrap_or("the payload is not text")
+}
+
+/// The text of a panic that goes no further.
+pub(crate) fn panic_message(payload: Payload) -> String {
+    let message = text_of(&payload).to_owned();
+    discard(payload);
+    message
+}
+
 /// Drops a value whose destructor is user code, where a panic has nobody to go to.
 pub(crate) fn discard<T>(value: T) {
     if let Err(payload) = catch_unwind(AssertUnwindSafe(|| drop(value))) {
@@ -93,11 +105,7 @@ impl fmt::Display for Failure {
         let system = printable(&self.system);
         match &self.cause {
             Cause::Error(error) => write!(f, "`{system}` failed: {}", printable(error)),
-            Cause::Panic(payload) => {
-                let payload = payload.lock();
-                let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-                write!(f, "`{system}` panicked: {}", printable(text.unwrap_or("the payload is not text")))
-            }
+            Cause::Panic(payload) => write!(f, "`{system}` panicked: {}", printable(text_of(&payload.lock()))),
         }
     }
 }

@@ -9,7 +9,7 @@ mod type_name;
 
 pub(crate) use debug::opaque_debug;
 pub use error::Error;
-pub(crate) use failure::{BoxError, Cause, Failures, FirstPanic, Payload, discard};
+pub(crate) use failure::{BoxError, Cause, Failures, FirstPanic, Payload, discard, panic_message};
 pub use failure::{Failure, SystemResult};
 pub(crate) use identity::Identity;
 pub(crate) use text::printable;

@@ -1,5 +1,6 @@
 //! Relations as state: the list of one relation's edges, and how edges are registered, hashed and compared.
 
+use super::copying::{Copying, RelationType};
 use super::registry::{Entry, Kind, Purpose};
 use super::{Registered, Registry, StateError, StateHash, StateHasher, refill};
 use crate::world::World;
@@ -147,6 +148,8 @@ impl Registry {
         let mut registered = self.add::<R>(Kind::Relation, name);
         registered.entry().new_edge_list =
             Some(|| Box::new(EdgeList::<R> { pairs: Vec::new(), values: Vec::new(), revision: None }));
+        registered.entry().relation = Some(RelationType::of::<R>());
+        registered.entry().copying.get_or_insert_with(|| Copying::of::<R>(None));
         registered
     }
 

@@ -27,6 +27,27 @@ pub enum StateError {
     #[non_exhaustive]
     NotSavable { ty: &'static str },
 
+    /// Nothing says whether the type holds entities, which a prefab or a clone would have to redirect.
+    #[error(
+        "cannot copy `{}`, since it may hold entities that cannot be found; register it with `mapped` or `unmapped`",
+        short(ty)
+    )]
+    #[non_exhaustive]
+    NotMappable { ty: &'static str },
+
+    /// serde found a reference to an entity of the same prefab or clone, which `MapEntities` does not reach.
+    #[error(
+        "cannot copy `{}`: it refers to an entity that is copied too, and would go on referring to the original; derive `MapEntities` for each type on the way to that entity, and register a component that is not derived with `mapped`",
+        short(ty)
+    )]
+    #[non_exhaustive]
+    HiddenReference { ty: &'static str },
+
+    /// A prefab's description is wrong. `line` counts from 1, if the description is text.
+    #[error("cannot make the prefab: {}{}", line.map(|line| format!("line {line}: ")).unwrap_or_default(), printable(reason))]
+    #[non_exhaustive]
+    BadPrefab { line: Option<usize>, reason: String },
+
     /// The snapshot was never filled, or a panic interrupted that.
     #[error("the snapshot is empty; fill it with `snapshot_into` first")]
     EmptySnapshot,

@@ -1,6 +1,7 @@
 //! The user's types under stable names, and what may be done with each.
 
 use super::choice::Choice;
+use super::copying::{Copying, RelationType};
 use super::edges::AnyEdgeList;
 use super::{StateError, StateHash, StateHasher};
 use crate::system::System;
@@ -106,10 +107,14 @@ type HashFn = Arc<dyn Fn(AnySlice<'_>, &mut StateHasher) + Send + Sync>;
 #[derive(Clone)]
 pub(super) struct Entry {
     pub(super) name: String,
-    rust_name: &'static str,
+    pub(super) rust_name: &'static str,
     pub(super) empty: fn() -> Values,
     /// Only a relation has this.
     pub(super) new_edge_list: Option<fn() -> Box<dyn AnyEdgeList>>,
+    /// Only a relation has this.
+    pub(super) relation: Option<RelationType>,
+    /// Only a component or a relation has this.
+    pub(super) copying: Option<Copying>,
     /// Only an event has this.
     pub(super) clone_event: Option<CloneEvent>,
     hash: Choice<HashFn>,
@@ -157,6 +162,7 @@ impl Registry {
     pub fn component<T: Component + Clone>(&mut self, name: &str) -> Registered<'_, T> {
         let mut registered = self.add(Kind::Component, name);
         registered.entry().component = Some(ComponentType::of::<T>());
+        registered.entry().copying.get_or_insert_with(|| Copying::of(T::ENTITY_MAPPER));
         registered
     }
 
@@ -220,6 +226,8 @@ impl Registry {
             rust_name,
             empty: Values::new::<T>,
             new_edge_list: None,
+            relation: None,
+            copying: None,
             clone_event: None,
             hash: Choice::Unsaid,
             component: None,

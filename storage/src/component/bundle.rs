@@ -66,6 +66,14 @@ pub fn flatten<B: Bundle>(bundle: B) -> Flat<B> {
     bundle.into_parts().flatten()
 }
 
+/// Shows each component of `bundle` to `visit`, as a slice of one value, until that fails.
+pub fn visit_values<B: Bundle, E>(
+    bundle: B,
+    mut visit: impl FnMut(crate::ComponentType, crate::snapshot::AnySlice<'_>) -> Result<(), E>,
+) -> Result<(), E> {
+    flatten(bundle).visit_values(&mut visit)
+}
+
 /// Puts a bundle together again. This runs user code.
 #[inline(always)]
 pub(crate) fn unflatten<B: Bundle>(flat: Flat<B>) -> B {

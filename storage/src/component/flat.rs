@@ -1,6 +1,7 @@
 //! Moves the values of a bundle into and out of their columns, each by its own type.
 
 use super::{Component, ComponentType, Storage};
+use crate::snapshot::AnySlice;
 use crate::{Entity, Refusal, Store, sealed};
 
 /// A component, or a tuple of these. Only this file implements it, so unsafe code can rely on what it says.
@@ -19,6 +20,9 @@ pub trait FlatBundle: sealed::Bundle + Send + Sync + Sized + 'static {
 
     /// Visits the types in the order they are written.
     fn visit_types(visit: &mut impl FnMut(ComponentType));
+
+    /// Visits the values in that order, until `visit` fails.
+    fn visit_values<E>(&self, visit: &mut impl FnMut(ComponentType, AnySlice<'_>) -> Result<(), E>) -> Result<(), E>;
 
     /// Asks `next` for each type's place, in the order of [`Self::visit_types`].
     fn places(next: &mut impl FnMut(Storage) -> *mut u8) -> Self::Places;
@@ -57,6 +61,10 @@ impl<T: Component> FlatBundle for T {
     #[inline]
     fn visit_types(visit: &mut impl FnMut(ComponentType)) {
         visit(ComponentType::of::<T>());
+    }
+
+    fn visit_values<E>(&self, visit: &mut impl FnMut(ComponentType, AnySlice<'_>) -> Result<(), E>) -> Result<(), E> {
+        visit(ComponentType::of::<T>(), AnySlice::one(self))
     }
 
     #[inline(always)]
@@ -104,6 +112,15 @@ macro_rules! flat_tuple {
             #[inline]
             fn visit_types(visit: &mut impl FnMut(ComponentType)) {
                 $($T::visit_types(visit);)*
+            }
+
+            fn visit_values<Failure>(
+                &self,
+                visit: &mut impl FnMut(ComponentType, AnySlice<'_>) -> Result<(), Failure>,
+            ) -> Result<(), Failure> {
+                let ($($t,)*) = self;
+                $($t.visit_values(visit)?;)*
+                Ok(())
             }
 
             #[inline(always)]

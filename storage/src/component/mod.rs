@@ -6,13 +6,13 @@ mod info;
 mod requirement;
 
 pub(crate) use bundle::unflatten;
-pub use bundle::{Bundle, BundleParts, Flat, flatten};
+pub use bundle::{Bundle, BundleParts, Flat, flatten, visit_values};
 pub use flat::FlatBundle;
 pub(crate) use info::ErasedHook;
 pub use info::{ComponentId, ComponentType};
 pub use requirement::Requirement;
 
-use crate::{Entity, Singletons};
+use crate::{Entity, EntityMapper, Singletons};
 use std::any::Any;
 use std::fmt;
 
@@ -40,6 +40,10 @@ pub trait Component: Send + Sync + Sized + 'static {
     /// A value that is given or present wins over any default, and then the nearest requirement does. A required
     /// component cannot be removed unless this one goes with it.
     const REQUIRES: &'static [Requirement] = &[];
+
+    /// Finds the entities in a value. The derive writes it; other types say `mapped` where they are registered.
+    #[doc(hidden)]
+    const ENTITY_MAPPER: Option<EntityMapper<Self>> = None;
 }
 
 /// Where a component type's values are kept.

@@ -5,6 +5,7 @@
 //! and a required component's default run before anything changes, so their panics simply unwind.
 
 mod bundles;
+mod copies;
 mod despawn;
 mod insert;
 mod interest;
@@ -20,6 +21,7 @@ mod spawn;
 mod turnover;
 mod types;
 
+pub use copies::CopyFailure;
 pub use interest::{Interest, Topic};
 pub use journal::{Change, Note};
 pub(crate) use relations::EdgeHolders;

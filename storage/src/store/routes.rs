@@ -2,6 +2,7 @@
 
 use super::Store;
 use super::bundles::BundleId;
+use super::copies::CopyPlan;
 use crate::table::{Column, Shape, Table};
 use crate::{ComponentId, Mask, TableId};
 use rustc_hash::FxHashMap;
@@ -50,6 +51,8 @@ pub(super) struct Routes {
     remove_bundle: Moves<BundleId>,
     /// Keyed by the new mask and enabled flag.
     mask_and_enabled: Moves<(Mask, bool)>,
+    /// For the templates that were copied lately, the oldest first.
+    pub(super) copy_plans: Vec<CopyPlan>,
 }
 
 impl Routes {

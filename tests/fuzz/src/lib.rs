@@ -4,7 +4,7 @@ mod scene;
 mod seeds;
 
 pub use scene::Scene;
-pub use seeds::{seed_systems, seed_worlds};
+pub use seeds::{seed_prefab, seed_systems, seed_worlds};
 
 use heddle_ecs::{Format, StateError};
 

@@ -10,9 +10,17 @@ use std::sync::LazyLock;
 struct Pos(i32, i32);
 #[derive(Clone, Serialize, Deserialize)]
 struct Label(String);
+/// It holds itself, and takes serde's buffer and the explicit spelling.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Plan {
+    Guard(Entity),
+    Wait(u64),
+    Steps(Vec<Plan>),
+}
 #[derive(Clone, Serialize, Deserialize)]
 struct Parked;
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, heddle_ecs::MapEntities, Serialize, Deserialize)]
 struct Follows(Entity);
 #[derive(Clone, Serialize, Deserialize)]
 struct Score(u64);
@@ -43,8 +51,9 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     registry.component::<Pos>("pos").hashed().saved();
     registry.component::<Label>("label").hashed().saved();
     registry.component::<Parked>("parked").hashed().saved();
-    registry.component::<Follows>("follows").hashed().saved();
+    registry.component::<Follows>("follows").hashed().saved().mapped();
     registry.singleton::<Score>("score").hashed().saved();
+    registry.singleton::<(Plan, Option<Option<u8>>)>("plan").unhashed().saved();
     registry.event::<Ping>("ping").hashed().saved();
     registry.system::<Spawner>("spawner").hashed().saved();
     registry
@@ -106,6 +115,7 @@ impl Scene {
         let mut scene = Self::empty();
         scene.world.set_singleton(Score(0));
         let leader = scene.world.spawn_named("leader", (Pos(3, 4), Label("first".to_owned()))).unwrap();
+        scene.world.set_singleton((Plan::Steps(vec![Plan::Guard(leader), Plan::Wait(3)]), Some(None::<u8>)));
         let [follower, sleeper, _] = [0, 1, 2].map(|x| scene.world.spawn((Pos(x, 1), Follows(leader))));
         scene.schedule.tick(&mut scene.world, 1.0).unwrap();
         scene.placed.flush(&mut scene.world).unwrap();

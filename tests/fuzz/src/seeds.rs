@@ -16,6 +16,15 @@ pub fn seed_systems() {
     write("scene", &scene.schedule.save_systems(scene.registry).unwrap());
 }
 
+pub fn seed_prefab() {
+    let prefab = r#"{
+        "name": "root",
+        "components": { "pos": [1, 2], "follows": "inner/leaf", "parked": null },
+        "children": [{ "name": "inner", "prefab": "inner", "mask": "0x1", "components": { "label": "text" } }]
+    }"#;
+    write("prefab", prefab.as_bytes());
+}
+
 fn write(name: &str, save: &[u8]) {
     let Some(corpus) = std::env::var_os("HEDDLE_FUZZ_CORPUS") else { return };
     // With no indentation, fewer mutations are spent on blanks.

@@ -256,6 +256,12 @@ fn a_misspelt_field_is_reported_wherever_it_is() {
 }
 
 #[test]
+fn a_comment_before_a_save_is_named_as_the_cause() {
+    let file = [b"// the last level\n".to_vec(), json_with("1")].concat();
+    fails_with(load::<u8>(&file), "remove the text before its first `{`");
+}
+
+#[test]
 fn control_characters_from_a_file_are_escaped_in_errors() {
     let good = String::from_utf8(save(Expression::Zero, Format::Json).unwrap().into_bytes()).unwrap();
     for word in ["\"Zero\"", "\"value\",", "\"tables\"", "\"seed\""] {

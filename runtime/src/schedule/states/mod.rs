@@ -64,7 +64,10 @@ pub(crate) enum StateChange<S> {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct ScopedTo<S>(pub S);
 
-impl<S: Any + Send + Sync> Component for ScopedTo<S> {}
+impl<S: Any + Send + Sync> Component for ScopedTo<S> {
+    /// A copy belongs to the same state, even if that holds an entity.
+    const ENTITY_MAPPER: Option<heddle_storage::EntityMapper<Self>> = Some(|_, _| {});
+}
 
 /// A [run condition](crate::IntoSystem::run_if) that holds while the world is in `state`, and it is not suspended.
 pub fn in_state<S: Any + PartialEq + Send + Sync>(state: S) -> impl Fn(Res<'_, State<S>>) -> bool + Send + Sync {

@@ -22,13 +22,13 @@ const LARGE_STACK: usize = 128 << 20;
 
 /// How far inside a value some part of it is.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Depth {
+pub(super) struct Nesting {
     levels: u16,
     /// The options and newtypes since the last level.
     wrappers: u16,
 }
 
-impl Depth {
+impl Nesting {
     #[inline]
     pub(super) fn inside_container(self) -> Self {
         Self { levels: self.levels + 1, wrappers: 0 }
@@ -57,7 +57,7 @@ impl DepthLimit {
 
     /// Whether a step `from` one depth `to` another is allowed. Most steps into wrappers need no look at the limit.
     #[inline]
-    pub(super) fn admits(&self, from: Depth, to: Depth) -> bool {
+    pub(super) fn admits(&self, from: Nesting, to: Nesting) -> bool {
         if to.levels > from.levels && to.levels > self.levels {
             self.was_passed.set(true);
             return false;

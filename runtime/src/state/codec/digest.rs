@@ -15,10 +15,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::mem::discriminant;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-type Name = &'static str;
-
 /// Each named field of a value with its hash, inner fields first.
-type FieldLog = RefCell<Vec<(Name, u64)>>;
+type FieldLog = RefCell<Vec<(&'static str, u64)>>;
 
 /// A serializer whose output is a hash.
 #[derive(Clone, Copy)]
@@ -52,7 +50,7 @@ impl<'a> Comparer<'a> {
         value.serialize(self).or_else(|_| value.serialize(other_form)).ok()
     }
 
-    fn fields<T: Serialize>(self, value: &T) -> Vec<(Name, u64)> {
+    fn fields<T: Serialize>(self, value: &T) -> Vec<(&'static str, u64)> {
         let log = FieldLog::default();
         Comparer { log: Some(&log), ..self }.hash(value);
         log.into_inner()
@@ -71,7 +69,7 @@ fn of_pair(first: u64, second: u64) -> u64 {
     xxh3_64_with_seed(&second.to_le_bytes(), first)
 }
 
-fn of_variant(name: Name, index: u32) -> u64 {
+fn of_variant(name: &'static str, index: u32) -> u64 {
     of_pair(of_name(name), index.into())
 }
 
@@ -132,23 +130,23 @@ impl<'a> Serializer for Comparer<'a> {
         Ok(of_name("()"))
     }
 
-    fn serialize_unit_struct(self, name: Name) -> Result<u64, Error> {
+    fn serialize_unit_struct(self, name: &'static str) -> Result<u64, Error> {
         Ok(of_name(name))
     }
 
-    fn serialize_unit_variant(self, name: Name, index: u32, _: Name) -> Result<u64, Error> {
+    fn serialize_unit_variant(self, name: &'static str, index: u32, _: &'static str) -> Result<u64, Error> {
         Ok(of_variant(name, index))
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: Name, value: &T) -> Result<u64, Error> {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &'static str, value: &T) -> Result<u64, Error> {
         Ok(of_pair(of_name(name), value.serialize(self)?))
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         self,
-        name: Name,
+        name: &'static str,
         index: u32,
-        _: Name,
+        _: &'static str,
         value: &T,
     ) -> Result<u64, Error> {
         Ok(of_pair(of_variant(name, index), value.serialize(self)?))
@@ -166,19 +164,31 @@ impl<'a> Serializer for Comparer<'a> {
         self.parts(of_name("(,)"))
     }
 
-    fn serialize_tuple_struct(self, name: Name, _: usize) -> Result<HashedParts<'a>, Error> {
+    fn serialize_tuple_struct(self, name: &'static str, _: usize) -> Result<HashedParts<'a>, Error> {
         self.parts(of_name(name))
     }
 
-    fn serialize_struct(self, name: Name, _: usize) -> Result<HashedParts<'a>, Error> {
+    fn serialize_struct(self, name: &'static str, _: usize) -> Result<HashedParts<'a>, Error> {
         self.parts(of_name(name))
     }
 
-    fn serialize_tuple_variant(self, name: Name, index: u32, _: Name, _: usize) -> Result<HashedParts<'a>, Error> {
+    fn serialize_tuple_variant(
+        self,
+        name: &'static str,
+        index: u32,
+        _: &'static str,
+        _: usize,
+    ) -> Result<HashedParts<'a>, Error> {
         self.parts(of_variant(name, index))
     }
 
-    fn serialize_struct_variant(self, name: Name, index: u32, _: Name, _: usize) -> Result<HashedParts<'a>, Error> {
+    fn serialize_struct_variant(
+        self,
+        name: &'static str,
+        index: u32,
+        _: &'static str,
+        _: usize,
+    ) -> Result<HashedParts<'a>, Error> {
         self.parts(of_variant(name, index))
     }
 }
@@ -202,7 +212,7 @@ impl HashedParts<'_> {
         Ok(())
     }
 
-    fn add_field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Result<(), Error> {
+    fn add_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Error> {
         if self.comparer.unread.contains(name) {
             return Ok(());
         }
@@ -221,7 +231,7 @@ macro_rules! parts {
             type Ok = u64;
             type Error = Error;
 
-            fn $method<T: Serialize + ?Sized>(&mut self, $($name: Name,)? value: &T) -> Result<(), Error> {
+            fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Result<(), Error> {
                 self.$add($($name,)? value)
             }
 

@@ -13,8 +13,8 @@ mod write;
 
 pub(super) use read::{Decoded, Misfit};
 
-use heddle_storage::Remapping;
 use heddle_storage::snapshot::{AnySlice, Values};
+use heddle_storage::{Entity, Remapping};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
@@ -167,11 +167,17 @@ pub(super) struct Codec {
     write: fn(Part<'_>, &mut Writer, &write::Experience) -> Result<Payload, String>,
     experience: Arc<write::Experience>,
     decoder: Decoder,
+    entities_in: fn(AnySlice<'_>) -> Option<Vec<Entity>>,
 }
 
 impl Codec {
     pub(super) fn of<T: Any + Clone + Send + Sync + Serialize + DeserializeOwned>() -> Self {
-        Self { write: write::part::<T>, experience: Arc::default(), decoder: Decoder::of::<T>() }
+        Self {
+            write: write::part::<T>,
+            experience: Arc::default(),
+            decoder: Decoder::of::<T>(),
+            entities_in: entities_in::<T>,
+        }
     }
 
     /// Writes `part`, or says why it would not come back.
@@ -182,6 +188,19 @@ impl Codec {
     pub(super) fn decoder(&self) -> &Decoder {
         &self.decoder
     }
+
+    /// Each entity that serde finds in `values`, unless they cannot be serialized.
+    pub(super) fn entities_in(&self, values: AnySlice<'_>) -> Option<Vec<Entity>> {
+        (self.entities_in)(values)
+    }
+}
+
+fn entities_in<T: Any + Serialize>(values: AnySlice<'_>) -> Option<Vec<Entity>> {
+    let mut nowhere = rmp_serde::Serializer::new(std::io::sink()).with_human_readable();
+    let mut is_whole = false;
+    let entities =
+        heddle_storage::serialized_entities(|| is_whole = values.typed::<T>().serialize(&mut nowhere).is_ok());
+    is_whole.then_some(entities)
 }
 
 /// Appends one of the library's own records as MessagePack. Fields go by name, so that a record can gain one anywhere.

@@ -4,7 +4,7 @@
 //! read as the type is now. If that fails, it is read again for each [guess](Reshaping) that could explain the failure.
 
 use super::depth::{self, SHALLOW_LEVELS, with_enough_stack};
-use super::guard::{Findings, Guard, Reshaping};
+use super::guard::{Guard, Observations, Reshaping};
 use super::{Count, EXPLICIT_KEY, Encoded, Fault, Spelling};
 use heddle_storage::{Remapping, with_raw_ids, with_remapping};
 use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer};
@@ -37,7 +37,6 @@ impl<V> Decoded<V> {
 pub(in crate::state) struct Misfit {
     pub(in crate::state) reason: String,
     /// How many lines of a JSON payload come before the fault.
-    #[allow(dead_code)]
     pub(in crate::state) lines_before: usize,
 }
 
@@ -95,7 +94,7 @@ pub(super) fn values<T: DeserializeOwned, V: Send>(
     finish: &(impl Fn(Vec<T>) -> V + Sync),
 ) -> Result<Decoded<V>, Misfit> {
     let decoded = with_enough_stack(&mut |levels| {
-        let source = Source { encoded, count, levels };
+        let source = ValuesToRead { encoded, count, levels };
         let decoded = match remapping.as_deref_mut() {
             Some(remapping) => with_remapping(remapping, || source.read_in_any_shape()),
             None => source.read_in_any_shape(),
@@ -114,8 +113,8 @@ pub(super) fn exactly<T: DeserializeOwned>(
     count: Count,
     levels: u16,
 ) -> Result<Decoded<Vec<T>>, Fault> {
-    let (result, findings) = Source { encoded, count, levels }.attempt(&[], false);
-    conclude(result, findings)
+    let (result, observations) = ValuesToRead { encoded, count, levels }.attempt(&[], false);
+    conclude(result, observations)
 }
 
 /// As [`exactly`], but `None` if the type turns out to be intricate.
@@ -124,51 +123,51 @@ pub(super) fn if_simple<T: DeserializeOwned>(
     count: Count,
     levels: u16,
 ) -> Option<Decoded<Vec<T>>> {
-    let (result, findings) = Source { encoded, count, levels }.attempt(&[], true);
-    if findings.is_buffered || findings.converts {
+    let (result, observations) = ValuesToRead { encoded, count, levels }.attempt(&[], true);
+    if observations.is_buffered || observations.converts {
         return None;
     }
-    conclude(result, findings).ok()
+    conclude(result, observations).ok()
 }
 
-fn conclude<V>(result: Result<V, Misfit>, findings: Findings) -> Result<Decoded<V>, Fault> {
+fn conclude<V>(result: Result<V, Misfit>, observations: Observations) -> Result<Decoded<V>, Fault> {
     match result {
         Ok(values) => Ok(Decoded {
             values,
-            dropped_fields: findings.dropped_fields,
-            is_buffered: findings.is_buffered,
+            dropped_fields: observations.dropped_fields,
+            is_buffered: observations.is_buffered,
             is_deep: false,
         }),
-        Err(_) if findings.was_too_deep => Err(Fault::TooDeep),
+        Err(_) if observations.was_too_deep => Err(Fault::TooDeep),
         Err(misfit) => Err(Fault::Unreadable(misfit)),
     }
 }
 
 /// A payload, and how deep its values may be on this stack.
 #[derive(Clone, Copy)]
-struct Source<'a> {
+struct ValuesToRead<'a> {
     encoded: Encoded<'a>,
     count: Count,
     levels: u16,
 }
 
-impl Source<'_> {
+impl ValuesToRead<'_> {
     fn read_in_any_shape<T: DeserializeOwned>(self) -> Result<Decoded<Vec<T>>, Fault> {
-        let (result, findings) = self.attempt(&[], false);
-        if result.is_ok() || findings.was_too_deep {
-            return conclude(result, findings);
+        let (result, observations) = self.attempt(&[], false);
+        if result.is_ok() || observations.was_too_deep {
+            return conclude(result, observations);
         }
         let mut search = GuessSearch { tried: BTreeSet::new(), fitting: Vec::new(), was_too_deep: false };
-        search.extend(&[], &findings.suspects, &|guesses| {
-            let (result, findings) = self.attempt::<T>(guesses, false);
-            (result.is_ok(), findings)
+        search.extend(&[], &observations.suspects, &|guesses| {
+            let (result, observations) = self.attempt::<T>(guesses, false);
+            (result.is_ok(), observations)
         });
         match &search.fitting[..] {
             _ if search.was_too_deep => Err(Fault::TooDeep),
-            [] => conclude(result, findings),
+            [] => conclude(result, observations),
             [guesses] => {
-                let (result, findings) = self.attempt(guesses, false);
-                conclude(result, findings)
+                let (result, observations) = self.attempt(guesses, false);
+                conclude(result, observations)
             }
             _ => {
                 let reason = "the type has changed so that the saved values can be read in several ways; give it a new \
@@ -178,7 +177,11 @@ impl Source<'_> {
         }
     }
 
-    fn attempt<T: DeserializeOwned>(self, guesses: &[Reshaping], is_trial: bool) -> (Result<Vec<T>, Misfit>, Findings) {
+    fn attempt<T: DeserializeOwned>(
+        self,
+        guesses: &[Reshaping],
+        is_trial: bool,
+    ) -> (Result<Vec<T>, Misfit>, Observations) {
         let (encoded, spelling) = self.encoded.without_mark();
         // The list that holds the values is no level of theirs.
         let levels = self.levels + u16::from(self.count == Count::List);
@@ -198,7 +201,7 @@ impl Source<'_> {
                 self.deserialize(&guard, &mut format).map_err(Misfit::from)
             }
         };
-        (result, guard.take_findings())
+        (result, guard.take_observations())
     }
 
     fn deserialize<'g, 'de, T: DeserializeOwned, D: Deserializer<'de>>(
@@ -226,7 +229,7 @@ impl GuessSearch {
         &mut self,
         guesses: &[Reshaping],
         suspects: &[Reshaping],
-        fits: &dyn Fn(&[Reshaping]) -> (bool, Findings),
+        fits: &dyn Fn(&[Reshaping]) -> (bool, Observations),
     ) {
         let mut settled: Vec<&Reshaping> = guesses.iter().collect();
         for suspect in suspects {
@@ -236,14 +239,14 @@ impl GuessSearch {
             if is_settled || self.tried.len() == MAX_GUESSES || !self.tried.insert(more.clone()) {
                 continue;
             }
-            let (does_fit, findings) = fits(&more);
-            self.was_too_deep |= findings.was_too_deep;
+            let (does_fit, observations) = fits(&more);
+            self.was_too_deep |= observations.was_too_deep;
             if does_fit {
                 self.fitting.push(more);
                 settled.push(suspect);
-            } else if findings.suspects.first().is_some_and(|innermost| !innermost.is_of_same_item(suspect)) {
+            } else if observations.suspects.first().is_some_and(|innermost| !innermost.is_of_same_item(suspect)) {
                 // The failure has moved to another item, so this guess may be one of several that are right.
-                self.extend(&more, &findings.suspects, fits);
+                self.extend(&more, &observations.suspects, fits);
             }
         }
     }

@@ -5,7 +5,7 @@
 //! with some set of its fields, each at one place in the type. Values that reach only sites which have come back
 //! before need not be read back again.
 
-use super::depth::{Depth, DepthLimit};
+use super::depth::{DepthLimit, Nesting};
 use super::{Format, Spelling};
 use rustc_hash::FxHashSet;
 use serde::ser::{
@@ -19,9 +19,9 @@ use std::fmt::Display;
 /// A hash of the way from a value's root to one of its parts. It decides only which values are read back, so it may
 /// depend on addresses.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Site(u64);
+pub(super) struct TypeSite(u64);
 
-impl Site {
+impl TypeSite {
     const ROOT: Self = Self(1);
 
     #[inline]
@@ -43,34 +43,34 @@ pub(super) struct Watch<'k> {
     spelling: Spelling,
     limit: DepthLimit,
     /// The sites that need no check. It is `None` if every value will be read back anyway.
-    known: Option<&'k FxHashSet<Site>>,
+    known: Option<&'k FxHashSet<TypeSite>>,
     /// A cache before `known` and `new`, which keeps the usual case to one comparison.
-    recent: [Cell<Site>; RECENT_SITES],
-    new: RefCell<FxHashSet<Site>>,
+    recent: [Cell<TypeSite>; RECENT_SITES],
+    new: RefCell<FxHashSet<TypeSite>>,
     reached_new: Cell<bool>,
     is_intricate: Cell<bool>,
 }
 
 impl<'k> Watch<'k> {
-    pub(super) fn new(format: Format, spelling: Spelling, levels: u16, known: Option<&'k FxHashSet<Site>>) -> Self {
+    pub(super) fn new(format: Format, spelling: Spelling, levels: u16, known: Option<&'k FxHashSet<TypeSite>>) -> Self {
         let watch = Self {
             format,
             spelling,
             limit: DepthLimit::new(levels),
             known,
-            recent: [const { Cell::new(Site(0)) }; RECENT_SITES],
+            recent: [const { Cell::new(TypeSite(0)) }; RECENT_SITES],
             new: RefCell::default(),
             reached_new: Cell::new(false),
             is_intricate: Cell::new(false),
         };
-        watch.reach(Site::ROOT);
+        watch.reach(TypeSite::ROOT);
         watch
     }
 
     /// `value`, to be serialized under this watch.
     #[inline]
-    pub(super) fn over<'w, T>(&'w self, value: &'w T) -> Watched<'w, &'w T> {
-        Spot { watch: self, site: Site::ROOT, depth: Depth::default(), is_in_some: false }.holding(value)
+    pub(super) fn over<'w, T>(&'w self, value: &'w T) -> UnderWatch<'w, &'w T> {
+        WriteSpot { watch: self, site: TypeSite::ROOT, depth: Nesting::default(), is_in_some: false }.holding(value)
     }
 
     /// Whether a new site was reached since the last call.
@@ -89,12 +89,12 @@ impl<'k> Watch<'k> {
         self.limit.was_passed()
     }
 
-    pub(super) fn into_new_sites(self) -> FxHashSet<Site> {
+    pub(super) fn into_new_sites(self) -> FxHashSet<TypeSite> {
         self.new.into_inner()
     }
 
     #[inline]
-    fn reach(&self, site: Site) {
+    fn reach(&self, site: TypeSite) {
         let cached = &self.recent[(site.0 >> 56) as usize % RECENT_SITES];
         if cached.get() != site {
             cached.set(site);
@@ -103,7 +103,7 @@ impl<'k> Watch<'k> {
     }
 
     #[cold]
-    fn look_up(&self, site: Site) {
+    fn look_up(&self, site: TypeSite) {
         if self.known.is_some_and(|known| !known.contains(&site)) && self.new.borrow_mut().insert(site) {
             self.reached_new.set(true);
         }
@@ -112,22 +112,22 @@ impl<'k> Watch<'k> {
 
 /// Where in a value the serializer is.
 #[derive(Clone, Copy)]
-struct Spot<'w> {
+struct WriteSpot<'w> {
     watch: &'w Watch<'w>,
-    site: Site,
-    depth: Depth,
+    site: TypeSite,
+    depth: Nesting,
     /// Whether only newtypes lie between here and a `Some`.
     is_in_some: bool,
 }
 
-impl<'w> Spot<'w> {
+impl<'w> WriteSpot<'w> {
     #[inline]
-    fn holding<X>(self, inner: X) -> Watched<'w, X> {
-        Watched { inner, spot: self }
+    fn holding<X>(self, inner: X) -> UnderWatch<'w, X> {
+        UnderWatch { inner, spot: self }
     }
 
     #[inline]
-    fn at(self, site: Site) -> Self {
+    fn at(self, site: TypeSite) -> Self {
         Self { site, ..self }
     }
 
@@ -140,7 +140,7 @@ impl<'w> Spot<'w> {
     }
 
     #[inline]
-    fn deeper<E: Error>(self, depth: Depth, is_in_some: bool) -> Result<Self, E> {
+    fn deeper<E: Error>(self, depth: Nesting, is_in_some: bool) -> Result<Self, E> {
         if self.watch.limit.admits(self.depth, depth) {
             Ok(Self { depth, is_in_some, ..self })
         } else {
@@ -174,12 +174,12 @@ fn refusal<E: Error>(reason: &str) -> E {
 }
 
 /// A value, a serializer, or one of a serializer's lists and maps, at a spot.
-pub(super) struct Watched<'w, X> {
+pub(super) struct UnderWatch<'w, X> {
     inner: X,
-    spot: Spot<'w>,
+    spot: WriteSpot<'w>,
 }
 
-impl<T: Serialize + ?Sized> Serialize for Watched<'_, &T> {
+impl<T: Serialize + ?Sized> Serialize for UnderWatch<'_, &T> {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.inner.serialize(self.spot.holding(serializer))
@@ -195,13 +195,11 @@ macro_rules! pass_on {
     )*};
 }
 
-type Name = &'static str;
-
-impl<'w, S: Serializer> Serializer for Watched<'w, S> {
+impl<'w, S: Serializer> Serializer for UnderWatch<'w, S> {
     type Ok = S::Ok;
     type Error = S::Error;
-    type SerializeSeq = Watched<'w, S::SerializeSeq>;
-    type SerializeMap = Watched<'w, S::SerializeMap>;
+    type SerializeSeq = UnderWatch<'w, S::SerializeSeq>;
+    type SerializeMap = UnderWatch<'w, S::SerializeMap>;
     type SerializeTuple = WatchedFields<'w, S::SerializeTuple>;
     type SerializeTupleStruct = WatchedFields<'w, S::SerializeTupleStruct>;
     type SerializeTupleVariant = WatchedFields<'w, S::SerializeTupleVariant>;
@@ -257,18 +255,18 @@ impl<'w, S: Serializer> Serializer for Watched<'w, S> {
     }
 
     #[inline]
-    fn serialize_unit_struct(self, name: Name) -> Result<S::Ok, S::Error> {
+    fn serialize_unit_struct(self, name: &'static str) -> Result<S::Ok, S::Error> {
         if self.spot.needs_list() { ((),).serialize(self.inner) } else { self.inner.serialize_unit_struct(name) }
     }
 
     #[inline]
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: Name, value: &T) -> Result<S::Ok, S::Error> {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &'static str, value: &T) -> Result<S::Ok, S::Error> {
         let spot = self.spot.deeper(self.spot.depth.inside_wrapper(), self.spot.is_in_some)?;
         self.inner.serialize_newtype_struct(name, &spot.holding(value))
     }
 
     #[inline]
-    fn serialize_unit_variant(self, name: Name, index: u32, variant: Name) -> Result<S::Ok, S::Error> {
+    fn serialize_unit_variant(self, name: &'static str, index: u32, variant: &'static str) -> Result<S::Ok, S::Error> {
         self.spot.choose(variant);
         self.inner.serialize_unit_variant(name, index, variant)
     }
@@ -276,9 +274,9 @@ impl<'w, S: Serializer> Serializer for Watched<'w, S> {
     #[inline]
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         self,
-        name: Name,
+        name: &'static str,
         index: u32,
-        variant: Name,
+        variant: &'static str,
         value: &T,
     ) -> Result<S::Ok, S::Error> {
         let spot = self.spot.choose(variant).inside_container()?;
@@ -309,7 +307,7 @@ impl<'w, S: Serializer> Serializer for Watched<'w, S> {
     }
 
     #[inline]
-    fn serialize_tuple_struct(self, name: Name, len: usize) -> Result<Self::SerializeTupleStruct, S::Error> {
+    fn serialize_tuple_struct(self, name: &'static str, len: usize) -> Result<Self::SerializeTupleStruct, S::Error> {
         // A tuple struct skips a field without saying so, and only its length tells.
         let site = self.spot.site.then(len);
         self.spot.watch.reach(site);
@@ -319,9 +317,9 @@ impl<'w, S: Serializer> Serializer for Watched<'w, S> {
     #[inline]
     fn serialize_tuple_variant(
         self,
-        name: Name,
+        name: &'static str,
         index: u32,
-        variant: Name,
+        variant: &'static str,
         len: usize,
     ) -> Result<Self::SerializeTupleVariant, S::Error> {
         let spot = self.spot.at(self.spot.site.then(len)).choose(variant).inside_container()?;
@@ -329,7 +327,7 @@ impl<'w, S: Serializer> Serializer for Watched<'w, S> {
     }
 
     #[inline]
-    fn serialize_struct(self, name: Name, len: usize) -> Result<Self::SerializeStruct, S::Error> {
+    fn serialize_struct(self, name: &'static str, len: usize) -> Result<Self::SerializeStruct, S::Error> {
         let spot = self.spot.at(self.spot.site.then_named(name)).inside_container()?;
         Ok(WatchedFields::new(spot, self.inner.serialize_struct(name, len)?))
     }
@@ -337,9 +335,9 @@ impl<'w, S: Serializer> Serializer for Watched<'w, S> {
     #[inline]
     fn serialize_struct_variant(
         self,
-        name: Name,
+        name: &'static str,
         index: u32,
-        variant: Name,
+        variant: &'static str,
         len: usize,
     ) -> Result<Self::SerializeStructVariant, S::Error> {
         let spot = self.spot.at(self.spot.site.then_named(variant)).inside_container()?;
@@ -347,7 +345,7 @@ impl<'w, S: Serializer> Serializer for Watched<'w, S> {
     }
 }
 
-impl<S: SerializeSeq> SerializeSeq for Watched<'_, S> {
+impl<S: SerializeSeq> SerializeSeq for UnderWatch<'_, S> {
     type Ok = S::Ok;
     type Error = S::Error;
 
@@ -362,7 +360,7 @@ impl<S: SerializeSeq> SerializeSeq for Watched<'_, S> {
     }
 }
 
-impl<S: SerializeMap> SerializeMap for Watched<'_, S> {
+impl<S: SerializeMap> SerializeMap for UnderWatch<'_, S> {
     type Ok = S::Ok;
     type Error = S::Error;
 
@@ -385,15 +383,15 @@ impl<S: SerializeMap> SerializeMap for Watched<'_, S> {
 /// The fields of a tuple or a struct, while they are written.
 pub(super) struct WatchedFields<'w, S> {
     inner: S,
-    spot: Spot<'w>,
+    spot: WriteSpot<'w>,
     /// The site of the struct with the fields that it has skipped so far.
-    form: Site,
+    form: TypeSite,
     position: usize,
 }
 
 impl<'w, S> WatchedFields<'w, S> {
     #[inline]
-    fn new(spot: Spot<'w>, inner: S) -> Self {
+    fn new(spot: WriteSpot<'w>, inner: S) -> Self {
         Self { inner, spot, form: spot.site, position: 0 }
     }
 }
@@ -431,14 +429,14 @@ macro_rules! fields_by_name {
             type Error = S::Error;
 
             #[inline]
-            fn serialize_field<T: Serialize + ?Sized>(&mut self, key: Name, value: &T) -> Result<(), S::Error> {
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &'static str, value: &T) -> Result<(), S::Error> {
                 // The type counts too, since an adjacently tagged enum writes all its variants under one key.
                 let site = self.spot.site.then_named(key).then_named(type_name::<T>());
                 self.inner.serialize_field(key, &self.spot.at(site).holding(value))
             }
 
             #[inline]
-            fn skip_field(&mut self, key: Name) -> Result<(), S::Error> {
+            fn skip_field(&mut self, key: &'static str) -> Result<(), S::Error> {
                 self.form = self.form.then_named(key).then(0);
                 self.inner.skip_field(key)
             }

@@ -5,7 +5,7 @@
 //! if the data decide too, as in an untagged enum or a checked conversion, and then all its values are read back.
 
 use super::depth::{self, SHALLOW_LEVELS, with_enough_stack};
-use super::watch::{Site, Watch};
+use super::watch::{TypeSite, Watch};
 use super::{Count, EXPLICIT_KEY, EXPLICIT_SINCE, Encoded, Fault, Format, Part, Payload, Spelling, Writer};
 use super::{digest, read, to_bytes};
 use parking_lot::Mutex;
@@ -29,7 +29,7 @@ pub(super) struct Experience {
 #[derive(Clone)]
 enum Trust {
     /// Values that reach only these sites come back.
-    Sites(Arc<FxHashSet<Site>>),
+    Sites(Arc<FxHashSet<TypeSite>>),
     /// The type is intricate.
     Nothing,
 }
@@ -41,7 +41,7 @@ impl Default for Trust {
 }
 
 impl Trust {
-    fn extend(&mut self, new: FxHashSet<Site>) {
+    fn extend(&mut self, new: FxHashSet<TypeSite>) {
         let Self::Sites(sites) = self else { return };
         Arc::make_mut(sites).extend(new);
         if sites.len() > MAX_SITES {
@@ -67,7 +67,7 @@ pub(super) fn part<T: Any + Sync + Serialize + DeserializeOwned>(
     };
     let start = writer.bytes.len();
     let written = with_enough_stack(&mut |levels| {
-        let batch = Batch { slices: &slices, count, levels };
+        let batch = ValuesToWrite { slices: &slices, count, levels };
         writer.bytes.truncate(start);
         let plain_fault = match batch.write_plainly(writer, trust) {
             Err(fault @ (Fault::Unreadable(_) | Fault::Differs(_))) => fault,
@@ -104,14 +104,14 @@ fn explain(fault: Fault, format: Format) -> String {
 }
 
 /// The values of one payload.
-struct Batch<'a, T> {
+struct ValuesToWrite<'a, T> {
     slices: &'a [&'a [T]],
     count: Count,
     /// How deep the values may be, on this stack.
     levels: u16,
 }
 
-impl<'a, T: Serialize + DeserializeOwned> Batch<'a, T> {
+impl<'a, T: Serialize + DeserializeOwned> ValuesToWrite<'a, T> {
     fn write_plainly(&self, writer: &mut Writer, trust: &Mutex<Trust>) -> Result<Payload, Fault> {
         let trusted = trust.lock().clone();
         let known = match &trusted {
@@ -124,7 +124,7 @@ impl<'a, T: Serialize + DeserializeOwned> Batch<'a, T> {
             if samples.is_empty() {
                 return Ok(payload);
             }
-            if (Batch { slices: &samples, ..*self }).is_simple_and_comes_back(writer.format) {
+            if (ValuesToWrite { slices: &samples, ..*self }).is_simple_and_comes_back(writer.format) {
                 trust.lock().extend(watch.into_new_sites());
                 return Ok(payload);
             }
@@ -180,7 +180,7 @@ impl<'a, T: Serialize + DeserializeOwned> Batch<'a, T> {
         let copy = read::exactly(encoded, self.count, self.levels)?;
         let Err(fault) = self.compare(&copy, encoded) else { return Ok(()) };
         // A type may make a new value on purpose each time that it is read, as one with a fresh id does.
-        let first_copy = Batch { slices: &[&copy.values[..]], ..*self };
+        let first_copy = ValuesToWrite { slices: &[&copy.values[..]], ..*self };
         let second_copy = read::exactly(encoded, self.count, self.levels)?;
         if first_copy.compare(&second_copy, encoded).is_err() { Ok(()) } else { Err(fault) }
     }
@@ -227,7 +227,7 @@ impl<V: Serialize> Serialize for Spelled<'_, V> {
 
 /// Serializes a batch, and gathers the values that reach a new site.
 struct WatchedRows<'a, 'w, T> {
-    batch: &'w Batch<'a, T>,
+    batch: &'w ValuesToWrite<'a, T>,
     watch: &'w Watch<'w>,
     samples: RefCell<Vec<&'a [T]>>,
 }

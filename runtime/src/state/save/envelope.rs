@@ -147,6 +147,8 @@ pub(super) fn parse_json<T: DeserializeOwned>(
 
     let text = utf8(file)?;
     if text.trim_ascii_start().first().is_some_and(|&first| first != b'{') {
+        let is_wrapped = text.windows(8).any(|window| window == b"\"heddle-");
+        let expected = if is_wrapped { "plain JSON; remove the text before its first `{`" } else { expected };
         return Err(StateError::WrongFile { expected });
     }
     // A cut within a number, as after `0.`, is reported as bad syntax unless a digit follows.

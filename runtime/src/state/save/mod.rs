@@ -20,6 +20,7 @@ mod tree;
 mod wire;
 mod write;
 
+pub(super) use envelope::utf8;
 pub use file::Save;
 pub use merge::Merged;
 #[cfg(feature = "shard")]

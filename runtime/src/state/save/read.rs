@@ -117,8 +117,7 @@ impl Reader<'_> {
         column: &document::SavedColumn,
     ) -> Result<Option<(ComponentType, Values, Vec<RowMarks>)>, StateError> {
         let read = self.values(Kind::Component, &column.name, &column.values, Count::List)?;
-        let Some((_, values)) = read else { return Ok(None) };
-        let entry = &self.registry.entries[&(Kind::Component, values.as_slice().item_type())];
+        let Some((entry, values)) = read else { return Ok(None) };
         let ty = entry.component.expect("a component is registered with its type");
         let marked = column.marks.iter().try_fold(0usize, |sum, &(rows, ..)| sum.checked_add(rows));
         let fits = marked == Some(0) || marked == Some(values.len());

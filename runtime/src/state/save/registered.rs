@@ -4,7 +4,6 @@ use super::read::Reader;
 use crate::state::choice::Choice;
 use crate::state::codec::{Codec, Count, Decoder, Encoded, Part, Payload, Writer};
 use crate::state::registry::{Entry, Key, Kind};
-use crate::state::saving::Saving;
 use crate::state::{MismatchKind, Registered, Registry, StateError};
 use heddle_storage::Remapping;
 use heddle_storage::snapshot::Values;
@@ -92,7 +91,7 @@ impl<'a> Reader<'a> {
         name: &str,
         payload: &Payload,
         count: Count,
-    ) -> Result<Option<(&'a Saving, Values)>, StateError> {
+    ) -> Result<Option<(&'a Entry, Values)>, StateError> {
         self.decode(kind, name, self.payloads.get(payload)?, count)
     }
 
@@ -103,7 +102,7 @@ impl<'a> Reader<'a> {
         name: &str,
         encoded: Encoded<'_>,
         count: Count,
-    ) -> Result<Option<(&'a Saving, Values)>, StateError> {
+    ) -> Result<Option<(&'a Entry, Values)>, StateError> {
         let Some(key) = self.registry.saved_type(kind, name)? else { return Ok(None) };
         let entry = &self.registry.entries[&key];
         let Some(decoder) = entry.saving.decoder(name) else { return Ok(None) };
@@ -123,6 +122,6 @@ impl<'a> Reader<'a> {
             let remedy = "save that entity too, or use `merge_checked` with other `OutsideReferences`";
             report.add(MismatchKind::Reference, &entry.name, problem, remedy);
         }
-        Ok(Some((&entry.saving, decoded.values)))
+        Ok(Some((entry, decoded.values)))
     }
 }

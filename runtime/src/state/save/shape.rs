@@ -122,23 +122,31 @@ impl<'de> Deserializer<'de> for &mut Probe {
         self.deserialize_tuple(len, visitor)
     }
 
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, names: Names, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         self.inside("(", |probe| visitor.visit_seq(Items { left: names.len(), names, probe }))
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, variants: Names, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         self.passes = self.passes.max(variants.len());
         let name = variants.get(self.pass % variants.len().max(1)).ok_or_else(|| Error::custom("no variant"))?;
         self.inside("enum(", |probe| visitor.visit_enum(Variant { name, probe }))
     }
 }
 
-type Names = &'static [&'static str];
-
 struct Items<'a> {
     left: usize,
     /// The names of the items still to come, if they are fields.
-    names: Names,
+    names: &'static [&'static str],
     probe: &'a mut Probe,
 }
 
@@ -197,7 +205,7 @@ impl<'de> VariantAccess<'de> for &mut Probe {
         self.deserialize_tuple(len, visitor)
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value, Error> {
+    fn struct_variant<V: Visitor<'de>>(self, names: &'static [&'static str], visitor: V) -> Result<V::Value, Error> {
         self.deserialize_struct("", names, visitor)
     }
 }

@@ -33,8 +33,8 @@ impl Registry {
         let name = str::from_utf8(&bytes[..end]).map_err(damaged)?;
         let value = Encoded::Binary(&bytes[end + 1..]);
         let decoded = Reader::new(self, Payloads::default()).decode(Kind::Event, name, value, Count::One)?;
-        if let Some((saving, event)) = decoded
-            && let Some(send) = saving.send
+        if let Some((entry, event)) = decoded
+            && let Some(send) = entry.saving.send
         {
             send(world, event.as_slice())?;
         }

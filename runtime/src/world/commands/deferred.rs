@@ -17,6 +17,13 @@ pub struct DeferredEntity {
 
 crate::base::opaque_debug!(DeferredEntity);
 
+impl DeferredEntity {
+    /// The handle of the entity that the same command spawns `count` places after this one.
+    pub(crate) fn later_by(self, count: usize) -> Self {
+        Self { index: self.index + count, ..self }
+    }
+}
+
 /// The entities that replayed buffers spawned.
 #[derive(Default)]
 pub struct Spawned {
@@ -57,6 +64,13 @@ impl Spawned {
     #[inline]
     pub(super) fn advance(&mut self, spawns: usize) {
         self.next += spawns;
+    }
+
+    /// Moves past `spawns` places, and returns them to be filled.
+    #[inline]
+    pub(super) fn take_places(&mut self, spawns: usize) -> &mut [Entity] {
+        self.advance(spawns);
+        &mut self.entities[self.next - spawns..self.next]
     }
 
     /// Fills the place that was passed last.

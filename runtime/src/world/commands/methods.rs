@@ -5,7 +5,7 @@ use super::buffer::CommandBuffer;
 use super::deferred::{DeferredEntity, Handles, Target};
 use super::kinds::{
     Call, CallAndSpawn, Command, Despawn, DespawnTree, Edit, Insert, Remove, RemoveBundle, SendEvent, SetEnabled,
-    SetMask, SetParent, Spawn, SpawnAs,
+    SetMask, SetParent, Spawn, SpawnAs, SpawnSeveral,
 };
 use crate::base::Error;
 use crate::world::{SpawnOptions, World};
@@ -15,6 +15,16 @@ use std::marker::PhantomData;
 
 /// A system's handles may be another system's, so they are judged only at replay.
 impl Commands<'_> {
+    /// Records a function that spawns `count` entities, lists them, and leaves the world unsettled. Returns the handle
+    /// of the first.
+    pub(crate) fn spawn_several(
+        &mut self,
+        count: usize,
+        function: impl FnOnce(&mut World, &mut [heddle_storage::Entity]) -> Result<(), Error> + Send + 'static,
+    ) -> DeferredEntity {
+        self.arena.push_spawns(count, SpawnSeveral { count, function })
+    }
+
     #[inline]
     fn record<H: Handles, C: Command>(&mut self, handles: H, command: impl FnOnce(H) -> C) {
         self.arena.push(command(handles));

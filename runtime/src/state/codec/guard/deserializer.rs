@@ -2,7 +2,7 @@
 
 use super::adapters::{Listed, NoFields, OnlyUnit, UpToOne, visit_empty_map};
 use super::visitors::Identifier;
-use super::{FormerShape, Guarded, Item, Name, Names};
+use super::{FormerShape, Guarded, Item};
 use crate::state::codec::Spelling;
 use serde::de::{Deserializer, Visitor};
 use std::any::type_name;
@@ -62,7 +62,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, 'de, D> {
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
         let field = self.cursor.guard.identifier.take();
         if !field.is_empty() {
-            self.cursor.guard.findings.borrow_mut().dropped_fields.insert(field.into_owned());
+            self.cursor.guard.observations.borrow_mut().dropped_fields.insert(field.into_owned());
         }
         self.inner.deserialize_ignored_any(self.cursor.holding(visitor))
     }
@@ -84,7 +84,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, 'de, D> {
         self.inner.deserialize_unit(self.cursor.holding(visitor))
     }
 
-    fn deserialize_unit_struct<V: Visitor<'de>>(self, name: Name, visitor: V) -> Result<V::Value, D::Error> {
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, name: &'static str, visitor: V) -> Result<V::Value, D::Error> {
         let Self { inner, cursor } = self;
         if cursor.is_at_list() {
             return inner.deserialize_tuple(1, Listed::Unit(cursor.holding(visitor)));
@@ -98,7 +98,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, 'de, D> {
     }
 
     #[inline]
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: Name, visitor: V) -> Result<V::Value, D::Error> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &'static str, visitor: V) -> Result<V::Value, D::Error> {
         let Self { inner, cursor } = self;
         let item = Item::of_struct::<V::Value>();
         // A derived newtype also reads itself from a list. Only there does it use a default or name its field's type.
@@ -116,7 +116,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, 'de, D> {
     #[inline]
     fn deserialize_tuple_struct<V: Visitor<'de>>(
         self,
-        name: Name,
+        name: &'static str,
         len: usize,
         visitor: V,
     ) -> Result<V::Value, D::Error> {
@@ -132,7 +132,12 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, 'de, D> {
     }
 
     #[inline]
-    fn deserialize_struct<V: Visitor<'de>>(self, name: Name, fields: Names, visitor: V) -> Result<V::Value, D::Error> {
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
         let Self { inner, cursor } = self;
         cursor.guard.making::<V::Value>();
         let item = Item::of_struct::<V::Value>();
@@ -144,7 +149,12 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, 'de, D> {
     }
 
     #[inline]
-    fn deserialize_enum<V: Visitor<'de>>(self, name: Name, variants: Names, visitor: V) -> Result<V::Value, D::Error> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
         self.cursor.guard.making::<V::Value>();
         self.cursor.guard.enum_type.set(type_name::<V::Value>());
         self.inner.deserialize_enum(name, variants, self.cursor.holding(visitor))
@@ -158,7 +168,7 @@ impl<'de, D: Deserializer<'de>> Guarded<'_, 'de, D> {
     }
 
     #[cold]
-    fn unit_as_list<V: Visitor<'de>>(self, name: Name, visitor: V) -> Result<V::Value, D::Error> {
+    fn unit_as_list<V: Visitor<'de>>(self, name: &'static str, visitor: V) -> Result<V::Value, D::Error> {
         self.inner.deserialize_unit_struct(name, OnlyUnit)?;
         visitor.visit_seq(UpToOne::<D>(None))
     }

@@ -9,16 +9,13 @@ mod deserializer;
 mod visitors;
 
 use super::Spelling;
-use super::depth::{Depth, DepthLimit};
+use super::depth::{DepthLimit, Nesting};
 use heddle_storage::{Entity, Mask};
 use serde::de::Error;
 use std::any::type_name;
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
-
-type Name = &'static str;
-type Names = &'static [Name];
 
 /// What a struct or variant may have been when it was saved. serde writes these quite unlike their nearest relatives.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +31,7 @@ pub(super) enum FormerShape {
 /// A guess that a struct, or a variant of an enum, has changed its shape.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Reshaping {
-    ty: Name,
+    ty: &'static str,
     /// Empty for a struct.
     variant: String,
     former: FormerShape,
@@ -49,7 +46,7 @@ impl Reshaping {
 /// A struct, or a variant of an enum.
 #[derive(Clone, Copy)]
 struct Item<'a> {
-    ty: Name,
+    ty: &'static str,
     /// Empty for a struct.
     variant: &'a str,
 }
@@ -70,16 +67,16 @@ pub(super) struct Guard<'g, 'de> {
     /// The latest name of a field or variant.
     identifier: Cell<Cow<'de, str>>,
     /// The latest enum.
-    enum_type: Cell<Name>,
+    enum_type: Cell<&'static str>,
     /// In a trial, the type that is about to be read.
-    wanted_type: Cell<Name>,
-    findings: RefCell<Findings>,
+    wanted_type: Cell<&'static str>,
+    observations: RefCell<Observations>,
     is_buffered: Cell<bool>,
 }
 
 /// What an attempt saw.
 #[derive(Default)]
-pub(super) struct Findings {
+pub(super) struct Observations {
     pub(super) dropped_fields: BTreeSet<String>,
     /// After a failure: the guesses that could explain it, innermost first.
     pub(super) suspects: Vec<Reshaping>,
@@ -100,25 +97,29 @@ impl<'g, 'de> Guard<'g, 'de> {
             identifier: Cell::default(),
             enum_type: Cell::default(),
             wanted_type: Cell::default(),
-            findings: RefCell::default(),
+            observations: RefCell::default(),
             is_buffered: Cell::new(false),
         }
     }
 
     /// `seed`, to be read under this guard.
     pub(super) fn over<S>(&'g self, seed: S) -> Guarded<'g, 'de, S> {
-        Cursor { guard: self, depth: Depth::default(), is_in_some: false }.holding(seed)
+        ReadSpot { guard: self, depth: Nesting::default(), is_in_some: false }.holding(seed)
     }
 
-    pub(super) fn take_findings(&self) -> Findings {
-        Findings { was_too_deep: self.limit.was_passed(), is_buffered: self.is_buffered.get(), ..self.findings.take() }
+    pub(super) fn take_observations(&self) -> Observations {
+        Observations {
+            was_too_deep: self.limit.was_passed(),
+            is_buffered: self.is_buffered.get(),
+            ..self.observations.take()
+        }
     }
 
     /// Notes that a visitor makes a `T`. If another type was wanted, that one converts from `T`.
     #[inline]
     fn making<T>(&self) {
         if self.is_trial && self.wanted_type.get() != type_name::<T>() {
-            self.findings.borrow_mut().converts = true;
+            self.observations.borrow_mut().converts = true;
         }
     }
 
@@ -131,7 +132,7 @@ impl<'g, 'de> Guard<'g, 'de> {
             if made.contains("::")
                 && ![type_name::<String>(), type_name::<Entity>(), type_name::<Mask>()].contains(&made)
             {
-                self.findings.borrow_mut().converts = true;
+                self.observations.borrow_mut().converts = true;
             }
         }
     }
@@ -154,7 +155,7 @@ impl<'g, 'de> Guard<'g, 'de> {
 
     #[cold]
     fn suspect(&self, item: Item<'_>, possible: &[FormerShape]) {
-        let suspects = &mut self.findings.borrow_mut().suspects;
+        let suspects = &mut self.observations.borrow_mut().suspects;
         for &former in possible {
             let suspect = Reshaping { ty: item.ty, variant: item.variant.to_owned(), former };
             if !suspects.contains(&suspect) {
@@ -166,21 +167,21 @@ impl<'g, 'de> Guard<'g, 'de> {
 
 /// Where in a value the deserializer is.
 #[derive(Clone, Copy)]
-struct Cursor<'g, 'de> {
+struct ReadSpot<'g, 'de> {
     guard: &'g Guard<'g, 'de>,
-    depth: Depth,
+    depth: Nesting,
     /// Whether only newtypes lie between here and a `Some`.
     is_in_some: bool,
 }
 
-impl<'g, 'de> Cursor<'g, 'de> {
+impl<'g, 'de> ReadSpot<'g, 'de> {
     #[inline]
     fn holding<X>(self, inner: X) -> Guarded<'g, 'de, X> {
         Guarded { inner, cursor: self }
     }
 
     #[inline]
-    fn deeper<E: Error>(self, depth: Depth, is_in_some: bool) -> Result<Self, E> {
+    fn deeper<E: Error>(self, depth: Nesting, is_in_some: bool) -> Result<Self, E> {
         if self.guard.limit.admits(self.depth, depth) {
             Ok(Self { depth, is_in_some, ..self })
         } else {
@@ -208,5 +209,5 @@ impl<'g, 'de> Cursor<'g, 'de> {
 /// A deserializer, or anything that one passes to users' code or takes from it, at a cursor.
 pub(super) struct Guarded<'g, 'de, X> {
     inner: X,
-    cursor: Cursor<'g, 'de>,
+    cursor: ReadSpot<'g, 'de>,
 }

@@ -1,7 +1,7 @@
 //! Keeps the guard in place as values pass from the format to a type's visitors and seeds.
 
 use super::adapters::{FirstField, NoFields, visit_empty_map};
-use super::{Cursor, FormerShape, Guarded, Item, Names};
+use super::{FormerShape, Guarded, Item, ReadSpot};
 use serde::de::value::SeqDeserializer;
 use serde::de::{DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor};
 use std::any::type_name;
@@ -127,7 +127,7 @@ impl<'g, 'de, A: VariantAccess<'de>> Guarded<'g, 'de, A> {
     fn variant_in_its_shape<R>(
         self,
         possible: &[FormerShape],
-        read: impl FnOnce(A, Cursor<'g, 'de>, Option<FormerShape>) -> Result<R, A::Error>,
+        read: impl FnOnce(A, ReadSpot<'g, 'de>, Option<FormerShape>) -> Result<R, A::Error>,
     ) -> Result<R, A::Error> {
         let guard = self.cursor.guard;
         let variant = guard.identifier.take();
@@ -167,7 +167,11 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Guarded<'_, 'de, A> {
     }
 
     #[inline]
-    fn struct_variant<V: Visitor<'de>>(self, fields: Names, visitor: V) -> Result<V::Value, A::Error> {
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, A::Error> {
         self.variant_in_its_shape(&[FormerShape::Unit], |contents, cursor, former| {
             if former.is_none() {
                 return contents.struct_variant(fields, cursor.holding(visitor));

@@ -54,11 +54,17 @@ impl Arena {
     /// Records a command that spawns one entity.
     #[inline(always)]
     pub(super) fn push_spawn<C: Command>(&mut self, command: C) -> DeferredEntity {
+        self.push_spawns(1, command)
+    }
+
+    /// Records a command that spawns `count` entities, and returns the handle of the first.
+    #[inline(always)]
+    pub(super) fn push_spawns<C: Command>(&mut self, count: usize, command: C) -> DeferredEntity {
         if self.spawns == 0 {
             self.renew_identity();
         }
         let handle = DeferredEntity { buffer: self.identity, index: self.spawns };
-        self.spawns += 1;
+        self.spawns += count;
         self.push(command);
         handle
     }

@@ -44,3 +44,20 @@ where
         })
     }
 }
+
+/// Calls a function that spawns `count` entities, lists them, and leaves the world unsettled.
+pub(in crate::world::commands) struct SpawnSeveral<F> {
+    pub(in crate::world::commands) count: usize,
+    pub(in crate::world::commands) function: F,
+}
+
+impl<F> Command for SpawnSeveral<F>
+where
+    F: FnOnce(&mut World, &mut [Entity]) -> Result<(), Error> + Send + 'static,
+{
+    #[inline]
+    fn apply(self, replay: &mut Replay<'_>) -> Result<(), Error> {
+        (self.function)(replay.world, replay.spawned.take_places(self.count))?;
+        replay.world.settle()
+    }
+}

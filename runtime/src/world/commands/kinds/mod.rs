@@ -9,7 +9,7 @@ mod entities;
 mod events;
 mod spawn;
 
-pub(super) use call::{Call, CallAndSpawn};
+pub(super) use call::{Call, CallAndSpawn, SpawnSeveral};
 pub(super) use components::{Edit, Insert, Remove, RemoveBundle};
 pub(super) use entities::{Despawn, DespawnTree, SetEnabled, SetMask, SetParent};
 pub(super) use events::SendEvent;

@@ -17,7 +17,6 @@ pub use event::{EdgeChange, EdgeEvent};
 pub(crate) use graph::EdgeIndex;
 pub use related::{Edges, Related, RelatedEntities};
 pub use related_mut::{EdgesMut, RelatedMut};
-#[cfg(feature = "serde")]
 pub(crate) use table::check_edges;
 pub(crate) use table::{AnyEdgeTable, EdgeTable};
 pub use walk::EdgeWalk;

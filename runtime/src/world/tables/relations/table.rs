@@ -178,7 +178,6 @@ impl<R: Relation> EdgeTable<R> {
 }
 
 /// Says which rule of `R` the edges `pairs` break, if any.
-#[cfg(feature = "serde")]
 pub(crate) fn check_edges<R: Relation>(pairs: &[(Entity, Entity)]) -> Result<(), String> {
     let mut graph = EdgeGraph::new(R::SYMMETRIC);
     for &(source, target) in pairs {

@@ -70,7 +70,6 @@ impl EdgeGraph {
 
     /// An entity that is on a cycle or that a cycle leads to, if there is one. It takes linear time, and uses the graph
     /// up.
-    #[cfg(feature = "serde")]
     pub(crate) fn find_cycle(mut self) -> Option<Entity> {
         // No cycle passes an entity that nothing leads to, or, if edges hold both ways, one with a single neighbour.
         // Once the edges of all such entities are peeled away, only cycles and what hangs on them are left.
