@@ -1,7 +1,7 @@
 //! What sorting and grouping share. Both work on blocks of one length, so no pattern of keys unbalances them.
 
 use super::Parallel;
-use super::plan::Plan;
+use super::plan::LoopPlan;
 use heddle_scheduler::LoopSite;
 
 /// Enough for each of 64 threads to take several.
@@ -22,13 +22,13 @@ impl Parallel {
     /// Calls `visit` on each of a few `jobs`. It allocates only when it shares them.
     #[track_caller]
     pub(super) fn for_jobs<J: Send, V: Fn(J) + Sync>(&self, jobs: impl ExactSizeIterator<Item = J>, visit: V) {
-        match Plan::new(Some(self), LoopSite::of::<V>(), jobs.len()) {
-            Plan::Inline(_timing) => {
+        match LoopPlan::new(Some(self), LoopSite::of::<V>(), jobs.len()) {
+            LoopPlan::Inline(_timing) => {
                 for job in jobs {
                     visit(job);
                 }
             }
-            Plan::Shared(sharing) => {
+            LoopPlan::Shared(sharing) => {
                 // Each job is in an `Option`, so that the thread which gets it can move it out.
                 let mut jobs = Vec::from_iter(jobs.map(Some));
                 super::split_slice(sharing, &mut jobs, |_, jobs| {

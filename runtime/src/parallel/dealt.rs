@@ -1,6 +1,6 @@
 //! Lends the elements of one slice to several threads.
 
-use super::plan::Sharing;
+use super::plan::SharedLoop;
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -38,8 +38,8 @@ impl<'a, T> Dealt<'a, T> {
 }
 
 /// Calls `visit` on parts of `items` that cover it, each with the index of its start.
-pub(crate) fn split_slice<T: Send>(sharing: Sharing<'_>, items: &mut [T], visit: impl Fn(usize, &mut [T]) + Sync) {
+pub(crate) fn split_slice<T: Send>(sharing: SharedLoop<'_>, items: &mut [T], visit: impl Fn(usize, &mut [T]) + Sync) {
     let items = Dealt::new(items);
-    // SAFETY: `Sharing::run` gives out each index in one range only, and `items` is borrowed for the whole loop.
+    // SAFETY: `SharedLoop::run` gives out each index in one range only, and `items` is borrowed for the whole loop.
     sharing.run(|| (), |(), range| visit(range.start, unsafe { items.range(range) }));
 }

@@ -11,7 +11,7 @@ mod sort;
 pub(crate) use dealt::Dealt;
 use dealt::split_slice;
 pub use group::Grouped;
-pub(crate) use plan::{Plan, Sharing};
+pub(crate) use plan::{LoopPlan, SharedLoop};
 pub use sort::SortBuffer;
 
 use crate::base::Error;
@@ -130,9 +130,9 @@ impl Parallel {
                 visit(first + offset, item);
             }
         };
-        match Plan::new(Some(self), LoopSite::of::<V>(), items.len()) {
-            Plan::Inline(_timing) => visit(0, items),
-            Plan::Shared(sharing) => split_slice(sharing, items, visit),
+        match LoopPlan::new(Some(self), LoopSite::of::<V>(), items.len()) {
+            LoopPlan::Inline(_timing) => visit(0, items),
+            LoopPlan::Shared(sharing) => split_slice(sharing, items, visit),
         }
     }
 
@@ -144,9 +144,9 @@ impl Parallel {
                 visit(range.start + offset);
             }
         };
-        match Plan::new(Some(self), LoopSite::of::<V>(), range.len()) {
-            Plan::Inline(_timing) => visit(0..range.len()),
-            Plan::Shared(sharing) => sharing.run(|| (), |(), offsets| visit(offsets)),
+        match LoopPlan::new(Some(self), LoopSite::of::<V>(), range.len()) {
+            LoopPlan::Inline(_timing) => visit(0..range.len()),
+            LoopPlan::Shared(sharing) => sharing.run(|| (), |(), offsets| visit(offsets)),
         }
     }
 }

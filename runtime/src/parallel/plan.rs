@@ -6,20 +6,20 @@ use heddle_scheduler::{Loop, LoopSite, Split, Stopwatch};
 use std::ops::Range;
 
 /// How a loop is to run.
-pub(crate) enum Plan<'a> {
+pub(crate) enum LoopPlan<'a> {
     /// On this thread, while the value lives.
     Inline((Stopwatch<'a>, LoopProbe)),
-    Shared(Sharing<'a>),
+    Shared(SharedLoop<'a>),
 }
 
 /// A loop that is to be spread over threads.
-pub(crate) struct Sharing<'a> {
+pub(crate) struct SharedLoop<'a> {
     split: Split<'a>,
     probe: LoopProbe,
     pub(crate) threads: usize,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> LoopPlan<'a> {
     /// Plans the loop at `site`. With no threads given, it runs inline.
     #[inline]
     pub(crate) fn new(parallel: Option<&'a Parallel>, site: LoopSite, items: usize) -> Self {
@@ -35,12 +35,12 @@ impl<'a> Plan<'a> {
         let probe = LoopProbe::start(items);
         match planned {
             Loop::Inline(stopwatch) => Self::Inline((stopwatch, probe)),
-            Loop::Split(split) => Self::Shared(Sharing { split, probe, threads: parallel.threads() }),
+            Loop::Split(split) => Self::Shared(SharedLoop { split, probe, threads: parallel.threads() }),
         }
     }
 }
 
-impl Sharing<'_> {
+impl SharedLoop<'_> {
     /// Calls `body` on disjoint ranges that cover `0..items`. Each thread makes its own state with `join`, and meets
     /// its ranges in rising order.
     #[inline]

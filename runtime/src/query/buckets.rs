@@ -1,6 +1,6 @@
 //! Lends the targets of a scatter, each to one thread.
 
-use crate::parallel::Sharing;
+use crate::parallel::SharedLoop;
 use heddle_storage::{Entity, QueryData, QueryFilter, View};
 use parking_lot::Mutex;
 use std::ops::Range;
@@ -34,7 +34,7 @@ pub(crate) fn absorb<D: QueryData, F: QueryFilter, V>(
 
 /// Calls [`absorb`] on the lists of each bucket, in order, and adds up its results. The loop has one item for each value.
 pub(crate) fn absorb_buckets<D: QueryData, F: QueryFilter, V: Send>(
-    sharing: Sharing<'_>,
+    sharing: SharedLoop<'_>,
     view: View<'_, D, F>,
     buckets: [Vec<&mut Vec<(Entity, V)>>; BUCKETS],
     fold: impl Fn(D::Item<'_>, V) + Sync,

@@ -3,7 +3,7 @@
 //! Like commands and scatters, each range hands its output to an [`Exchange`], which does the ordering.
 
 use super::rows::{Rows, split_rows};
-use crate::parallel::{Dealt, Sharing};
+use crate::parallel::{Dealt, SharedLoop};
 use heddle_scheduler::{Exchange, FreeListId};
 use heddle_storage::{QueryData, QueryFilter, View};
 use std::ops::Range;
@@ -31,7 +31,7 @@ impl<T: Default> Outputs<T> {
 
 /// Deals the rows of `view` out to `fill`, `block` rows to an item of the loop, and gives `take` its outputs in order.
 pub(super) fn gather_rows<'w, D: QueryData, F: QueryFilter, T: Default + Send>(
-    sharing: Sharing<'_>,
+    sharing: SharedLoop<'_>,
     view: View<'w, D, F>,
     block: usize,
     fill: impl Fn(&mut Rows<'w, D, F>, &mut T) + Sync,
@@ -85,7 +85,7 @@ impl Drop for Stretch<'_> {
 /// # Panics
 /// If `out` lacks the capacity for a value from every row.
 pub(super) fn collect_in_place<'w, D: QueryData, F: QueryFilter, T: Send>(
-    sharing: Sharing<'_>,
+    sharing: SharedLoop<'_>,
     view: View<'w, D, F>,
     out: &mut Vec<T>,
     pick: impl Fn(D::Item<'w>) -> Option<T> + Sync,

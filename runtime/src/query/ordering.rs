@@ -8,7 +8,7 @@
 use super::Query;
 use super::collect::{Outputs, gather_rows};
 use super::rows::Rows;
-use crate::parallel::Plan;
+use crate::parallel::LoopPlan;
 use crate::world::tables::visit_order::{Visit, VisitOrder, Walks};
 use heddle_scheduler::LoopSite;
 use heddle_storage::{Entity, QueryFilter, ReadOnlyData, RowId};
@@ -75,9 +75,9 @@ impl<D: ReadOnlyData, F: QueryFilter> Query<'_, D, F> {
                 }
             });
         };
-        match Plan::new(self.parallel, LoopSite::of::<D>(), self.spanned_rows()) {
-            Plan::Inline(_timing) => find_roots(&mut Rows::all(self.view.read_only()), walks),
-            Plan::Shared(sharing) => {
+        match LoopPlan::new(self.parallel, LoopSite::of::<D>(), self.spanned_rows()) {
+            LoopPlan::Inline(_timing) => find_roots(&mut Rows::all(self.view.read_only()), walks),
+            LoopPlan::Shared(sharing) => {
                 gather_rows(sharing, self.view.read_only(), 1, find_roots, |part| append(walks, part));
             }
         }
@@ -99,9 +99,9 @@ impl<D: ReadOnlyData, F: QueryFilter> Query<'_, D, F> {
         };
         // Walks get shorter from round to round, so the first few rounds each keep their own estimate of cost.
         let site = LoopSite::at((std::any::type_name::<Self>().as_ptr(), round.min(4)));
-        match Plan::new(self.parallel, site, firsts.len()) {
-            Plan::Inline(_timing) => walk_from(firsts, walks),
-            Plan::Shared(sharing) => {
+        match LoopPlan::new(self.parallel, site, firsts.len()) {
+            LoopPlan::Inline(_timing) => walk_from(firsts, walks),
+            LoopPlan::Shared(sharing) => {
                 let run_loop = |parts: &Outputs<Walks>| {
                     sharing.run(|| (), |(), range| parts.add(range.start, |part| walk_from(&firsts[range], part)));
                 };

@@ -6,7 +6,7 @@ use super::Query;
 use super::collect::{collect_in_place, gather_rows};
 use super::propagate::propagate;
 use super::rows::{Rows, split_rows};
-use crate::parallel::Plan;
+use crate::parallel::LoopPlan;
 use crate::world::commands::{Arena, Commands, RangeArena};
 use heddle_scheduler::LoopSite;
 use heddle_storage::{PresenceFilter, QueryData, QueryFilter};
@@ -33,9 +33,9 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// [`par_for_each_with`](Self::par_for_each_with).
     #[track_caller]
     pub fn par_for_each<'a, V: Fn(D::Item<'a>) + Sync>(&'a mut self, visit: V) {
-        match Plan::new(self.parallel, LoopSite::of::<V>(), self.spanned_rows()) {
-            Plan::Inline(_timing) => self.view.reborrow().for_each(&visit),
-            Plan::Shared(sharing) => split_rows(sharing, self.view.reborrow(), 1, |rows| rows.for_each(&visit)),
+        match LoopPlan::new(self.parallel, LoopSite::of::<V>(), self.spanned_rows()) {
+            LoopPlan::Inline(_timing) => self.view.reborrow().for_each(&visit),
+            LoopPlan::Shared(sharing) => split_rows(sharing, self.view.reborrow(), 1, |rows| rows.for_each(&visit)),
         }
     }
 
@@ -45,11 +45,11 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     where
         V: Fn(D::Item<'a>, &mut Commands<'_>) + Sync,
     {
-        match Plan::new(self.parallel, LoopSite::of::<V>(), self.spanned_rows()) {
-            Plan::Inline(_timing) => {
+        match LoopPlan::new(self.parallel, LoopSite::of::<V>(), self.spanned_rows()) {
+            LoopPlan::Inline(_timing) => {
                 self.view.reborrow().for_each(|item| visit(item, &mut Commands { arena: commands.arena }))
             }
-            Plan::Shared(sharing) => {
+            LoopPlan::Shared(sharing) => {
                 let recording = Recording(commands.arena);
                 let exchange = recording.0.begin_loop(sharing.threads);
                 split_rows(sharing, self.view.reborrow(), 1, |rows| {
@@ -67,16 +67,16 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     pub fn par_collect<'a, T: Send, V: Fn(D::Item<'a>) -> Option<T> + Sync>(&'a mut self, out: &mut Vec<T>, pick: V) {
         out.clear();
         let spanned = self.spanned_rows();
-        match Plan::new(self.parallel, LoopSite::of::<V>(), spanned) {
-            Plan::Inline(_timing) => self.view.reborrow().for_each(|item| {
+        match LoopPlan::new(self.parallel, LoopSite::of::<V>(), spanned) {
+            LoopPlan::Inline(_timing) => self.view.reborrow().for_each(|item| {
                 if let Some(value) = pick(item) {
                     out.push(value);
                 }
             }),
-            Plan::Shared(sharing) if out.capacity() >= spanned => {
+            LoopPlan::Shared(sharing) if out.capacity() >= spanned => {
                 collect_in_place(sharing, self.view.reborrow(), out, pick);
             }
-            Plan::Shared(sharing) => {
+            LoopPlan::Shared(sharing) => {
                 let fill = |rows: &mut Rows<'a, D, F>, picked: &mut Vec<T>| {
                     rows.for_each(|item| {
                         if let Some(value) = pick(item) {
@@ -116,11 +116,11 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             }
         };
         let mut total = None;
-        match Plan::new(self.parallel, LoopSite::of::<V>(), spanned.div_ceil(block)) {
-            Plan::Inline(_timing) => {
+        match LoopPlan::new(self.parallel, LoopSite::of::<V>(), spanned.div_ceil(block)) {
+            LoopPlan::Inline(_timing) => {
                 fold_blocks(&mut Rows::all(self.view.reborrow()), &mut |sum| add_to(&mut total, sum));
             }
-            Plan::Shared(sharing) => {
+            LoopPlan::Shared(sharing) => {
                 let fill = |rows: &mut Rows<'a, D, F>, sums: &mut Vec<T>| fold_blocks(rows, &mut |sum| sums.push(sum));
                 gather_rows(sharing, self.view.reborrow(), block, fill, |sums| {
                     for sum in sums {

@@ -1,7 +1,7 @@
 //! Lends each entity's item together with its parent's, in the order that `ordering.rs` works out.
 
 use super::{Query, ReadItem};
-use crate::parallel::Plan;
+use crate::parallel::LoopPlan;
 use crate::world::tables::visit_order::{Visit, Walks};
 use heddle_scheduler::LoopSite;
 use heddle_storage::{PresenceFilter, QueryData, RowId, View};
@@ -27,9 +27,9 @@ where
     let site = LoopSite::at(key);
     let mut start = 0;
     for (round, &end) in order.round_ends.iter().enumerate() {
-        match Plan::new(query.parallel, site, end - start) {
-            Plan::Inline(_timing) => visit_range(start..end),
-            Plan::Shared(sharing) => {
+        match LoopPlan::new(query.parallel, site, end - start) {
+            LoopPlan::Inline(_timing) => visit_range(start..end),
+            LoopPlan::Shared(sharing) => {
                 // A range of the loop takes the walks that start within it.
                 let cut = |item| if round == 0 { item } else { next_walk(&order.walks, start + item) };
                 sharing.run(|| (), |(), items| visit_range(cut(items.start)..cut(items.end)));

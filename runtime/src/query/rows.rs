@@ -1,6 +1,6 @@
 //! Lends each range of a split loop its own rows.
 
-use crate::parallel::Sharing;
+use crate::parallel::SharedLoop;
 use heddle_storage::{Cursor, Entity, QueryData, QueryFilter, TableId, View};
 use std::ops::Range;
 
@@ -103,7 +103,7 @@ impl<'w, D: QueryData, F: QueryFilter> Rows<'w, D, F> {
 
 /// Deals the rows of `view` out to `visit`. Each item of the loop stands for `block` rows.
 pub(crate) fn split_rows<'w, D: QueryData, F: QueryFilter>(
-    sharing: Sharing<'_>,
+    sharing: SharedLoop<'_>,
     view: View<'w, D, F>,
     block: usize,
     visit: impl Fn(&mut Rows<'w, D, F>) + Sync,

@@ -3,7 +3,7 @@
 use super::Query;
 use super::buckets::{BUCKETS, absorb, absorb_buckets, bucket_of};
 use super::rows::{Rows, split_rows};
-use crate::parallel::Plan;
+use crate::parallel::LoopPlan;
 use heddle_scheduler::{Exchange, FreeListId, LoopSite};
 use heddle_storage::{Entity, QueryData, QueryFilter};
 
@@ -165,9 +165,9 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             rows.for_each(|item| visit(item, &mut emitter));
             exchange.hand_back(first_row, free_list, Some(emitter));
         };
-        match Plan::new(self.parallel, LoopSite::of::<B>(), self.spanned_rows()) {
-            Plan::Inline(_timing) => fill(&mut Rows::all(self.view.reborrow())),
-            Plan::Shared(sharing) => split_rows(sharing, self.view.reborrow(), 1, fill),
+        match LoopPlan::new(self.parallel, LoopSite::of::<B>(), self.spanned_rows()) {
+            LoopPlan::Inline(_timing) => fill(&mut Rows::all(self.view.reborrow())),
+            LoopPlan::Shared(sharing) => split_rows(sharing, self.view.reborrow(), 1, fill),
         }
         scatter.filled.extend(exchange.finish());
     }
@@ -179,12 +179,12 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     #[track_caller]
     pub fn par_absorb<V: Send, B: Fn(D::Item<'_>, V) + Sync>(&mut self, scatter: &mut Scatter<V>, fold: B) -> usize {
         let scatter = Clearing(scatter);
-        match Plan::new(self.parallel, LoopSite::of::<B>(), scatter.0.len()) {
-            Plan::Inline(_timing) => {
+        match LoopPlan::new(self.parallel, LoopSite::of::<B>(), scatter.0.len()) {
+            LoopPlan::Inline(_timing) => {
                 let lists = scatter.0.emitters().flat_map(|emitter| &mut emitter.buckets);
                 lists.map(|pairs| absorb(self.view.reborrow(), pairs.drain(..), &fold)).sum()
             }
-            Plan::Shared(sharing) => {
+            LoopPlan::Shared(sharing) => {
                 let mut buckets: [Vec<_>; BUCKETS] = std::array::from_fn(|_| Vec::new());
                 for emitter in scatter.0.emitters() {
                     for (bucket, pairs) in buckets.iter_mut().zip(&mut emitter.buckets) {

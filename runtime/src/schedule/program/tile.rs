@@ -7,7 +7,7 @@
 use super::batches::BatchCutter;
 use super::jobs::{OtherThreads, ProgramEntry, WorldJobs};
 use super::member::{Member, SharedMember};
-use crate::parallel::{Plan, Sharing};
+use crate::parallel::{LoopPlan, SharedLoop};
 use crate::schedule::tick::observer::Activity;
 use crate::schedule::worlds::ProgramLayout;
 use crate::system::{Participation, RowAccess, RowBatch, Runnable};
@@ -160,11 +160,11 @@ impl<'a> TileRun<'a> {
         if rows <= TILE_ROWS && self.jobs.other_threads() == OtherThreads::OnOtherWorlds {
             return self.run_one_by_one();
         }
-        match Plan::of(parallel, parallel.executor.plan_known_loop(&self.tile.history, rows), rows) {
+        match LoopPlan::of(parallel, parallel.executor.plan_known_loop(&self.tile.history, rows), rows) {
             // There is nothing to interleave.
-            Plan::Inline(_timing) if is_lone || rows <= TILE_ROWS => self.run_one_by_one(),
-            Plan::Inline(_timing) => self.run_interleaved(tables, rows),
-            Plan::Shared(sharing) => self.run_shared(sharing, tables),
+            LoopPlan::Inline(_timing) if is_lone || rows <= TILE_ROWS => self.run_one_by_one(),
+            LoopPlan::Inline(_timing) => self.run_interleaved(tables, rows),
+            LoopPlan::Shared(sharing) => self.run_shared(sharing, tables),
         }
     }
 
@@ -213,7 +213,7 @@ impl<'a> TileRun<'a> {
 
     /// Spreads the rows over the threads.
     #[inline(never)]
-    fn run_shared(&self, sharing: Sharing<'_>, tables: &[TableId]) {
+    fn run_shared(&self, sharing: SharedLoop<'_>, tables: &[TableId]) {
         // SAFETY: each member is made once.
         let mut members: Vec<_> = (0..self.entries.len()).filter_map(|index| unsafe { self.member(index) }).collect();
         members.retain_mut(Member::prepare);

@@ -3,7 +3,7 @@
 use super::data::DataCell;
 use super::graph::{Adjacent, EdgeGraph};
 use super::{Related, Relations};
-use crate::parallel::{Parallel, Plan};
+use crate::parallel::{LoopPlan, Parallel};
 use crate::world::World;
 use heddle_scheduler::LoopSite;
 use heddle_storage::{Direction, Entity, Relation};
@@ -158,9 +158,9 @@ impl<'w, R: Relation> RelatedMut<'w, R> {
                 }
             }
         };
-        match Plan::new(self.parallel, LoopSite::of::<V>(), graph.source_slots()) {
-            Plan::Inline(_timing) => visit_slots(0..graph.source_slots()),
-            Plan::Shared(sharing) => sharing.run(|| (), |(), slots| visit_slots(slots)),
+        match LoopPlan::new(self.parallel, LoopSite::of::<V>(), graph.source_slots()) {
+            LoopPlan::Inline(_timing) => visit_slots(0..graph.source_slots()),
+            LoopPlan::Shared(sharing) => sharing.run(|| (), |(), slots| visit_slots(slots)),
         }
     }
 }
