@@ -30,6 +30,7 @@ mod manual {
     // Worlds and queries
     page!(entities, "docs/entities.md");
     page!(components, "docs/components.md");
+    page!(derives, "docs/derives.md");
     page!(queries, "docs/queries.md");
     page!(commands, "docs/commands.md");
     page!(relations, "docs/relations.md");

@@ -10,7 +10,9 @@ mod workloads;
 #[path = "../../tuned/src/setup.rs"]
 mod setup;
 
+mod derived;
 mod instantiate;
+mod left_out;
 mod pitfalls;
 mod relate;
 mod rewind;
@@ -19,7 +21,9 @@ use harness::Case;
 
 #[rustfmt::skip]
 const MODULES: &[&[Case]] = &[
+    derived::CASES,
     instantiate::CASES,
+    left_out::CASES,
     pitfalls::CASES,
     relate::CASES,
     rewind::CASES,

@@ -1,10 +1,10 @@
 //! `#[derive(Component)]`: the constants of `Component`, and how the type enters a registry.
 
 use crate::attributes::{Required, TypeOptions, refuse_on_variant};
-use crate::fields::Fields;
+use crate::fields::{Fields, mentions};
 use crate::library::Library;
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Generics, Result, parse_quote};
@@ -12,7 +12,7 @@ use syn::{Data, DeriveInput, Error, Generics, Result, parse_quote};
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let options = TypeOptions::read(&input.attrs)?;
     let library = options.library();
-    refuse_misplaced_options(input)?;
+    check_fields(input)?;
     if let Some(lifetime) = input.generics.lifetimes().next() {
         return Err(Error::new_spanned(lifetime, "a component cannot borrow; own the data, or share it with an `Arc`"));
     }
@@ -38,17 +38,25 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     })
 }
 
-/// Options on a field or variant would otherwise be ignored without a word.
-fn refuse_misplaced_options(input: &DeriveInput) -> Result<()> {
+/// Refuses what the compiler would accept: options on a field or variant, which would be ignored, and a handle that
+/// would expire.
+fn check_fields(input: &DeriveInput) -> Result<()> {
+    let mut fields = Vec::new();
     match &input.data {
-        Data::Struct(data) => drop(Fields::read(&data.fields)?),
+        Data::Struct(data) => fields = Fields::read(&data.fields)?.all,
         Data::Enum(data) => {
             for variant in &data.variants {
                 refuse_on_variant(&variant.attrs)?;
-                Fields::read(&variant.fields)?;
+                fields.extend(Fields::read(&variant.fields)?.all);
             }
         }
         Data::Union(_) => {}
+    }
+    let deferred = format_ident!("DeferredEntity");
+    if let Some(field) = fields.iter().find(|field| mentions(field.ty.to_token_stream(), &deferred)) {
+        let message = "a `DeferredEntity` expires with its tick, so a component should hold an `Entity`; \
+                       `commands.spawn_with` and `insert_with` build a component from the real id";
+        return Err(Error::new_spanned(&field.ty, message));
     }
     Ok(())
 }

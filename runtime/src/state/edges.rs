@@ -145,7 +145,7 @@ impl Registry {
             #[cfg(feature = "serde")]
             _events.saved();
         }
-        let mut registered = self.add::<R>(Kind::Relation, name);
+        let mut registered = self.enter::<R>(Kind::Relation, name);
         registered.entry().new_edge_list =
             Some(|| Box::new(EdgeList::<R> { pairs: Vec::new(), values: Vec::new(), revision: None }));
         registered.entry().relation = Some(RelationType::of::<R>());

@@ -16,7 +16,7 @@ const MIN_BLOCK: usize = 64;
 /// Floats are hashed by their bits, except that all NaNs are alike. `usize` is hashed as `u64`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of a state hash",
-    note = "list its fields, as in `state_hash!(Pos {{ x, y }})`, or register the type with `hashed_by`"
+    note = "add `#[derive(StateHash)]` to it, mark a field of this type `#[heddle(skip)]`, or register the type with `hashed_by`"
 )]
 pub trait StateHash {
     /// Writes everything that tells this value from another.

@@ -2,7 +2,7 @@
 
 use super::{Registered, Registry};
 
-/// A type that registers itself. `#[derive(Component)]` implements it for a component that is `Clone`.
+/// A type that [`Registry::add`] takes. `#[derive(Component)]` implements it for a component that is `Clone`.
 ///
 /// ```
 /// use heddle_ecs::{Register, Registered, Registry};
@@ -16,7 +16,7 @@ use super::{Registered, Registry};
 ///     }
 /// }
 ///
-/// Score::register(&mut Registry::new());
+/// Registry::new().add::<Score>();
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not say how it enters a registry",
@@ -25,4 +25,15 @@ use super::{Registered, Registry};
 pub trait Register: Sized {
     /// Registers the type under its name, and says how it is hashed and saved.
     fn register(registry: &mut Registry) -> Registered<'_, Self>;
+}
+
+impl Registry {
+    /// Makes `T` part of the state, with the name, hashing and saving that its `#[heddle(..)]` options give.
+    ///
+    /// # Panics
+    /// If another type of the same kind has the name, or `T` has another name or is left out.
+    #[track_caller]
+    pub fn add<T: Register>(&mut self) -> Registered<'_, T> {
+        T::register(self)
+    }
 }

@@ -160,7 +160,7 @@ impl Registry {
     /// Makes the component `T` part of the state. Hashes and saves know it as `name`, whatever Rust calls it.
     #[track_caller]
     pub fn component<T: Component + Clone>(&mut self, name: &str) -> Registered<'_, T> {
-        let mut registered = self.add(Kind::Component, name);
+        let mut registered = self.enter(Kind::Component, name);
         registered.entry().component = Some(ComponentType::of::<T>());
         registered.entry().copying.get_or_insert_with(|| Copying::of(T::ENTITY_MAPPER));
         registered
@@ -169,13 +169,13 @@ impl Registry {
     /// Makes the singleton `T` part of the state.
     #[track_caller]
     pub fn singleton<T: Any + Clone + Send + Sync>(&mut self, name: &str) -> Registered<'_, T> {
-        self.add(Kind::Singleton, name)
+        self.enter(Kind::Singleton, name)
     }
 
     /// Makes the events of type `T` part of the state, while they wait for a reader or for a later tick.
     #[track_caller]
     pub fn event<T: Any + Clone + Send + Sync>(&mut self, name: &str) -> Registered<'_, T> {
-        let mut registered = self.add(Kind::Event, name);
+        let mut registered = self.enter(Kind::Event, name);
         registered.entry().clone_event = Some(clone_event::<T>);
         #[cfg(feature = "serde")]
         let registered = registered
@@ -187,7 +187,7 @@ impl Registry {
     /// through a restore.
     #[track_caller]
     pub fn system<T: System + Clone + Sync>(&mut self, name: &str) -> Registered<'_, T> {
-        self.add(Kind::System, name)
+        self.enter(Kind::System, name)
     }
 
     /// Leaves the component, relation, singleton or event `T` out of snapshots, hashes and saves. A restore leaves its
@@ -213,7 +213,7 @@ impl Registry {
     }
 
     #[track_caller]
-    pub(super) fn add<T: Any + Clone + Send + Sync>(&mut self, kind: Kind, name: &str) -> Registered<'_, T> {
+    pub(super) fn enter<T: Any + Clone + Send + Sync>(&mut self, kind: Kind, name: &str) -> Registered<'_, T> {
         let key = (kind, TypeId::of::<T>());
         let rust_name = type_name::<T>();
         assert!(!self.left_out.contains(&key.1), "`{rust_name}` cannot be both registered and left out");

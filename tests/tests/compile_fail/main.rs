@@ -91,6 +91,8 @@ cases! {
     sealed
     /// The likeliest first mistakes, whose errors must name the fix.
     mistakes
+    /// Mistakes in a derive, whose errors must point at the option or field.
+    derives
     /// A packed view of a type that is kept in tables.
     not_packed
 }

@@ -87,6 +87,14 @@ fn a_spawn_or_insert_survives_a_default_that_panics() {
 }
 
 #[test]
+fn removing_a_bundle_survives_a_drop_that_panics() {
+    type Most = (Unit, Needed<0>, Needed<1>, Needed<3>);
+    let first_unit = |world: &mut World| world.entities().nth(1).unwrap();
+    survives_every_panic(first_unit, |world, &unit| assert_eq!(world.remove_bundle::<Most>(unit).unwrap(), 4));
+    survives_every_panic(first_unit, |world, &unit| drop(world.take_bundle::<Most>(unit).unwrap()));
+}
+
+#[test]
 fn a_load_or_merge_survives_a_default_that_panics() {
     let save = |world: &mut World| world.save(&registry(), Format::Binary).unwrap();
     survives_every_panic(save, |world, save| world.load(&registry(), save).unwrap());

@@ -260,3 +260,30 @@ fn a_large_table_is_restored_row_for_row() {
         assert!(describe(world) == before);
     }
 }
+
+#[test]
+fn left_out_table_components_that_alternate_by_row_all_stay() {
+    #[derive(Component, Clone)]
+    struct Number(Box<usize>);
+    #[derive(Component)]
+    struct Sprite(Box<usize>);
+    #[derive(Component)]
+    struct Highlight;
+    let mut registry = Registry::new();
+    registry.add::<Number>();
+    registry.leave_out::<Sprite>().leave_out::<Highlight>();
+    let mut world = World::new();
+    let all = world.spawn_batch((0..200).map(|number| (Number(number.into()), Sprite(number.into()))));
+    let snapshot = world.snapshot(&registry).unwrap();
+    for &entity in all.iter().step_by(2) {
+        world.insert(entity, (Highlight, Number(Box::new(0)))).unwrap();
+    }
+
+    world.restore(&registry, &snapshot).unwrap();
+
+    for (number, &entity) in all.iter().enumerate() {
+        assert_eq!(*world.get::<Number>(entity).unwrap().0, number);
+        assert_eq!(*world.get::<Sprite>(entity).unwrap().0, number);
+        assert_eq!(world.has::<Highlight>(entity), number % 2 == 0);
+    }
+}

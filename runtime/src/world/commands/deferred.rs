@@ -3,16 +3,33 @@
 use crate::base::Identity;
 use heddle_storage::Entity;
 use rustc_hash::FxHashMap;
+use std::marker::PhantomData;
 
 /// Stands for an entity whose spawn is recorded but not yet applied.
 ///
 /// Later commands can target it, or build a component from its real id with `insert_with` and `spawn_with`. A
 /// system's handle works for the rest of that tick; a [`CommandBuffer`](crate::CommandBuffer)'s until it is flushed.
 /// Its bits depend on how a loop was split, so it has no `Ord` or `Hash`, and `Debug` shows nothing.
+pub type DeferredEntity = DeferredEntityHandle<use_spawn_with_or_insert_with>;
+
+/// The type behind [`DeferredEntity`]. A library cannot add a note to the compiler's "expected `Entity`" error, but that
+/// error prints the parameter `Advice`, whose name tells a user how to get the real id into a component.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct DeferredEntity {
+pub struct DeferredEntityHandle<Advice> {
     pub(super) buffer: Identity,
     pub(super) index: usize,
+    advice: PhantomData<Advice>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(non_camel_case_types, reason = "it is read as a sentence, and names two methods")]
+pub enum use_spawn_with_or_insert_with {}
+
+impl DeferredEntity {
+    #[inline]
+    pub(super) fn new(buffer: Identity, index: usize) -> Self {
+        Self { buffer, index, advice: PhantomData }
+    }
 }
 
 crate::base::opaque_debug!(DeferredEntity);

@@ -66,7 +66,7 @@ fn orders_against_a_bare_row_function() {
 }
 
 fn tuple_of_systems(schedule: &mut Schedule) {
-    schedule.add((|| {}, || {})); //~ `Group`
+    schedule.add((|| {}, || {})); //~ `add_all`
 }
 
 fn thirteen(world: &mut World, schedule: &mut Schedule) {
@@ -91,3 +91,13 @@ fn settings_on_a_bare_row_function() {
     travel.run_if(|| true); //~ wrap the function in `each(..)`
     (|_: Commands, _: Entity, _: &Pos| {}).after("input"); //~ wrap the function in `each(..)`
 }
+
+fn deferred_entity_in_a_component(mut commands: Commands) {
+    #[derive(Component)]
+    struct Follows(Entity);
+    let leader = commands.spawn(Pos(0.0));
+    commands.spawn(Follows(leader)); //~ expected `Entity` | use_spawn_with_or_insert_with
+}
+
+#[derive(Component)]
+struct FollowsDeferred(Option<heddle_ecs::DeferredEntity>); //~ should hold an `Entity` | `commands.spawn_with`

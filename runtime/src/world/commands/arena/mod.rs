@@ -63,7 +63,7 @@ impl Arena {
         if self.spawns == 0 {
             self.renew_identity();
         }
-        let handle = DeferredEntity { buffer: self.identity, index: self.spawns };
+        let handle = DeferredEntity::new(self.identity, self.spawns);
         self.spawns += count;
         self.push(command);
         handle
