@@ -217,6 +217,11 @@ pub enum Error {
     #[non_exhaustive]
     InvalidDelta { delta: f32 },
 
+    /// The corners of a [`Space`](crate::Space) enclose no room, or are not finite.
+    #[error("a space cannot reach from {min} to {max}; give finite corners, the first below the second on every axis")]
+    #[non_exhaustive]
+    InvalidSpace { min: String, max: String },
+
     /// The threads could not be started.
     #[error("cannot run on {threads} threads: {reason}")]
     #[non_exhaustive]
