@@ -111,6 +111,12 @@ impl StateReport {
         self.mismatches.insert(Mismatch { kind, name, problem: problem.to_string(), remedy: remedy.to_string() });
     }
 
+    /// Lists the mismatches of `other` too.
+    #[cfg(feature = "serde")]
+    pub(super) fn absorb(&mut self, other: Self) {
+        self.mismatches.extend(other.mismatches);
+    }
+
     pub(super) fn set_removed(&mut self, removed: Vec<Entity>) {
         self.removed = removed;
     }

@@ -2,7 +2,7 @@
 
 use crate::{FORMATS, components, fails_with, listed};
 use heddle_ecs::prelude::*;
-use heddle_ecs::{Format, MismatchKind, OnMismatch, Save};
+use heddle_ecs::{Format, MismatchKind, OnMismatch, OutsideReferences, Save};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -199,9 +199,31 @@ fn a_migration_runs_no_hook_for_what_it_leaves_alone() {
 }
 
 #[test]
-fn a_merge_refuses_a_save_that_needs_a_migration() {
-    let (save, _) = version_1::save(Format::Json);
-    let mut world = World::new();
-    fails_with(world.merge(&version_2::registry(), &save), "only a load can migrate it");
-    assert!(world.is_empty());
+fn a_level_of_version_1_is_migrated_as_it_is_merged() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Follows(Entity);
+    components!(Follows);
+    let [mut old_registry, mut registry] = [common_registry(), version_2::registry()];
+    for registry in [&mut old_registry, &mut registry] {
+        registry.component::<Follows>("follows").saved();
+    }
+    let mut old = World::new();
+    let outsider = old.spawn(());
+    let leader = old.spawn((Body { pos: 5, vel: 6 }, Follows(outsider)));
+    let follower = old.spawn(Follows(leader));
+    old.set_parent(follower, leader).unwrap();
+    for format in FORMATS {
+        let level = old.save_entities(&old_registry, &[leader, follower], format).unwrap();
+        let mut world = World::new();
+        world.spawn_batch((0..5).map(Hp));
+        fails_with(world.merge_checked(&registry, &level, OutsideReferences::Keep, OnMismatch::Report), "Distinct");
+
+        let merged = world.merge(&registry, &level).unwrap();
+
+        let [leader, follower] = [leader, follower].map(|saved| merged.get(saved).unwrap());
+        assert_eq!((world.len(), world.get::<version_2::Vel>(leader).unwrap().0), (7, 6));
+        assert_eq!((world.get::<Follows>(follower).unwrap().0, world.parent(follower)), (leader, Some(leader)));
+        assert_eq!(world.get::<Follows>(leader).unwrap().0, Entity::NULL);
+        assert_eq!(listed(merged.report()), [(MismatchKind::Reference, "follows")]);
+    }
 }

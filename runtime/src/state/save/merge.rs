@@ -1,11 +1,15 @@
 //! Loads a save beside the entities that a world has.
 
+use super::document::Document;
+use super::envelope::{self, Payloads};
+use super::migrate::SpareWorld;
 use super::read::Reader;
 use super::{damaged, side_tables};
-use crate::base::{Error, FirstPanic};
-use crate::state::save::envelope;
-use crate::state::{OnMismatch, Registry, StateError, StateReport};
+use crate::base::{Error, FirstPanic, short};
+use crate::state::side_tables::SideRecord;
+use crate::state::{Format, OnMismatch, Registry, StateError, StateReport};
 use crate::world::World;
+use heddle_storage::snapshot::{Image, Values};
 use heddle_storage::{Entity, OutsideReferences, Remapping};
 use std::collections::HashMap;
 
@@ -41,6 +45,85 @@ impl Merged {
     }
 }
 
+/// A save that is decoded for one world, as that world is now.
+struct Incoming {
+    image: Image,
+    singletons: Vec<Values>,
+    side: SideRecord,
+    /// The handle that each entity of the decoded file will get.
+    new_handles: HashMap<Entity, Entity>,
+    originals: Originals,
+    report: StateReport,
+}
+
+/// The handles that the user knows the entities by, in the order of the spawns.
+enum Originals {
+    /// They are those of the decoded file.
+    Same(Vec<Entity>),
+    /// Each comes with its handle in the migrated file. An entity that a migration spawned or despawned is not listed.
+    Migrated(Vec<(Entity, Entity)>),
+}
+
+impl Incoming {
+    fn decode(
+        world: &World,
+        registry: &Registry,
+        document: &Document,
+        payloads: Payloads<'_>,
+        outside: OutsideReferences,
+    ) -> Result<Self, StateError> {
+        let saved: Vec<_> = document.tables.iter().flat_map(|table| &table.entities).copied().collect();
+        if !world.store.has_room(saved.len()) {
+            return Err(Error::WorldFull.into());
+        }
+        let new_handles = saved.iter().copied().zip(world.store.next_handles()).collect();
+        let reader = Reader::new(registry, payloads);
+        reader.remapping.replace(Some(Remapping::new(new_handles, outside)));
+        let image = reader.draft(document)?.finish_renumbered().map_err(damaged)?;
+        let mut singletons = reader.singletons(document)?;
+        registry.drop_outlasted(&mut singletons, world, &mut reader.report.borrow_mut());
+        let side = side_tables::read(&reader, document, &saved)?;
+        let new_handles = reader.remapping.take().unwrap_or_default().into_spawned();
+        let report = reader.report.take();
+        Ok(Self { image, singletons, side, new_handles, originals: Originals::Same(saved), report })
+    }
+
+    /// Puts the save into a spare world, migrates that, and decodes a save of the result.
+    fn decode_migrated(
+        world: &World,
+        registry: &Registry,
+        document: &Document,
+        payloads: Payloads<'_>,
+        outside: OutsideReferences,
+    ) -> Result<Self, StateError> {
+        let mut spare = SpareWorld(World::new());
+        let spare = &mut spare.0;
+        let old = Self::decode(spare, registry, document, payloads, outside)?;
+        // An empty world gives out the very handles that the image has, so a restore can stand in for a merge. That
+        // keeps the create hooks for the real world.
+        let is_whole = spare.store.restore(&old.image, |_| false);
+        if let Some(payload) = spare.store.take_panic() {
+            std::panic::resume_unwind(payload);
+        }
+        debug_assert!(is_whole, "only a panic leaves a restore incomplete");
+        for value in &old.singletons {
+            value.set_singleton(&mut spare.store.singletons);
+        }
+        old.side.merge(spare, |saved| old.new_handles[&saved]);
+        spare.settle()?;
+        registry.migrate_world(spare)?;
+
+        let migrated = spare.save(registry, Format::Binary)?;
+        let (document, payloads) = envelope::open(&migrated)?;
+        let mut incoming = Self::decode(world, registry, &document, payloads, outside)?;
+        let original_of: HashMap<_, _> = old.new_handles.iter().map(|(&saved, &in_spare)| (in_spare, saved)).collect();
+        let pairs = spare.entities().filter_map(|entity| Some((*original_of.get(&entity)?, entity)));
+        incoming.originals = Originals::Migrated(pairs.collect());
+        incoming.report.absorb(old.report);
+        Ok(incoming)
+    }
+}
+
 impl World {
     /// Spawns the entities of `save` under new handles, with their names, links and edges, and sets its singletons.
     ///
@@ -49,7 +132,7 @@ impl World {
     /// there. Other entities and singletons, the clock and the seed stay as they are. What is lost is logged as a
     /// warning; [`Self::merge_checked`] can keep outside references, or refuse to lose anything.
     pub fn merge(&mut self, registry: &Registry, save: &[u8]) -> Result<Merged, StateError> {
-        let merged = self.merge_with(registry, save, |_, _| {})?;
+        let merged = self.merge_checked(registry, save, OutsideReferences::Null, OnMismatch::Report)?;
         merged.report.warn();
         Ok(merged)
     }
@@ -80,51 +163,43 @@ impl World {
         outside: OutsideReferences,
         on_mismatch: OnMismatch,
     ) -> Result<Merged, StateError> {
-        self.merge_in_full(registry, save, outside, on_mismatch, |_, _| {})
+        self.check_open()?;
+        let (document, payloads) = envelope::open(save)?;
+        let incoming = match registry.migration_for(&document) {
+            None => Incoming::decode(self, registry, &document, payloads, outside)?,
+            Some(migration) if outside == OutsideReferences::Keep => {
+                let reason = "a migration gives its entities other handles, so outside references cannot be kept; \
+                              merge it with `OutsideReferences::Distinct`";
+                return Err(StateError::BadValue { name: short(migration.old_name), reason: reason.to_owned() });
+            }
+            Some(_) => Incoming::decode_migrated(self, registry, &document, payloads, outside)?,
+        };
+        self.take_in(incoming, on_mismatch, |_, _| {})
     }
 
-    /// As [`Self::merge`], but it logs nothing, and `prepare` may add to the store and the side tables before handlers
+    /// As [`Self::merge`], but it logs nothing, runs no migration, and `prepare` may add to the store and the side tables before handlers
     /// and collectors hear of the entities.
+    #[cfg(feature = "shard")]
     pub(crate) fn merge_with(
         &mut self,
         registry: &Registry,
         save: &[u8],
         prepare: impl FnOnce(&mut World, &Merged),
     ) -> Result<Merged, StateError> {
-        self.merge_in_full(registry, save, OutsideReferences::Null, OnMismatch::Report, prepare)
+        self.check_open()?;
+        let (document, payloads) = envelope::open(save)?;
+        let incoming = Incoming::decode(self, registry, &document, payloads, OutsideReferences::Null)?;
+        self.take_in(incoming, OnMismatch::Report, prepare)
     }
 
-    fn merge_in_full(
+    fn take_in(
         &mut self,
-        registry: &Registry,
-        save: &[u8],
-        outside: OutsideReferences,
+        incoming: Incoming,
         on_mismatch: OnMismatch,
         prepare: impl FnOnce(&mut World, &Merged),
     ) -> Result<Merged, StateError> {
-        self.check_open()?;
-        let (document, payloads) = envelope::open(save)?;
-        if let Some(migration) = registry.migration_for(&document) {
-            let reason = "only a load can migrate it; merge it into an empty world with a registry that has no \
-                          migration, change it there, and save it again";
-            return Err(StateError::BadValue {
-                name: crate::base::short(migration.old_name),
-                reason: reason.to_owned(),
-            });
-        }
-        let saved: Vec<_> = document.tables.iter().flat_map(|table| &table.entities).copied().collect();
-        if !self.store.has_room(saved.len()) {
-            return Err(Error::WorldFull.into());
-        }
-        let spawned = saved.iter().copied().zip(self.store.next_handles()).collect();
-        let reader = Reader::new(registry, payloads);
-        reader.remapping.replace(Some(Remapping::new(spawned, outside)));
-        let image = reader.draft(&document)?.finish_renumbered().map_err(damaged)?;
-        let mut singletons = reader.singletons(&document)?;
-        registry.drop_outlasted(&mut singletons, self, &mut reader.report.borrow_mut());
-        let side = side_tables::read(&reader, &document, &saved)?;
-        let spawned = reader.remapping.take().unwrap_or_default().into_spawned();
-        let report = reader.report.take().conclude(on_mismatch)?;
+        let Incoming { image, singletons, side, new_handles, originals, report } = incoming;
+        let report = report.conclude(on_mismatch)?;
 
         // The singletons go first, since the entities' hooks may need them.
         let mut panic = FirstPanic::default();
@@ -132,7 +207,14 @@ impl World {
             panic.guard(|| value.set_singleton(&mut self.store.singletons));
         }
         self.store.merge(image).map_err(|_| Error::WorldFull)?;
-        let unnamed = side.merge(self, |saved| spawned[&saved]);
+        let unnamed = side.merge(self, |saved| new_handles[&saved]);
+        let (saved, spawned) = match originals {
+            Originals::Same(saved) => (saved, new_handles),
+            Originals::Migrated(pairs) => {
+                let saved = pairs.iter().map(|&(original, _)| original).collect();
+                (saved, pairs.iter().map(|(original, migrated)| (*original, new_handles[migrated])).collect())
+            }
+        };
         let merged = Merged { saved, spawned, unnamed, report };
         prepare(self, &merged);
         let mut settled = Ok(());

@@ -56,7 +56,7 @@ impl<T: Any + Clone + Send + Sync> Registered<'_, T> {
 }
 
 impl Registry {
-    /// Has a load call `migrate` on the saved world, if that holds a component or singleton of type `Old`.
+    /// Has a load or merge call `migrate` on the saved world, if that holds a component or singleton of type `Old`.
     ///
     /// `Old` must be registered as saved, like all that `migrate` adds. The world that it gets is a spare one with only
     /// what the save holds, so an error leaves the real one as it was. Hooks run there as for any change. Migrations
@@ -140,7 +140,7 @@ impl Registry {
         Ok(migrated)
     }
 
-    fn migrate_world(&self, world: &mut World) -> Result<(), StateError> {
+    pub(super) fn migrate_world(&self, world: &mut World) -> Result<(), StateError> {
         for Migration { old, old_name, run } in &self.migrations {
             let has_component = component_types(world).any(|ty| ty.id() == *old);
             if has_component || world.store.singletons.contains(*old) {
@@ -167,7 +167,7 @@ impl Registry {
 }
 
 /// A world that holds copies. They live on in another world, so they get no destroy hook when this one is dropped.
-struct SpareWorld(World);
+pub(super) struct SpareWorld(pub(super) World);
 
 impl Drop for SpareWorld {
     fn drop(&mut self) {
