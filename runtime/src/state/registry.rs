@@ -341,7 +341,7 @@ impl<T: Any> Registered<'_, T> {
     }
 
     /// Has state hashes and diffs cover what `key` makes of each value, as in `|pos| pos.0.to_array()`.
-    pub fn hashed_by<K: StateHash + 'static>(self, key: fn(&T) -> K) -> Self {
+    pub fn hashed_by<K: StateHash + 'static>(self, key: impl Fn(&T) -> K + Send + Sync + 'static) -> Self {
         self.hashed_with(move |value, hasher| hasher.write(&key(value)))
     }
 
