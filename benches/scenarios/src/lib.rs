@@ -13,6 +13,8 @@ mod setup;
 mod derived;
 mod instantiate;
 mod left_out;
+mod growth;
+mod many_worlds;
 mod pitfalls;
 mod relate;
 mod rewind;
@@ -24,6 +26,8 @@ const MODULES: &[&[Case]] = &[
     derived::CASES,
     instantiate::CASES,
     left_out::CASES,
+    growth::CASES,
+    many_worlds::CASES,
     pitfalls::CASES,
     relate::CASES,
     rewind::CASES,

@@ -1,6 +1,6 @@
 //! What can go wrong, in words that name the user's own things and the way out.
 
-use super::failure::Failure;
+use super::failure::{Failure, SharedError};
 use super::text::printable;
 use super::type_name::short;
 use heddle_storage::{Entity, Refusal};
@@ -132,7 +132,11 @@ pub enum Error {
     /// A flush stopped at the command `index`. Those before it are applied, and the rest are dropped.
     #[error("command {index} failed: {cause}")]
     #[non_exhaustive]
-    Command { index: usize, cause: Box<Error> },
+    Command {
+        index: usize,
+        #[source]
+        cause: Box<Error>,
+    },
 
     /// The inbox already holds a buffer under this key for this tick.
     #[error("a buffer with the key {key} already waits for tick {tick}; give each buffer its own key")]
@@ -228,9 +232,16 @@ pub enum Error {
     Threads { threads: usize, reason: String },
 
     /// Systems or hooks failed, listed in the order they ran. Everything else in the call was done.
+    ///
+    /// Its [source](std::error::Error::source) is the first error that one of them returned.
     #[error("{}", list(failures))]
     #[non_exhaustive]
-    Systems { failures: Vec<Failure> },
+    Systems {
+        failures: Vec<Failure>,
+        #[doc(hidden)]
+        #[source]
+        first_error: Option<SharedError>,
+    },
 }
 
 impl fmt::Debug for Error {

@@ -1,34 +1,32 @@
 //! Catches what user code returns or throws, so that the rest of a call can go on.
 
 use super::error::Error;
+use super::identity::WorldId;
 use super::text::printable;
+use heddle_storage::{Payload, discard};
 use parking_lot::Mutex;
 use std::any::Any;
 use std::fmt;
+use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 /// What a system or hook that can fail returns. `?` works in it on any error.
 pub type SystemResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 
 pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
-pub(crate) type Payload = Box<dyn Any + Send>;
 
 /// How user code failed.
 pub(crate) enum Cause {
     Error(BoxError),
-    /// The mutex only makes errors `Sync`.
-    Panic(Mutex<Payload>),
+    Panic(Payload),
 }
 
 impl Cause {
-    pub(crate) fn panic(payload: Payload) -> Self {
-        Self::Panic(Mutex::new(payload))
-    }
-
     /// Runs user code that may fail either way.
     #[inline]
     pub(crate) fn catch<T>(user_code: impl FnOnce() -> Result<T, BoxError>) -> Result<T, Self> {
-        catch_unwind(AssertUnwindSafe(user_code)).map_err(Self::panic)?.map_err(Self::Error)
+        catch_unwind(AssertUnwindSafe(user_code)).map_err(Self::Panic)?.map_err(Self::Error)
     }
 }
 
@@ -44,37 +42,40 @@ pub(crate) fn panic_message(payload: Payload) -> String {
     message
 }
 
-/// Drops a value whose destructor is user code, where a panic has nobody to go to.
-pub(crate) fn discard<T>(value: T) {
-    if let Err(payload) = catch_unwind(AssertUnwindSafe(|| drop(value))) {
-        // The payload's own destructor may panic too.
-        std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
+/// An error that user code returned. Both its [`Failure`] and the [`Error`] that lists that failure lead to it.
+#[derive(Clone)]
+pub struct SharedError(Arc<dyn std::error::Error + Send + Sync>);
+
+/// It is no error itself, so that `source` leads past it to the user's own type.
+impl Deref for SharedError {
+    type Target = dyn std::error::Error + Send + Sync;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0
     }
 }
 
-/// Keeps the first panic of user code while the rest of an operation goes on.
-#[derive(Default)]
-pub(crate) struct FirstPanic(pub(crate) Option<Payload>);
+/// A [`Cause`] in the form that an error can hold.
+enum KeptCause {
+    Error(SharedError),
+    /// The mutex only makes errors `Sync`.
+    Panic(Mutex<Payload>),
+}
 
-impl FirstPanic {
-    pub(crate) fn guard(&mut self, user_code: impl FnOnce()) {
-        match catch_unwind(AssertUnwindSafe(user_code)) {
-            Err(payload) if self.0.is_none() => self.0 = Some(payload),
-            later => discard(later),
-        }
-    }
-
-    pub(crate) fn resume(self) {
-        if let Some(payload) = self.0 {
-            std::panic::resume_unwind(payload);
-        }
-    }
+/// Which of a runtime's several worlds something happened on.
+#[derive(Clone, Copy)]
+pub(crate) struct WorldPlace {
+    /// It counts from 0, in the order that the worlds were added.
+    pub(crate) place: usize,
+    pub(crate) worlds: usize,
 }
 
 /// One system or hook that returned an error or panicked.
 pub struct Failure {
-    pub(crate) system: String,
-    pub(crate) cause: Cause,
+    system: String,
+    cause: KeptCause,
+    world: Option<WorldId>,
+    place: Option<WorldPlace>,
 }
 
 impl Failure {
@@ -83,19 +84,30 @@ impl Failure {
         &self.system
     }
 
+    /// The world that it failed on. `None` for what runs once for all worlds, such as a begin hook.
+    ///
+    /// If a runtime has several worlds, the failure's message also tells which of them it was.
+    pub fn world(&self) -> Option<WorldId> {
+        self.world
+    }
+
     /// The error that it returned, or that one of its parameters or commands met. `None` if it panicked.
     pub fn error(&self) -> Option<&(dyn std::error::Error + Send + Sync + 'static)> {
+        self.shared_error().map(Deref::deref)
+    }
+
+    fn shared_error(&self) -> Option<&SharedError> {
         match &self.cause {
-            Cause::Error(error) => Some(&**error),
-            Cause::Panic(_) => None,
+            KeptCause::Error(error) => Some(error),
+            KeptCause::Panic(_) => None,
         }
     }
 
     /// The payload of its panic, fit for [`std::panic::resume_unwind`]. `None` if it returned an error.
     pub fn into_panic(self) -> Option<Box<dyn Any + Send>> {
         match self.cause {
-            Cause::Error(_) => None,
-            Cause::Panic(payload) => Some(payload.into_inner()),
+            KeptCause::Error(_) => None,
+            KeptCause::Panic(payload) => Some(payload.into_inner()),
         }
     }
 }
@@ -104,13 +116,21 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let system = printable(&self.system);
         match &self.cause {
-            Cause::Error(error) => write!(f, "`{system}` failed: {}", printable(error)),
-            Cause::Panic(payload) => write!(f, "`{system}` panicked: {}", printable(text_of(&payload.lock()))),
+            KeptCause::Error(error) => write!(f, "`{system}` failed: {}", printable(&**error))?,
+            KeptCause::Panic(payload) => write!(f, "`{system}` panicked: {}", printable(text_of(&payload.lock())))?,
+        }
+        match self.place {
+            Some(WorldPlace { place, worlds }) => write!(f, " (on world {} of {worlds})", place + 1),
+            None => Ok(()),
         }
     }
 }
 
-impl std::error::Error for Failure {}
+impl std::error::Error for Failure {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.error()?)
+    }
+}
 
 impl fmt::Debug for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -123,20 +143,47 @@ impl fmt::Debug for Failure {
 pub(crate) struct Failures(Vec<Failure>);
 
 impl Failures {
-    pub(crate) fn push(&mut self, system: &str, cause: Cause) {
-        self.0.push(Failure { system: system.to_owned(), cause });
+    #[cold]
+    pub(crate) fn push(&mut self, system: &str, world: Option<WorldId>, cause: Cause) {
+        let cause = match cause {
+            Cause::Error(error) => KeptCause::Error(SharedError(error.into())),
+            Cause::Panic(payload) => KeptCause::Panic(Mutex::new(payload)),
+        };
+        self.0.push(Failure { system: system.to_owned(), cause, world, place: None });
     }
 
-    /// Runs user code, and keeps its failure under the name `system`.
+    /// Runs user code that belongs to no one world, and keeps its failure under the name `system`.
     #[inline]
     pub(crate) fn guard(&mut self, system: &str, user_code: impl FnOnce() -> Result<(), BoxError>) {
+        self.guard_on(system, None, user_code);
+    }
+
+    /// Runs user code on `world`, and keeps its failure under the name `system`.
+    #[inline]
+    pub(crate) fn guard_on(
+        &mut self,
+        system: &str,
+        world: Option<WorldId>,
+        user_code: impl FnOnce() -> Result<(), BoxError>,
+    ) {
         if let Err(cause) = Cause::catch(user_code) {
-            self.push(system, cause);
+            self.push(system, world, cause);
+        }
+    }
+
+    /// Has each message say which world it is about.
+    pub(crate) fn locate(&mut self, place_of: impl Fn(WorldId) -> Option<WorldPlace>) {
+        for failure in &mut self.0 {
+            failure.place = failure.world.and_then(&place_of);
         }
     }
 
     #[inline]
     pub(crate) fn report(&mut self) -> Result<(), Error> {
-        if self.0.is_empty() { Ok(()) } else { Err(Error::Systems { failures: std::mem::take(&mut self.0) }) }
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        let first_error = self.0.iter().find_map(Failure::shared_error).cloned();
+        Err(Error::Systems { failures: std::mem::take(&mut self.0), first_error })
     }
 }

@@ -13,3 +13,15 @@ impl Identity {
         Self(NEXT.fetch_add(1, Relaxed))
     }
 }
+
+/// Tells one world from every other of the process.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct WorldId(Identity);
+
+super::opaque_debug!(WorldId);
+
+impl WorldId {
+    pub(crate) fn fresh() -> Self {
+        Self(Identity::fresh())
+    }
+}

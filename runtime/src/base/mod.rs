@@ -2,6 +2,7 @@
 
 mod debug;
 mod error;
+mod error_kind;
 mod failure;
 mod identity;
 mod text;
@@ -9,8 +10,11 @@ mod type_name;
 
 pub(crate) use debug::opaque_debug;
 pub use error::Error;
-pub(crate) use failure::{BoxError, Cause, Failures, FirstPanic, Payload, discard, panic_message};
+pub use error_kind::ErrorKind;
+pub(crate) use failure::{BoxError, Cause, Failures, WorldPlace, panic_message};
 pub use failure::{Failure, SystemResult};
+pub(crate) use heddle_storage::{FirstPanic, Payload, discard};
 pub(crate) use identity::Identity;
+pub use identity::WorldId;
 pub(crate) use text::printable;
 pub(crate) use type_name::short;

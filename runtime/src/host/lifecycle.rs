@@ -60,7 +60,7 @@ impl Runtime {
         self.run_managers(|manager, context| manager.started(context));
         self.run_hooks(Stage::Start, Mask::ALL);
         self.schedule.set_up_all(self.worlds.as_mut_slice());
-        self.schedule.report_failures()
+        self.report_failures()
     }
 
     /// As [`Schedule::tick`](crate::Schedule::tick), on every world.
@@ -68,13 +68,13 @@ impl Runtime {
         self.begin(delta)?;
         self.run_systems(Mask::ALL);
         self.end();
-        self.schedule.report_failures()
+        self.report_failures()
     }
 
     /// As [`Schedule::begin_tick`](crate::Schedule::begin_tick), on every world.
     pub fn begin_tick(&mut self, delta: f32) -> Result<(), Error> {
         self.begin(delta)?;
-        self.schedule.report_failures()
+        self.report_failures()
     }
 
     /// As [`Schedule::run`](crate::Schedule::run), on every world.
@@ -82,7 +82,7 @@ impl Runtime {
         self.expect(Life::Started, "run")?;
         self.schedule.expect(TickPhase::Ticking, "run")?;
         self.run_systems(mask);
-        self.schedule.report_failures()
+        self.report_failures()
     }
 
     /// As [`Schedule::end_tick`](crate::Schedule::end_tick), on every world.
@@ -90,7 +90,7 @@ impl Runtime {
         self.expect(Life::Started, "end a tick")?;
         self.schedule.expect(TickPhase::Ticking, "end a tick")?;
         self.end();
-        self.schedule.report_failures()
+        self.report_failures()
     }
 
     /// Runs the shutdown hooks and the systems' destroy hooks, [shuts the worlds down](crate::World::shut_down), and
@@ -99,7 +99,7 @@ impl Runtime {
         self.expect(Life::Started, "shut down")?;
         self.schedule.expect(TickPhase::Between, "shut down")?;
         self.wind_up();
-        self.schedule.report_failures()
+        self.report_failures()
     }
 
     fn begin(&mut self, delta: f32) -> Result<(), Error> {
@@ -147,6 +147,10 @@ impl Runtime {
         for (name, call) in &self.managers {
             self.schedule.run_host_hook(name, self.worlds.as_mut_slice(), None, |context| call(hook, context));
         }
+    }
+
+    pub(super) fn report_failures(&mut self) -> Result<(), Error> {
+        self.schedule.report_located(|id| self.worlds.place_among_several(id))
     }
 
     pub(super) fn expect(&self, life: Life, action: &'static str) -> Result<(), Error> {

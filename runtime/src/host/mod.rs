@@ -121,7 +121,7 @@ impl Runtime {
         if self.life == Life::Started {
             self.schedule.set_up_new_world(self.worlds.as_mut_slice());
         }
-        self.schedule.report_failures()?;
+        self.report_failures()?;
         Ok(id)
     }
 
@@ -170,7 +170,7 @@ impl Runtime {
             self.schedule.set_up_added(self.worlds.as_mut_slice());
         }
         let value = result?;
-        self.schedule.report_failures()?;
+        self.report_failures()?;
         Ok(value)
     }
 

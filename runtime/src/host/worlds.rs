@@ -1,6 +1,6 @@
 //! The worlds of a runtime, in the order they were added, and found by id without a search.
 
-use crate::base::Error;
+use crate::base::{Error, WorldPlace};
 use crate::world::{World, WorldId};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -36,6 +36,12 @@ impl HostedWorlds {
             return Ok(place);
         }
         self.worlds.iter().position(|world| world.id() == id).ok_or(Error::UnknownWorld)
+    }
+
+    /// `None` if there is no other world to tell it from.
+    pub(super) fn place_among_several(&self, id: WorldId) -> Option<WorldPlace> {
+        let worlds = self.worlds.len();
+        self.place_of(id).ok().filter(|_| worlds > 1).map(|place| WorldPlace { place, worlds })
     }
 
     pub(super) fn get(&self, id: WorldId) -> Result<&World, Error> {

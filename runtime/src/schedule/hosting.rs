@@ -2,7 +2,7 @@
 
 use super::Schedule;
 use super::tick::TickPhase;
-use crate::base::SystemResult;
+use crate::base::{Error, SystemResult, WorldPlace};
 use crate::system::Context;
 use crate::system::param::Time;
 use crate::world::{World, WorldId};
@@ -38,6 +38,12 @@ impl Schedule {
         self.log.failures.guard(name, || hook(&mut context));
     }
 
+    /// Takes the failures that have gathered, each with the place of its world.
+    pub(crate) fn report_located(&mut self, place_of: impl Fn(WorldId) -> Option<WorldPlace>) -> Result<(), Error> {
+        self.log.failures.locate(place_of);
+        self.report_failures()
+    }
+
     /// Frees all that is kept for a world that leaves.
     pub(crate) fn forget_world(&mut self, id: WorldId) {
         self.worlds.forget_world(id);
@@ -49,7 +55,7 @@ impl Schedule {
         self.phase = TickPhase::ShutDown;
         for world in worlds {
             if !world.is_shut_down() {
-                self.log.failures.guard("the shutdown of a world", || Ok(world.shut_down()?));
+                self.log.failures.guard_on("the shutdown of a world", Some(world.id()), || Ok(world.shut_down()?));
             }
         }
     }

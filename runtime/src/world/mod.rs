@@ -16,6 +16,7 @@ mod singletons;
 mod spawn_options;
 pub(crate) mod tables;
 
+pub use crate::base::WorldId;
 pub use components::Origin;
 pub use entity_mut::EntityMut;
 pub use handles::{AnyComponentRef, ComponentRef, SealedEntity};
@@ -24,7 +25,7 @@ pub use lineage::TrackedEntity;
 pub(crate) use singletons::{ThreadBound, missing};
 pub use spawn_options::SpawnOptions;
 
-use crate::base::{Error, Identity, SystemResult};
+use crate::base::{Error, SystemResult};
 use crate::world::changes::collector::Collectors;
 use crate::world::changes::events::Bus;
 use crate::world::changes::indexes::Indexes;
@@ -34,12 +35,6 @@ use heddle_storage::{InstructionSet, Note, Store};
 use parking_lot::Mutex;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
-
-/// Tells one world from every other of the process.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct WorldId(Identity);
-
-crate::base::opaque_debug!(WorldId);
 
 /// A change to a schedule. The world knows nothing of schedules, so the argument has its type erased.
 pub(crate) type ScheduleEdit = Box<dyn FnOnce(&mut dyn std::any::Any) -> SystemResult + Send>;
@@ -105,7 +100,7 @@ impl World {
     pub fn with_seed(seed: u64) -> Self {
         Self {
             store: Store::default(),
-            id: WorldId(Identity::fresh()),
+            id: WorldId::fresh(),
             alive: Arc::default(),
             seed,
             clock: Clock::default(),

@@ -2,7 +2,7 @@
 
 use crate::base::{Cause, Failures};
 use crate::parallel::Dealt;
-use crate::schedule::tick::observer::{Activity, Observer, observed};
+use crate::schedule::tick::observer::{Activity, Observer};
 use crate::schedule::worlds::{JobResources, KnownWorld, SystemStates};
 use crate::system::param::Time;
 use crate::system::{
@@ -60,9 +60,10 @@ impl StepResources<'_> {
     pub(super) fn report_failures(&mut self, entries: &[ProgramEntry], known: &mut KnownWorld) {
         for entry in entries {
             let runnable = &self.runnables[entry.runnable];
+            let world = known.id().filter(|_| runnable.uses_world());
             let states = if runnable.uses_world() { known.states_mut() } else { &mut *self.worldless };
             if let Some(cause) = states.get_mut(entry.runnable).and_then(PerWorldState::take_failure) {
-                self.failures.push(runnable.name(), cause);
+                self.failures.push(runnable.name(), world, cause);
             }
         }
     }
@@ -188,12 +189,12 @@ impl<'a> WorldJobs<'a> {
     pub(super) unsafe fn run_entry(&self, entry: &ProgramEntry, place: usize) {
         let runnable = self.runnable(entry.runnable);
         let holds = match runnable.participation() {
-            Participation::Skipped => false,
             Participation::Waived => true,
-            // SAFETY: the caller keeps conflicting jobs, and other calls of this code, away.
-            Participation::Runs => {
-                self.is_open(entry.behind) && unsafe { self.call(entry, runnable, place, CallPoint::Update) }
+            Participation::Runs if self.is_open(entry.behind) => {
+                // SAFETY: the caller keeps conflicting jobs, and other calls of this code, away.
+                unsafe { self.call(entry, runnable, place, CallPoint::Update) }
             }
+            Participation::Runs | Participation::Skipped => false,
         };
         if let Some(gate) = entry.opens {
             self.gates.set(gate, holds);
@@ -232,14 +233,13 @@ impl<'a> WorldJobs<'a> {
         };
         let result = match self.observer() {
             None => call(state),
-            observer @ Some(active) => {
+            Some(observer) => {
                 // SAFETY: the state is this world's, and the caller keeps conflicting jobs away.
-                if entry.opens.is_none()
-                    && let Some(entities) = unsafe { body.matched(&mut state.params, run) }
-                {
-                    active.matched(runnable.node(), entities);
+                let matched = unsafe { body.matched(&mut state.params, run) };
+                if let (Some(entities), None) = (matched, entry.opens) {
+                    observer.matched(runnable.node(), entities);
                 }
-                observed(observer, entry.activity(runnable), || call(state))
+                observer.scope(entry.activity(runnable), || call(state))
             }
         };
 
@@ -251,7 +251,7 @@ impl<'a> WorldJobs<'a> {
             Ok(Err(CallFailure::Parameter(error) | CallFailure::Returned(error))) => {
                 self.fail(state, Cause::Error(error))
             }
-            Err(payload) => self.fail(state, Cause::panic(payload)),
+            Err(payload) => self.fail(state, Cause::Panic(payload)),
         };
         if !runnable.uses_world() || entry.opens.is_some() {
             state.keep_verdict(step, verdict);

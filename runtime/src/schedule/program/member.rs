@@ -1,7 +1,7 @@
 //! One row system's part in a tile: its calls on rows, and its first failure.
 
 use super::jobs::{ProgramEntry, WorldJobs};
-use crate::base::{BoxError, Cause, Payload, discard};
+use crate::base::{Cause, Payload, discard};
 use crate::system::{ParamState, Participation, PerWorldState, RowBatch, RowBody, SystemRun};
 use crate::world::commands::{Arena, RangeArena};
 use heddle_scheduler::Exchange;
@@ -104,7 +104,7 @@ impl<'a> Member<'a> {
     #[inline(always)]
     pub(super) fn finish(&mut self) {
         self.state.count_update(&self.run);
-        if self.state.has_failed() {
+        if self.state.has_failed() && !self.body.isolates_failures() {
             self.state.arena.clear();
         }
     }
@@ -182,12 +182,12 @@ unsafe fn visit(
 
 /// A panic ends a batch, so any error in the same batch came before it.
 #[cold]
-fn first_cause(error: Option<BoxError>, panic: Option<Payload>) -> Cause {
+fn first_cause(error: Option<Cause>, panic: Option<Payload>) -> Cause {
     match error {
         Some(error) => {
             discard(panic);
-            Cause::Error(error)
+            error
         }
-        None => Cause::panic(panic.expect("there was an error or a panic")),
+        None => Cause::Panic(panic.expect("there was an error or a panic")),
     }
 }

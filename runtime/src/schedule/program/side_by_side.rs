@@ -108,11 +108,11 @@ impl SideBySide {
         executor.run(flow, |JobId(node)| {
             let pack = node / stretches.len();
             let stretch = &stretches[node % stretches.len()];
-            for place in pack * count / packs..(pack + 1) * count / packs {
+            let places = pack * count / packs..(pack + 1) * count / packs;
+            for (place, index) in places.clone().zip(&indices[places]) {
                 // SAFETY: each world is in one pack, whose nodes the graph runs one at a time. No two worlds have the
                 // same index, as was checked above.
-                let (world, known, stamps) =
-                    unsafe { (worlds.one(place), known.one(indices[place].get()), stamps.one(place)) };
+                let (world, known, stamps) = unsafe { (worlds.one(place), known.one(index.get()), stamps.one(place)) };
                 if stretch.jobs.start == 0 {
                     *stamps = ReservedStamps::reserve(Some(world), entries.len());
                 }

@@ -19,6 +19,9 @@ use std::ops::Range;
 /// Few enough rows to stay in the first-level cache between systems.
 const TILE_ROWS: usize = 256;
 
+/// Tables with fewer rows than this, on average, are handed out by their number rather than by their rows.
+const SMALL_TABLE_ROWS: usize = 32;
+
 /// Whether neighbouring row systems run together on rows that are in cache. No result depends on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -198,11 +201,19 @@ impl<'a> TileRun<'a> {
                 prepared.insert(index);
             }
         }
-        self.walk(&mut BatchCutter::new(self.store(), tables), 0..rows, prepared, |index, batch, _| {
-            // SAFETY: the member is prepared and dropped at once. A cache lists no table twice, and only this thread
-            // works on the tile.
-            unsafe { self.member(index).is_some_and(|mut member| member.visit(batch)) }
-        });
+        // SAFETY: the member is prepared and dropped at once. A cache lists no table twice, and only this thread works
+        // on the tile.
+        let visit = |index, batch: RowBatch<'_>, _| unsafe { self.member(index).is_some_and(|mut it| it.visit(batch)) };
+        if rows / tables.len() < SMALL_TABLE_ROWS {
+            // Looking each table's length up once more would cost a good part of what its few rows do.
+            for batch in tables.chunks(TILE_ROWS / rows.div_ceil(tables.len())) {
+                for index in prepared.iter() {
+                    visit(index, RowBatch::whole(batch), 0);
+                }
+            }
+        } else {
+            self.walk(&mut BatchCutter::new(self.store(), tables), 0..rows, prepared, visit);
+        }
         for index in prepared.iter() {
             // SAFETY: the member is dropped at once.
             if let Some(mut member) = unsafe { self.member(index) } {

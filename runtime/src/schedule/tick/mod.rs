@@ -183,7 +183,7 @@ impl Schedule {
         for world in &mut *worlds {
             world.clock.begun = world.clock.ticks + 1;
             world.clock.elapsed += f64::from(delta);
-            self.log.failures.guard("a dropped event or handler", || {
+            self.log.failures.guard_on("a dropped event or handler", Some(world.id()), || {
                 world.sweep();
                 world.bus.trim();
                 Ok(())
@@ -201,7 +201,9 @@ impl Schedule {
     #[inline]
     fn send_due_events(&mut self, world: &mut World) {
         while let Some(event) = world.bus.later.take_due(world.clock.ticks) {
-            self.log.failures.guard("a handler of an event that was sent for this tick", || Ok(event.send(world)?));
+            self.log.failures.guard_on("a handler of an event that was sent for this tick", Some(world.id()), || {
+                Ok(event.send(world)?)
+            });
         }
     }
 
@@ -214,7 +216,7 @@ impl Schedule {
             if let Err(cause) =
                 buffer.arena.replay_skipping(world, &mut Default::default(), &mut self.log.skipped_commands)
             {
-                self.log.failures.push(&format!("inbox buffer {key}"), cause);
+                self.log.failures.push(&format!("inbox buffer {key}"), Some(world.id()), cause);
             }
         }
     }

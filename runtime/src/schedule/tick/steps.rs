@@ -129,7 +129,7 @@ impl StepRunner<'_> {
             if let Some((state, spawned)) = known.pending_commands(recorder)
                 && let Err(cause) = state.arena.replay_skipping(world, spawned, &mut self.log.skipped_commands)
             {
-                self.log.failures.push(self.tree.runnables()[recorder].name(), cause);
+                self.log.failures.push(self.tree.runnables()[recorder].name(), Some(world.id()), cause);
             }
         }
     }

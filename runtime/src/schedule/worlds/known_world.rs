@@ -92,7 +92,7 @@ impl KnownWorld {
     }
 
     #[inline]
-    pub(super) fn id(&self) -> Option<WorldId> {
+    pub(crate) fn id(&self) -> Option<WorldId> {
         self.id
     }
 

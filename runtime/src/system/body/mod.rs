@@ -1,6 +1,7 @@
 //! A system's code with its types erased. It is either called once a run, or once for each row.
 
 mod call;
+mod isolated_rows;
 mod rows;
 
 pub(crate) use call::{CallBody, CallFailure, CallPoint, Callable, HookPoint, Hooked, Verdict};
@@ -50,6 +51,14 @@ impl SystemBody {
 
     pub(super) fn rows<Func: RowFn<M>, M: 'static, F: QueryFilter>(function: Func, filter: Option<Filter>) -> Self {
         Self::Rows(Box::new(rows::RowSystem::<Func, M, F>::new(function, filter)))
+    }
+
+    /// Has each row of a row system fail alone.
+    pub(super) fn with_isolated_rows(self) -> Self {
+        match self {
+            Self::Rows(body) => Self::Rows(Box::new(isolated_rows::IsolatedRows(body))),
+            call => call,
+        }
     }
 
     pub(crate) fn params(&self) -> &dyn HasParams {

@@ -1,7 +1,7 @@
 //! The code of a row system: a function that is called for each matching row of some tables.
 
 use super::{CodeSharing, HasParams};
-use crate::base::{BoxError, SystemResult, discard};
+use crate::base::{Cause, SystemResult, discard};
 use crate::system::access::DeclaredAccess;
 use crate::system::param::{QueryState, RowParam};
 use crate::system::per_world::{ParamState, Setup};
@@ -31,6 +31,17 @@ pub(crate) trait RowBody: HasParams + Sync {
     /// Whether any row of `table` could match.
     fn spans(&self, state: &ParamState, store: &Store, table: TableId) -> bool;
 
+    /// Catches up with the tables that have filled or emptied.
+    fn refresh_tables(&self, state: &mut ParamState, run: &SystemRun<'_>);
+
+    /// The tables that the system spanned at the last refresh.
+    fn tables<'s>(&self, state: &'s ParamState) -> &'s [TableId];
+
+    /// Whether a row that fails has dropped its own commands, so that those of the other rows can stay.
+    fn isolates_failures(&self) -> bool {
+        false
+    }
+
     /// Begins a run, and tells whether the parameters can be had.
     ///
     /// # Safety
@@ -49,7 +60,7 @@ pub(crate) trait RowBody: HasParams + Sync {
         run: &SystemRun<'_>,
         batch: RowBatch<'_>,
         arena: &mut Arena,
-        error: &mut Option<BoxError>,
+        error: &mut Option<Cause>,
     ) -> bool;
 
     /// Does `prepare`, and then `visit` on all the system's own tables. The result is that of `prepare`.
@@ -61,8 +72,18 @@ pub(crate) trait RowBody: HasParams + Sync {
         state: &mut ParamState,
         run: &SystemRun<'_>,
         arena: &mut Arena,
-        error: &mut Option<BoxError>,
-    ) -> SystemResult;
+        error: &mut Option<Cause>,
+    ) -> SystemResult {
+        // SAFETY: the caller promises that the state is this world's, and that nothing conflicting runs.
+        unsafe { self.prepare(state, run) }?;
+        self.refresh_tables(state, run);
+        let tables = self.tables(state);
+        if !tables.is_empty() {
+            // SAFETY: the run is prepared, a query lists no table twice, and nothing conflicting runs.
+            unsafe { self.visit(state, run, RowBatch::whole(tables), arena, error) };
+        }
+        Ok(())
+    }
 }
 
 type RowData<Func, M> = <<Func as RowFn<M>>::Params as RowParam>::Data;
@@ -132,28 +153,20 @@ impl<Func: RowFn<M>, M: 'static, F: QueryFilter> RowBody for RowSystem<Func, M, 
         run: &SystemRun<'_>,
         batch: RowBatch<'_>,
         arena: &mut Arena,
-        error: &mut Option<BoxError>,
+        error: &mut Option<Cause>,
     ) -> bool {
         // SAFETY: `prepare` succeeded for this run, and nothing else uses the batch's rows in a way that conflicts.
         unsafe { self.function.visit_rows::<F>(self.filter.as_ref(), state.get(), run, batch, arena, error) }
     }
 
-    unsafe fn run_whole(
-        &self,
-        state: &mut ParamState,
-        run: &SystemRun<'_>,
-        arena: &mut Arena,
-        error: &mut Option<BoxError>,
-    ) -> SystemResult {
-        // SAFETY: the caller promises that the state is this world's, and that nothing conflicting runs.
-        unsafe { self.prepare(state, run) }?;
+    #[inline]
+    fn refresh_tables(&self, state: &mut ParamState, run: &SystemRun<'_>) {
         state.get_mut::<RowState<Func::Params, F>>().query.refresh(run.world());
-        let tables = state.get::<RowState<Func::Params, F>>().query.tables();
-        if !tables.is_empty() {
-            // SAFETY: the run is prepared, a query lists no table twice, and nothing conflicting runs.
-            unsafe { self.visit(state, run, RowBatch::whole(tables), arena, error) };
-        }
-        Ok(())
+    }
+
+    #[inline]
+    fn tables<'s>(&self, state: &'s ParamState) -> &'s [TableId] {
+        state.get::<RowState<Func::Params, F>>().query.tables()
     }
 }
 
@@ -175,7 +188,7 @@ trait RowLoop<M>: RowFn<M> {
         run: &SystemRun<'_>,
         batch: RowBatch<'_>,
         arena: &mut Arena,
-        error: &mut Option<BoxError>,
+        error: &mut Option<Cause>,
     ) -> bool;
 }
 
@@ -188,7 +201,7 @@ impl<Func: RowFn<M>, M> RowLoop<M> for Func {
         run: &SystemRun<'_>,
         batch: RowBatch<'_>,
         arena: &mut Arena,
-        error: &mut Option<BoxError>,
+        error: &mut Option<Cause>,
     ) -> bool {
         let RowState { query, params } = state;
         // SAFETY: the system has declared this query. Other threads hold views like this one, but the caller promises
@@ -200,7 +213,7 @@ impl<Func: RowFn<M>, M> RowLoop<M> for Func {
             #[inline(always)]
             move |data| {
                 if let Err(failure) = self.call(Func::Params::item(data, &mut shared)) {
-                    keep_first(error, failure);
+                    keep_first(error, Cause::Error(failure));
                 }
             },
         );
@@ -219,7 +232,7 @@ impl<Func: RowFn<M>, M> RowLoop<M> for Func {
 }
 
 #[cold]
-fn keep_first(first: &mut Option<BoxError>, error: BoxError) {
+pub(super) fn keep_first(first: &mut Option<Cause>, error: Cause) {
     match first {
         None => *first = Some(error),
         Some(_) => discard(error),

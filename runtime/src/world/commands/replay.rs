@@ -147,7 +147,7 @@ impl Arena {
             Some((index, CommandFailure::Error(cause))) => {
                 Err(Cause::Error(Error::Command { index, cause: cause.into() }.into()))
             }
-            Some((_, CommandFailure::Panic(payload))) => Err(Cause::panic(payload)),
+            Some((_, CommandFailure::Panic(payload))) => Err(Cause::Panic(payload)),
         }
     }
 }

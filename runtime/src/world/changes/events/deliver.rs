@@ -66,7 +66,7 @@ fn call_handlers<E>(
 impl World {
     /// Delivers the queue, unless an outer call is doing so. Then resumes `panic`, or else a handler's.
     pub(crate) fn deliver_events(&mut self, panic: Option<Payload>) -> Result<(), Error> {
-        let mut panic = FirstPanic(panic);
+        let mut panic = FirstPanic::from(panic);
         let mut result = Ok(());
         if !self.bus.queue.is_empty() && !self.bus.is_delivering() {
             result = self.empty_the_queue(&mut panic);

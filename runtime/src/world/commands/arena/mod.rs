@@ -87,6 +87,16 @@ impl Arena {
         self.tape.push_gaps(self.loop_arenas.len() - first);
     }
 
+    /// Moves the commands of `other` to the end of this arena, and leaves an empty arena in its place.
+    pub(crate) fn append(&mut self, other: &mut Arena) {
+        if !other.is_empty() {
+            let free_list = FreeListId::current();
+            let spare = self.begin_loop(1).take(free_list);
+            self.loop_arenas.push((free_list, std::mem::replace(other, spare)));
+            self.tape.push_gaps(1);
+        }
+    }
+
     /// Applies the commands in order, and drops those that are left if `replay` stops.
     pub(super) fn replay(&mut self, replay: &mut Replay<'_>) {
         if self.spawns == 0 {
