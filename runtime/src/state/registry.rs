@@ -347,9 +347,7 @@ impl<T: Any> Registered<'_, T> {
 
     fn hashed_with(mut self, write: impl Fn(&T, &mut StateHasher) + Send + Sync + 'static) -> Self {
         let each = move |values: AnySlice<'_>, hasher: &mut StateHasher| {
-            for value in values.typed::<T>() {
-                write(value, hasher);
-            }
+            hasher.write_each(values.typed::<T>(), &write);
         };
         self.entry().hash = Choice::By(Arc::new(each));
         self
