@@ -5,6 +5,7 @@ mod buckets;
 #[allow(unsafe_code)]
 mod collect;
 mod in_turn;
+pub(crate) mod index;
 mod lookup;
 mod ordering;
 mod pairs;

@@ -1,5 +1,6 @@
 //! Hashes of values that are the same on every platform and with every compiler, as the standard `Hash` is not.
 
+use crate::query::index::{Located, Space};
 use heddle_storage::{Entity, Mask};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
@@ -267,6 +268,7 @@ hashes! {
     [] std::time::Duration: |time, hasher| hasher.write(&time.as_nanos());
     [] Entity: |entity, hasher| hasher.write(&entity.to_raw());
     [] Mask: |mask, hasher| hasher.write(&mask.bits());
+    [T: Located<Point: StateHash>] Space<T>: |space, hasher| hasher.write(&(space.is_wrapped(), space.bounds()));
     [T: StateHash + ?Sized] &T: |&value, hasher| hasher.write(value);
     [T: StateHash + ?Sized] Box<T>: |value, hasher| hasher.write(&**value);
     [T: StateHash + ?Sized] Arc<T>: |value, hasher| hasher.write(&**value);

@@ -10,6 +10,7 @@ mod composite;
 mod entities;
 mod events;
 mod hosted;
+mod index;
 mod local;
 mod packed;
 mod query;
@@ -50,6 +51,7 @@ pub type SpareArena<'w> = Option<&'w mut Arena>;
 /// | Parameter | Gives |
 /// |---|---|
 /// | [`Query`](crate::Query), [`InTurn`](crate::InTurn), [`Packed`](crate::Packed), [`PackedMut`](crate::PackedMut) | Components |
+/// | [`ValueIndex`](crate::ValueIndex), [`SpatialIndex`](crate::SpatialIndex) | Entities by key or by place |
 /// | [`Res`], [`ResMut`], [`NonSend`], or an `Option` of one | A singleton |
 /// | [`Related`](crate::Related), [`RelatedMut`](crate::RelatedMut) | The edges of a relation |
 /// | [`Commands`](crate::Commands) | Structural changes, at the group's end |
