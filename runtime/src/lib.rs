@@ -53,9 +53,9 @@ pub use heddle_macros::{Bundle, Component, MapEntities, QueryData, StateHash, Sy
 #[cfg(feature = "serde")]
 pub use heddle_storage::OutsideReferences;
 pub use heddle_storage::{
-    Added, Bundle, BundleParts, Changed, Component, ComponentHook, ComponentType, Entity, Filter, Has, HookContext,
-    InstructionSet, MapEntities, Mask, Mut, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter,
-    ReadOnlyData, Requirement, Slices, Storage, With, Without,
+    Added, Appeared, Bundle, BundleParts, Changed, Component, ComponentHook, ComponentType, Entity, Filter, Has,
+    HookContext, InstructionSet, MapEntities, Mask, Mut, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter,
+    QueryIter, ReadOnlyData, Requirement, Slices, Storage, With, Without,
 };
 pub use heddle_storage::{FromFields, QueryFields};
 pub use heddle_storage::{HasSource, HasTarget, NoSource, NoTarget, OnTargetGone, Relation, Targets};

@@ -32,7 +32,7 @@ pub use entity::{Entity, Mask};
 pub use map_entities::{EntityMapper, MapEntities};
 pub use panic::{FirstPanic, Payload, discard};
 pub use query::{
-    Added, ChangeWindow, Changed, Cursor, Declaration, DisjointRefusal, Filter, Has, HasSource, HasTarget,
+    Added, Appeared, ChangeWindow, Changed, Cursor, Declaration, DisjointRefusal, Filter, Has, HasSource, HasTarget,
     InstructionSet, Mut, NoSource, NoTarget, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter,
     ReadOnlyData, RowId, Selection, Slices, TableCache, View, With, Without,
 };

@@ -13,7 +13,7 @@ pub trait SealedRowFn<M> {}
 /// A function that [`each`] accepts: its arguments are all [`RowParam`]s. `M` is its signature.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a row system",
-    note = "each argument must be `&T`, `&mut T` or an `Option` of one, where `T` has `impl Component for T {{}}`; or `Entity`, `Res`, `Time`, `Rng`, `Commands`, `Entities` or a read-only `Query`",
+    note = "each argument must be `&T`, `&mut T`, `Mut<T>`, `Has<T>` or an `Option` of one, where `T` has `impl Component for T {{}}`; or `Entity`, `Res`, `Time`, `Rng`, `Commands`, `Entities` or a read-only `Query`",
     note = "it takes at most 12 arguments (tuples nest), returns `()` or a `Result<(), E>`, and what it captures must be `Send`, `Sync` and `'static`",
     note = "rows run on many threads, so it cannot take `ResMut`, `Local` or a mutable `Query`, nor change what it captures; for those, write a system with a `Query` and leave out `each`"
 )]

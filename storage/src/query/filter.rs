@@ -8,7 +8,8 @@ use crate::{Component, ComponentType, Stamp, Store, sealed};
 use std::marker::PhantomData;
 use std::ops::Range;
 
-/// Narrows a query: [`With`], [`Without`], [`Added`], [`Changed`], [`Or`], or a tuple of filters that must all hold.
+/// Narrows a query: [`With`], [`Without`], [`Added`], [`Appeared`], [`Changed`], [`Or`], or a tuple of filters that
+/// must all hold.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query filter",
     note = "a filter is `With<T>`, `Without<T>`, `Added<T>`, `Changed<T>`, `Or<(..)>` or a tuple of these",
@@ -101,6 +102,14 @@ pub struct Without<T>(PhantomData<T>);
 #[derive(Debug)]
 pub struct Added<T>(PhantomData<T>);
 
+/// Keeps the entities with a `T` that got it, or were enabled, since the system last ran. On its first run, that is all
+/// of them.
+///
+/// [`Added`] never shows an entity that was disabled when the system first ran after its spawn. This shows it once it
+/// is enabled. An entity that is disabled and enabled again, as in a pool, appears again.
+#[derive(Debug)]
+pub struct Appeared<T>(PhantomData<T>);
+
 /// Keeps the entities whose `T` was added, replaced or borrowed mutably since the system last ran, other than
 /// by that run's own queries. On its first run, that is all of them.
 #[derive(Debug)]
@@ -179,14 +188,16 @@ component_filter!(Without {
     }
 });
 
+/// Implements a filter that passes a row if its stamp among `$stamps` is later than the system's last run. The type is
+/// declared in each `$list`.
 macro_rules! change_filter {
-    ($Filter:ident, $stamps:ident) => {
+    ($Filter:ident, |$marks:ident| $stamps:expr, [$($list:ident),*]) => {
         component_filter!($Filter {
             type Cursor<'w> = Source<'w, T>;
             const PER_ROW: bool = true;
 
             fn declare(declaration: &mut Declaration) {
-                declaration.watches.push(ComponentType::of::<T>());
+                $(declaration.$list.push(ComponentType::of::<T>());)*
                 declaration.require(ComponentType::of::<T>());
             }
 
@@ -198,7 +209,7 @@ macro_rules! change_filter {
             #[inline(always)]
             fn accepts(source: Source<'_, T>, row: usize, since: Stamp) -> bool {
                 match (source.marks(), source.index(row)) {
-                    (Some(marks), Some(index)) => marks.$stamps.get(index) > since,
+                    (Some($marks), Some(index)) => $stamps.get(index) > since,
                     _ => false,
                 }
             }
@@ -224,14 +235,15 @@ macro_rules! change_filter {
             #[inline(always)]
             fn stamps<'w>(source: Self::Cursor<'w>) -> Option<&'w Stamps> {
                 // The marks of a packed type are in the order of its set, not of the table.
-                if Self::PACKED { None } else { Some(&source.marks()?.$stamps) }
+                if Self::PACKED { None } else { source.marks().map(|$marks| $stamps) }
             }
         });
     };
 }
 
-change_filter!(Added, added);
-change_filter!(Changed, changed);
+change_filter!(Added, |marks| &marks.added, [watches]);
+change_filter!(Appeared, |marks| marks.appeared(), [watches, watches_enabling]);
+change_filter!(Changed, |marks| &marks.changed, [watches]);
 
 impl<T: Component> PresenceFilter for With<T> {
     fn rule() -> Rule {

@@ -29,7 +29,7 @@ pub use cursor::Cursor;
 pub use data::{Marking, QueryData, ReadOnlyData};
 pub use dynamic::Filter;
 pub use edge_filter::{HasSource, HasTarget, NoSource, NoTarget};
-pub use filter::{Added, Changed, Or, PresenceFilter, QueryFilter, With, Without};
+pub use filter::{Added, Appeared, Changed, Or, PresenceFilter, QueryFilter, With, Without};
 pub use iter::QueryIter;
 pub use lookup::DisjointRefusal;
 pub use packed::{Packed, PackedMut};
@@ -55,6 +55,8 @@ pub struct Declaration {
     pub writes: Vec<ComponentType>,
     /// Types whose marks a filter reads.
     pub watches: Vec<ComponentType>,
+    /// Those of `watches` for which a filter also asks when entities were enabled.
+    pub watches_enabling: Vec<ComponentType>,
     /// Types that every matching entity has.
     pub with: Vec<ComponentType>,
     /// Types that no matching entity has.

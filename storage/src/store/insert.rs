@@ -183,7 +183,7 @@ impl Store {
         if let Some(marks) = &column.marks {
             marks.changed.set(row, self.tick, Sharing::SameTick);
             if change == Change::Added(id) {
-                marks.added.set(row, self.tick, Sharing::SameTick);
+                marks.set_added(row, self.tick);
             }
         }
         // SAFETY: the hook is that of the column's type, and the value is live.
@@ -240,8 +240,22 @@ impl Store {
             self.tables[to].reserve_row();
             // SAFETY: `to` has room, and the same columns as the entity's table.
             unsafe { self.move_row(entity, from, to, Step::Gain) };
+            if enabled && !self.tables[from.table].enabled && self.interests.wants_enabling() {
+                self.mark_enabled(entity);
+            }
             self.note(entity, Change::Standing);
         }
         Ok(())
+    }
+
+    /// Notes in the marks of each component of `entity` that it has just been enabled.
+    fn mark_enabled(&self, entity: Entity) {
+        let at = self.locate(entity).expect("it has just been moved");
+        for column in self.held(entity, at) {
+            if let Some(marks) = &column.marks {
+                let (_, row) = self.place(entity, at, column.id).expect("the entity holds it");
+                marks.set_enabled(row, self.tick);
+            }
+        }
     }
 }

@@ -11,6 +11,8 @@ use std::sync::{Arc, Weak};
 pub enum Topic {
     /// When each value of a type was added and last changed.
     Marks(Option<ComponentId>),
+    /// With [`Self::Marks`], when the entity of each value of a type was last enabled.
+    Enabling(Option<ComponentId>),
     /// A note for each value of a type that is added, replaced or removed.
     Notes(Option<ComponentId>),
     /// A [`Change::Standing`] note for each change of a mask or an enabled flag.
@@ -30,12 +32,18 @@ pub(super) struct Interests {
     topics: FxHashMap<Topic, Weak<()>>,
     /// Whether any topic is more than marks. If not, no operation need ask about each of its changes.
     wants_notes: bool,
+    wants_enabling: bool,
 }
 
 impl Interests {
     #[inline]
     pub(super) fn wants_notes(&self) -> bool {
         self.wants_notes
+    }
+
+    #[inline]
+    pub(super) fn wants_enabling(&self) -> bool {
+        self.wants_enabling
     }
 
     fn covers(&self, topic: fn(Option<ComponentId>) -> Topic, id: ComponentId) -> bool {
@@ -51,6 +59,7 @@ impl Interests {
             } else if column.marks.is_none() {
                 column.start_marking().set_new(0..rows, tick);
             }
+            column.record_enabling(self.covers(Topic::Enabling, column.id), rows);
         }
         let is_observed = |column: &Column| column.marks.is_some() || self.covers(Topic::Notes, column.id);
         table.unobserved = !self.topics.contains_key(&Topic::Existence) && !table.columns().iter().any(is_observed);
@@ -79,7 +88,9 @@ impl Store {
     }
 
     fn apply_interests(&mut self) {
-        self.interests.wants_notes = self.interests.topics.keys().any(|topic| !matches!(topic, Topic::Marks(_)));
+        let topics = self.interests.topics.keys();
+        self.interests.wants_notes = topics.clone().any(|topic| !matches!(topic, Topic::Marks(_) | Topic::Enabling(_)));
+        self.interests.wants_enabling = topics.clone().any(|topic| matches!(topic, Topic::Enabling(_)));
         let packed = self.types.packed_sets_mut().map(|set| &mut set.table);
         for table in self.tables.all_mut().iter_mut().chain(packed) {
             self.interests.apply(table, self.tick);

@@ -92,7 +92,7 @@ impl Column {
     /// An empty column of the same type, capacity and watched state.
     pub(crate) fn blank_copy(&self) -> Self {
         let mut copy = Self::new(self.id, self.ty);
-        copy.marks = self.marks.as_ref().map(|_| Box::default());
+        copy.marks = self.marks.as_ref().map(|marks| Box::new(marks.blank_copy()));
         assert!(copy.try_resize(self.capacity), "out of memory for a column of `{}`", self.ty.name());
         copy
     }
@@ -101,6 +101,13 @@ impl Column {
         let marks = self.marks.insert(Box::default());
         marks.resize(self.capacity);
         marks
+    }
+
+    /// Has the marks, if there are any, start or stop recording when the entities of the `rows` rows are enabled.
+    pub(crate) fn record_enabling(&mut self, wanted: bool, rows: usize) {
+        if let Some(marks) = &mut self.marks {
+            marks.record_enabling(wanted, rows, self.capacity);
+        }
     }
 
     /// Moves a value from `from_row` of `from` to `row`.
@@ -158,7 +165,7 @@ impl Column {
     /// Copies the marks of a moved value, if both columns keep them.
     pub(crate) fn take_marks(&self, row: usize, from: &Self, from_row: usize) {
         if let (Some(marks), Some(from)) = (&self.marks, &from.marks) {
-            marks.copy(row, from, from_row);
+            marks.set_row(row, from.row(from_row));
         }
     }
 }

@@ -16,7 +16,7 @@ pub use directory::ColumnKey;
 pub(crate) use directory::Listing;
 pub(crate) use holders::Holders;
 pub(crate) use marks::Marks;
-pub use marks::{Sharing, Stamp, Stamps};
+pub use marks::{RowMarks, Sharing, Stamp, Stamps};
 pub(crate) use packed::PackedIndex;
 pub use packed::PackedSet;
 pub use row_set::RowSet;

@@ -1,6 +1,7 @@
 //! Snapshots, hashes, the determinism check, and saved files.
 
 mod abandoned;
+mod appearing;
 mod changes_table;
 mod check;
 mod damage;

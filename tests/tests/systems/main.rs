@@ -17,6 +17,7 @@ mod overlap;
 mod parameters;
 mod propagation;
 mod random;
+mod row_terms;
 mod same_bits;
 mod support;
 mod worlds;

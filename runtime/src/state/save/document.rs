@@ -107,6 +107,9 @@ pub(super) struct SavedColumn {
     /// Runs of rows that were added and changed at the same times: a count, then the two times.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) marks: Vec<(usize, u64, u64)>,
+    /// The rows whose entity was enabled after it got the value, each with the time of that. Since version 2.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) enabled: Vec<(usize, u64)>,
 }
 
 #[derive(Serialize, Deserialize)]

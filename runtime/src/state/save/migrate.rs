@@ -125,7 +125,7 @@ impl Registry {
 
         let mut spare = SpareWorld(World::new());
         // Without this, the spare world would forget the saved change marks.
-        let _marks = spare.0.store.take_interest(Topic::Marks(None));
+        let _marks = [Topic::Marks(None), Topic::Enabling(None)].map(|topic| spare.0.store.take_interest(topic));
         spare.0.restore(self, &saved)?;
         drop(saved);
         self.migrate_world(&mut spare.0)?;

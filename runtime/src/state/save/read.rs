@@ -122,10 +122,17 @@ impl Reader<'_> {
         let marked = column.marks.iter().try_fold(0usize, |sum, &(rows, ..)| sum.checked_add(rows));
         let fits = marked == Some(0) || marked == Some(values.len());
         ensure(fits, format_args!("the change marks of `{}` do not cover its values", column.name))?;
-        let marks = column.marks.iter().flat_map(|&(rows, added, changed)| {
-            std::iter::repeat_n(RowMarks { added: Stamp(added), changed: Stamp(changed) }, rows)
-        });
-        Ok(Some((ty, values, marks.collect())))
+        let mut marks = Vec::new();
+        for &(rows, added, changed) in &column.marks {
+            let run = RowMarks { added: Stamp(added), changed: Stamp(changed), appeared: Stamp(added) };
+            marks.resize(marks.len() + rows, run);
+        }
+        for &(row, enabled) in &column.enabled {
+            let fits = marks.get(row).is_some_and(|marks| marks.added < Stamp(enabled));
+            ensure(fits, format_args!("row {row} of `{}` is enabled before it was added", column.name))?;
+            marks[row].appeared = Stamp(enabled);
+        }
+        Ok(Some((ty, values, marks)))
     }
 
     fn single(&self, kind: Kind, single: &document::Single) -> Result<Option<Values>, StateError> {

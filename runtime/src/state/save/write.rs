@@ -99,22 +99,30 @@ type Gathered<'a> = BTreeMap<&'a str, (&'a Entry, Vec<Entity>, Vec<AnySlice<'a>>
 impl Writer {
     fn column(&mut self, entry: &Entry, column: ColumnRef<'_>) -> Result<document::SavedColumn, StateError> {
         let mut marks: Vec<(usize, u64, u64)> = Vec::new();
-        for row in column.marks() {
+        let mut enabled = Vec::new();
+        for (index, row) in column.marks().enumerate() {
             match marks.last_mut() {
-                Some((count, added, changed)) if (*added, *changed) == (row.added.0, row.changed.0) => *count += 1,
+                Some((count, added, changed)) if *added == row.added.0 && *changed == row.changed.0 => *count += 1,
                 _ => marks.push((1, row.added.0, row.changed.0)),
             }
+            if row.appeared > row.added {
+                enabled.push((index, row.appeared.0));
+            }
+        }
+        if !enabled.is_empty() {
+            self.require_version(2);
         }
         Ok(document::SavedColumn {
             name: entry.name.clone(),
             values: entry.write(Part::List(column.values()), self)?,
             marks,
+            enabled,
         })
     }
 
     fn scattered(&mut self, entry: &Entry, values: &[AnySlice<'_>]) -> Result<document::SavedColumn, StateError> {
         let values = entry.write(Part::Scattered(values), self)?;
-        Ok(document::SavedColumn { name: entry.name.clone(), values, marks: Vec::new() })
+        Ok(document::SavedColumn { name: entry.name.clone(), values, marks: Vec::new(), enabled: Vec::new() })
     }
 
     fn single(&mut self, registry: &Registry, kind: Kind, value: &Values) -> Result<document::Single, StateError> {

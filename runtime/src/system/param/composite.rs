@@ -3,7 +3,7 @@
 //! Users implement only safe traits that name a struct's fields and build it from them. All that unsafe code relies on
 //! is forwarded to the tuple of the fields, so a struct has that tuple's access, and stays on a thread if the tuple must.
 
-use super::row::SealedRowParam;
+use super::row::{RowTerm, SealedRowParam};
 use super::{ReadOnlyParam, RowParam, SealedParam, SpareArena, SystemParam};
 use crate::base::Error;
 use crate::system::access::DeclaredAccess;
@@ -125,6 +125,9 @@ where
 }
 
 impl<P: ParamFields> SealedRowParam for P {}
+
+#[diagnostic::do_not_recommend]
+impl<P: ParamFields<Fields: RowTerm>> RowTerm for P where for<'w> P::Fields: BuildsInRows<'w, P::Item<'w>> {}
 
 #[diagnostic::do_not_recommend]
 impl<P: ParamFields<Fields: RowParam>> RowParam for P

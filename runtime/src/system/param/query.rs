@@ -70,10 +70,13 @@ fn track_types(declaration: &Declaration, setup: &mut Setup<'_>) {
         setup.world().store.register(ty);
     }
     for &ty in &declaration.watches {
-        let store = &mut setup.world().store;
-        let id = store.register(ty);
-        let interest = store.take_interest(Topic::Marks(Some(id)));
+        let id = setup.world().store.register(ty);
+        let interest = setup.world().store.take_interest(Topic::Marks(Some(id)));
         setup.keep_interest(interest);
+        if declaration.watches_enabling.contains(&ty) {
+            let interest = setup.world().store.take_interest(Topic::Enabling(Some(id)));
+            setup.keep_interest(interest);
+        }
     }
 }
 

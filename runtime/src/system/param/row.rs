@@ -9,20 +9,20 @@ use crate::base::Error;
 use crate::system::access::DeclaredAccess;
 use crate::system::per_world::Setup;
 use crate::system::run::SystemRun;
-use heddle_storage::{Component, Entity, QueryData};
+use heddle_storage::{Component, Entity, Has, Mut, QueryData};
 
 pub trait SealedRowParam {}
 
 /// What a [row system](crate::each) can take as an argument.
 ///
-/// Of its own row: `&T`, `&mut T`, an `Option` of either, [`Entity`], and an
-/// [`Rng`](crate::Rng) that is the row's own. Of the rest,
+/// Of its own row: `&T`, `&mut T`, [`Mut`], [`Has`], [`Entity`], a derived query, an `Option` of one of these or of a
+/// tuple of them, and an [`Rng`](crate::Rng) that is the row's own. Of the rest,
 /// what many threads can share: [`Res`](crate::Res), [`Time`](crate::Time), [`Entities`](crate::Entities), a
 /// [`Query`](crate::Query) or [`Packed`](crate::Packed) view that only reads, [`Provided`](crate::Provided),
 /// [`Related`](crate::Related), [`ManagerRef`](crate::ManagerRef), and [`Commands`](crate::Commands).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something a row system can take",
-    note = "a row system takes `&T`, `&mut T`, `Option<&T>`, `Entity`, `Res`, `Time`, `Rng`, `Commands`, `Entities`, `Related`, `Provided`, `ManagerRef`, `Packed` and read-only queries"
+    note = "a row system takes `&T`, `&mut T`, `Mut<T>`, `Has<T>`, `Option<&T>`, `Entity`, `Res`, `Time`, `Rng`, `Commands`, `Entities`, `Related`, `Provided`, `ManagerRef`, `Packed` and read-only queries"
 )]
 pub trait RowParam: SealedRowParam {
     /// This parameter, borrowing for `'a`.
@@ -66,10 +66,18 @@ pub trait RowParam: SealedRowParam {
     fn item<'a, 'w: 'a>(data: <Self::Data as QueryData>::Item<'w>, shared: &'a mut Self::Shared<'w>) -> Self::Item<'a>;
 }
 
+/// A parameter that is a term of the query and nothing else, so that it can stand in an `Option`.
+#[diagnostic::on_unimplemented(
+    message = "a row system cannot take `{Self}` in an `Option`",
+    note = "an `Option` holds `&T`, `&mut T`, `Mut<T>`, a tuple of these, a derived query, or a `Res`; `T` needs `impl Component`"
+)]
+pub trait RowTerm: RowParam {}
+
 /// Makes a term of a query a row parameter. `$Item` borrows for `'a`.
 macro_rules! row_term {
     ([$($generics:tt)*] $Param:ty => $Item:ty, $Data:ty) => {
         impl<$($generics)*> SealedRowParam for $Param {}
+        impl<$($generics)*> RowTerm for $Param {}
 
         impl<$($generics)*> RowParam for $Param {
             type Item<'a> = $Item;
@@ -86,7 +94,7 @@ macro_rules! row_term {
 
             #[inline(always)]
             fn item<'a, 'w: 'a>(data: <$Data as QueryData>::Item<'w>, (): &'a mut Self::Shared<'w>) -> Self::Item<'a> {
-                data
+                data.into()
             }
         }
     };
@@ -94,9 +102,36 @@ macro_rules! row_term {
 
 row_term!([T: Component] RowRef<T> => &'a T, &'static T);
 row_term!([T: Component] RowMut<T> => &'a mut T, &'static mut T);
-row_term!([T: Component] Option<&T> => Option<&'a T>, Option<&'static T>);
-row_term!([T: Component] Option<&mut T> => Option<&'a mut T>, Option<&'static mut T>);
+row_term!([T: Component] Mut<'_, T> => Mut<'a, T>, Mut<'static, T>);
+row_term!([T: Component] Has<T> => Has<T>, Has<T>);
 row_term!([] Entity => Entity, Entity);
+
+impl<P: RowTerm> SealedRowParam for Option<P> {}
+impl<P: RowTerm> RowTerm for Option<P> {}
+
+impl<P: RowTerm> RowParam for Option<P> {
+    type Item<'a> = Option<P::Item<'a>>;
+    type Data = Option<P::Data>;
+    type State = P::State;
+    type Shared<'w> = P::Shared<'w>;
+
+    fn declare(_: &mut DeclaredAccess) {}
+
+    fn init(setup: &mut Setup<'_>) -> P::State {
+        P::init(setup)
+    }
+
+    #[inline(always)]
+    unsafe fn share<'w>(state: &'w P::State, run: SystemRun<'w>, arena: &mut SpareArena<'w>) -> P::Shared<'w> {
+        // SAFETY: a term uses nothing but its row, so it has nothing to declare or to prepare.
+        unsafe { P::share(state, run, arena) }
+    }
+
+    #[inline(always)]
+    fn item<'a, 'w: 'a>(data: <Self::Data as QueryData>::Item<'w>, shared: &'a mut P::Shared<'w>) -> Self::Item<'a> {
+        Some(P::item(data?, shared))
+    }
+}
 
 /// A parameter that only reads and leaves its state alone, so that many threads can fetch it at once.
 pub(super) trait SharedParam: SystemParam {

@@ -1,6 +1,6 @@
 //! A tuple of parameters is a parameter.
 
-use super::row::SealedRowParam;
+use super::row::{RowTerm, SealedRowParam};
 use super::{ReadOnlyParam, RowParam, SealedParam, SpareArena, SystemParam};
 use crate::base::Error;
 use crate::system::access::DeclaredAccess;
@@ -45,6 +45,7 @@ heddle_storage::for_tuples!(tuple_param);
 macro_rules! tuple_row_param {
     ($($P:ident $p:ident),*) => {
         impl<$($P: RowParam),*> SealedRowParam for ($($P,)*) {}
+        impl<$($P: RowTerm),*> RowTerm for ($($P,)*) {}
 
         #[allow(non_snake_case, unused_variables, unused_unsafe, clippy::unused_unit)]
         impl<$($P: RowParam),*> RowParam for ($($P,)*) {

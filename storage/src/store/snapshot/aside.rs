@@ -34,6 +34,7 @@ impl Aside {
             // The set serves any store, so its column has no id.
             let mut set = PackedSet::new(Column::new(ComponentId::UNKNOWN, ty));
             set.table.columns_mut()[0].start_marking();
+            set.table.columns_mut()[0].record_enabling(true, 0);
             set.table.unobserved = false;
             self.sets.push(set);
         }

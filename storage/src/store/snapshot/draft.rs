@@ -75,7 +75,7 @@ impl Draft {
         let living = check_slots(&image)?;
         check_owners(&image, &living)?;
         for stock in &image.stocks {
-            let in_order = stock.marks.iter().all(|marks| marks.added.max(marks.changed) <= tick);
+            let in_order = stock.marks.iter().all(|marks| marks.added.max(marks.changed).max(marks.appeared) <= tick);
             let is_sound = in_order && [0, stock.values.len()].contains(&stock.marks.len());
             ensure(is_sound, format_args!("the change marks of `{:?}` are impossible", stock.ty))?;
         }

@@ -12,9 +12,10 @@ mod rewind;
 mod values;
 mod view;
 
+pub use crate::table::RowMarks;
 pub use draft::{Draft, Flaw};
 pub use values::{AnySlice, Values};
-pub use view::{ColumnRef, RowMarks, TableRef, Vacancies};
+pub use view::{ColumnRef, TableRef, Vacancies};
 
 use crate::{ComponentType, Entity, Mask, Stamp};
 use rustc_hash::FxHashMap;

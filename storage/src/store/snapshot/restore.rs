@@ -7,7 +7,7 @@
 use super::aside::{Aside, drop_rows, forget_rows};
 use super::{Image, Stock, TableImage};
 use crate::slots::Location;
-use crate::table::{Column, Shape, Sharing, Table};
+use crate::table::{Column, Shape, Table};
 use crate::{ComponentId, ComponentType, Entity, FirstPanic, Mask, Stamp, Store, TableId};
 use std::ops::Range;
 
@@ -319,7 +319,6 @@ fn restore_marks(stock: &Stock, first: usize, column: &Column, rows: Range<usize
         return marks.set_new(rows, now);
     };
     for (row, saved) in rows.zip(saved) {
-        marks.added.set(row, saved.added, Sharing::AnyTick);
-        marks.changed.set(row, saved.changed, Sharing::AnyTick);
+        marks.set_row(row, *saved);
     }
 }

@@ -1,8 +1,8 @@
 //! Reads a store's whole contents without knowing their types.
 
 use super::AnySlice;
-use crate::table::{Column, Table};
-use crate::{ComponentId, ComponentType, Entity, Mask, Stamp, Store};
+use crate::table::{Column, RowMarks, Table};
+use crate::{ComponentId, ComponentType, Entity, Mask, Store};
 use std::any::TypeId;
 
 /// A non-empty table, or the values of one packed type.
@@ -14,15 +14,6 @@ pub struct TableRef<'s>(&'s Table);
 pub struct ColumnRef<'s> {
     column: &'s Column,
     len: usize,
-}
-
-/// When a value was added and last changed.
-#[derive(Clone, Copy)]
-pub struct RowMarks {
-    /// When the entity got a value of the type.
-    pub added: Stamp,
-    /// When the value was last written.
-    pub changed: Stamp,
 }
 
 /// The slots in which no entity lives.
@@ -78,10 +69,7 @@ impl<'s> ColumnRef<'s> {
         let marks = self.column.marks.as_deref();
         let rows = if marks.is_some() { self.len } else { 0 };
         // A mapped range has an exact length, which lets a vector take the marks in one go.
-        (0..rows).map(move |row| {
-            let marks = marks.expect("there are rows only if there are marks");
-            RowMarks { added: marks.added.get(row), changed: marks.changed.get(row) }
-        })
+        (0..rows).map(move |row| marks.expect("there are rows only if there are marks").row(row))
     }
 }
 

@@ -30,7 +30,7 @@ pub struct Stamp(pub u64);
 /// Who else may be marking the same column.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sharing {
-    /// Only jobs that write the same stamp.
+    /// Nobody, or only jobs that write the same stamp.
     SameTick,
     /// Jobs with any stamp, so raising a summary takes a locked instruction.
     AnyTick,
@@ -41,24 +41,88 @@ pub enum Sharing {
 pub(crate) struct Marks {
     pub(crate) added: Stamps,
     pub(crate) changed: Stamps,
+    /// When each value was added or, if later, its entity was last enabled. It is kept only if something asks.
+    appeared: Option<Box<Stamps>>,
+}
+
+/// When one value was added, was last changed, and appeared.
+#[derive(Clone, Copy)]
+pub struct RowMarks {
+    /// When the entity got a value of the type.
+    pub added: Stamp,
+    /// When the value was last written.
+    pub changed: Stamp,
+    /// When the entity was last enabled, if that was recorded and is later than `added`; otherwise `added`.
+    pub appeared: Stamp,
 }
 
 impl Marks {
+    /// Blank marks for no rows, which record what these do.
+    pub(crate) fn blank_copy(&self) -> Self {
+        Self { appeared: self.appeared.as_ref().map(|_| Box::default()), ..Self::default() }
+    }
+
     pub(crate) fn resize(&mut self, rows: usize) {
         self.added.resize(rows);
         self.changed.resize(rows);
+        if let Some(appeared) = &mut self.appeared {
+            appeared.resize(rows);
+        }
+    }
+
+    /// Starts or stops recording when entities are enabled, in a column of `rows` rows with room for `capacity`.
+    pub(crate) fn record_enabling(&mut self, wanted: bool, rows: usize, capacity: usize) {
+        if !wanted {
+            self.appeared = None;
+        } else if self.appeared.is_none() {
+            let appeared = self.appeared.insert(Box::default());
+            appeared.resize(capacity);
+            for row in 0..rows {
+                appeared.set(row, self.added.get(row), Sharing::AnyTick);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn appeared(&self) -> &Stamps {
+        self.appeared.as_deref().unwrap_or(&self.added)
+    }
+
+    /// Marks `row` as added. The caller marks it as changed.
+    #[inline]
+    pub(crate) fn set_added(&self, row: usize, stamp: Stamp) {
+        self.added.set(row, stamp, Sharing::SameTick);
+        self.set_enabled(row, stamp);
+    }
+
+    /// Notes that the entity of `row` has been enabled.
+    #[inline]
+    pub(crate) fn set_enabled(&self, row: usize, stamp: Stamp) {
+        if let Some(appeared) = &self.appeared {
+            appeared.set(row, stamp, Sharing::SameTick);
+        }
     }
 
     /// Marks `rows` as added, and so also as changed.
     pub(crate) fn set_new(&self, rows: Range<usize>, stamp: Stamp) {
         self.added.set_range(rows.clone(), stamp);
-        self.changed.set_range(rows, stamp);
+        self.changed.set_range(rows.clone(), stamp);
+        if let Some(appeared) = &self.appeared {
+            appeared.set_range(rows, stamp);
+        }
     }
 
-    /// Gives `row` the marks of `from_row` of `from`.
-    pub(crate) fn copy(&self, row: usize, from: &Self, from_row: usize) {
-        self.added.set(row, from.added.get(from_row), Sharing::AnyTick);
-        self.changed.set(row, from.changed.get(from_row), Sharing::AnyTick);
+    #[inline]
+    pub(crate) fn row(&self, row: usize) -> RowMarks {
+        RowMarks { added: self.added.get(row), changed: self.changed.get(row), appeared: self.appeared().get(row) }
+    }
+
+    /// Gives `row` the marks of a value that has been moved or restored. Nothing else uses the column meanwhile.
+    #[inline]
+    pub(crate) fn set_row(&self, row: usize, marks: RowMarks) {
+        self.added.set(row, marks.added, Sharing::SameTick);
+        self.changed.set(row, marks.changed, Sharing::SameTick);
+        self.set_enabled(row, marks.appeared);
     }
 }
 
