@@ -67,6 +67,8 @@ fn names_and_messages_stay_text_in_every_error_and_listing() {
     is_text(format!("{error} {error:?}"));
     is_text(schedule.to_dot().unwrap());
     is_text(schedule.profile().to_string());
+    is_text(schedule.tick_report().unwrap().to_string());
+    is_text(schedule.plan().unwrap().to_string());
     let heddle_ecs::Error::Systems { failures, .. } = error else { panic!("{error}") };
     assert_eq!(failures[0].system(), NAME);
 
@@ -74,6 +76,5 @@ fn names_and_messages_stay_text_in_every_error_and_listing() {
     is_text(schedule.add(conflicts.named(NAME)).unwrap_err().to_string());
     let mut cycle = eager_schedule(1);
     cycle.add(count.named(NAME).after("b")).unwrap();
-    cycle.add(count.named("b").after(NAME)).unwrap();
-    is_text(cycle.to_dot().unwrap_err().to_string());
+    is_text(cycle.add(count.named("b").after(NAME)).unwrap_err().to_string());
 }
