@@ -1,23 +1,21 @@
 //! Life's cells, and an index of them by place, so that a cell can see those around it in four lookups.
 
+use heddle_ecs::StateHash;
 use heddle_ecs::prelude::*;
-use heddle_ecs::state_hash;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 const AROUND: [(i64, i64); 8] = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
 
 /// A live cell, and where it is.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Component, Clone, StateHash, Serialize, Deserialize)]
+#[heddle(name = "live", hashed, saved)]
 pub struct Live {
     /// Its column.
     pub x: i64,
     /// Its row.
     pub y: i64,
 }
-
-impl Component for Live {}
-state_hash!(Live { x, y });
 
 /// Which cells are alive. It is rebuilt from the entities each generation, in the same memory.
 #[derive(Default)]

@@ -4,70 +4,60 @@
 //! creatures may go back to the hand, where they heal. Attacks that no creature blocks score, and enough points win
 //! the round and clear the table.
 
+use heddle_ecs::StateHash;
 use heddle_ecs::prelude::*;
-use heddle_ecs::state_hash;
 
 const HAND_SIZE: usize = 4;
 const TABLE_SIZE: usize = 5;
 const POINTS_TO_WIN: u32 = 20;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, StateHash)]
 pub enum Player {
     North,
     South,
 }
 
 /// What is printed on a card.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Component, Clone, Copy, PartialEq, Eq, StateHash)]
+#[heddle(name = "card", hashed)]
 pub struct Card {
     owner: Player,
     attack: u32,
     toughness: u32,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Component, Clone, Copy, PartialEq, Eq, StateHash)]
+#[heddle(name = "health", hashed)]
 pub struct Health(u32);
 
 /// A card without it is in its owner's hand.
-#[derive(Clone)]
+#[derive(Component, Clone, StateHash)]
+#[heddle(name = "on table", hashed)]
 pub struct OnTable;
 
-impl Component for Card {}
-impl Component for Health {}
-impl Component for OnTable {}
-
-#[derive(Clone, Default)]
+#[derive(Clone, Default, StateHash)]
 pub struct Score {
     points: [u32; 2],
     pub rounds: u64,
 }
 
-state_hash!(
-    enum Player {
-        North,
-        South,
-    }
-);
-state_hash!(Card { owner, attack, toughness });
-state_hash!(Health(points));
-state_hash!(OnTable);
-state_hash!(Score { points, rounds });
-
 pub fn registry() -> Registry {
     let mut registry = Registry::new();
-    registry.component::<Card>("card").hashed();
-    registry.component::<Health>("health").hashed();
-    registry.component::<OnTable>("on table").hashed();
+    registry.add::<Card>();
+    registry.add::<Health>();
+    registry.add::<OnTable>();
     registry.singleton::<Score>("score").hashed();
     registry
 }
 
 pub fn install(world: &mut World, schedule: &mut Schedule) -> Result<(), heddle_ecs::Error> {
     world.set_singleton(Score::default());
-    schedule.add(Group::new("draw phase").add(draw).add(each(heal).filter::<Without<OnTable>>()))?;
-    schedule.add(Group::new("play phase").add(play))?;
-    schedule.add(Group::new("attack phase").add(attack).add(each(fall_back).filter::<With<OnTable>>()))?;
-    schedule.add(end_round)?;
+    schedule.add_all((
+        Group::new("draw phase").add(draw).add(each(heal).filter::<Without<OnTable>>()),
+        Group::new("play phase").add(play),
+        Group::new("attack phase").add(attack).add(each(fall_back).filter::<With<OnTable>>()),
+        end_round,
+    ))?;
     Ok(())
 }
 

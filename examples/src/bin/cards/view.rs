@@ -6,15 +6,13 @@ use heddle_ecs::{ChangedOn, Collector, CollectorOptions, Error};
 use std::collections::HashMap;
 
 /// A card as it is shown.
-#[derive(PartialEq)]
+#[derive(Component, PartialEq)]
 struct Face {
     /// The card's entity in the game's world.
     original: Entity,
     card: Card,
     health: Health,
 }
-
-impl Component for Face {}
 
 impl Face {
     fn of(original: Entity, game: &World) -> Result<Self, Error> {

@@ -4,45 +4,40 @@ use crate::life::{count_birth, count_death};
 use crate::sky::{Sky, jitter};
 use glam::Vec2;
 use heddle_ecs::prelude::*;
-use heddle_ecs::{Bundle, ComponentHook};
+use heddle_ecs::{Bundle, StateHash};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// One bird in this many is a hunter.
 const BIRDS_PER_HUNTER: u32 = 600;
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, StateHash, Serialize, Deserialize)]
+#[heddle(name = "pos", hashed, saved)]
 pub struct Pos(pub Vec2);
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, StateHash, Serialize, Deserialize)]
+#[heddle(name = "vel", hashed, saved)]
 pub struct Vel(pub Vec2);
 
 /// The sum of this tick's urges, as an acceleration.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, StateHash, Serialize, Deserialize)]
+#[heddle(name = "steer", hashed, saved)]
 pub struct Steer(pub Vec2);
 
 /// The seconds that a bird has left to live. A bite moves some from the prey to the hunter.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, StateHash, Serialize, Deserialize)]
+#[heddle(name = "life", hashed, saved, on_create = count_birth, on_destroy = count_death)]
 pub struct Life(pub f32);
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Default, StateHash, Serialize, Deserialize)]
+#[heddle(name = "prey", hashed, saved)]
 pub struct Prey;
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Default, StateHash, Serialize, Deserialize)]
+#[heddle(name = "hunter", hashed, saved)]
 pub struct Hunter {
     /// The prey that is within reach of its beak.
     pub caught: Option<Entity>,
-}
-
-impl Component for Pos {}
-impl Component for Vel {}
-impl Component for Steer {}
-impl Component for Prey {}
-impl Component for Hunter {}
-
-impl Component for Life {
-    const ON_CREATE: Option<ComponentHook<Self>> = Some(count_birth);
-    const ON_DESTROY: Option<ComponentHook<Self>> = Some(count_death);
 }
 
 /// What the systems that serve both species need to know of one.

@@ -2,6 +2,7 @@
 
 use crate::birds::{Hunter, Life, Pos, Prey, Species, Vel, bird, random_bird};
 use crate::sky::{Sky, jitter};
+use heddle_ecs::StateHash;
 use heddle_ecs::prelude::*;
 use heddle_ecs::{HookContext, Scatter};
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ const MEAL: f32 = 0.2;
 const RECOVERY: f32 = 20.0;
 
 /// The births and deaths since the first tick.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, StateHash, Serialize, Deserialize)]
 pub struct Tally {
     pub spawned: u64,
     pub despawned: u64,

@@ -2,6 +2,7 @@
 
 use glam::Vec2;
 use heddle_ecs::Rng;
+use heddle_ecs::StateHash;
 use serde::{Deserialize, Serialize};
 
 /// Birds to a unit square, if they were evenly spread. The unit of length is how far prey can see each other.
@@ -11,7 +12,7 @@ const ASPECT: f32 = 16.0 / 9.0;
 const MIN_HEIGHT: f32 = 18.0;
 
 /// The world's size. It grows with the population, so that birds behave alike in any number.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, StateHash, Serialize, Deserialize)]
 pub struct Sky {
     /// How many birds it feeds.
     pub capacity: u32,

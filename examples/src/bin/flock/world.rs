@@ -22,7 +22,8 @@ pub fn empty(seed: u64) -> World {
 }
 
 pub fn populate(world: &mut World, birds: u32) {
-    let (sky, mut rng) = (Sky { capacity: birds }, Rng::from_seed(world.seed()));
+    let sky = Sky { capacity: birds };
+    let mut rng = Rng::from_seed(world.seed());
     world.spawn_batch((0..Prey::capacity(sky)).map(|_| random_bird::<Prey>(sky, &mut rng)));
     world.spawn_batch((0..Hunter::capacity(sky)).map(|_| random_bird::<Hunter>(sky, &mut rng)));
     world.set_singleton(sky);
@@ -33,33 +34,31 @@ pub fn populate(world: &mut World, birds: u32) {
 /// proves to Heddle that a hunter's row is not a prey's.
 pub fn add_systems(schedule: &mut Schedule) -> Result<(), Error> {
     let look = Group::new("look").add(fill_grid::<Prey>).add(fill_grid::<Hunter>);
-    let steer = Group::new("steer")
-        .add(each(flock).filter::<With<Prey>>())
-        .add(each(flee).filter::<With<Prey>>())
-        .add(each(chase).filter::<Without<Prey>>())
-        .add(each(wander))
-        .add(each(avoid_edges))
-        .add(each(fly::<Prey>).filter::<With<Prey>>())
-        .add(each(fly::<Hunter>).filter::<(With<Hunter>, Without<Prey>)>());
-    let live = Group::new("live").add(bite).add(each(age)).add(breed::<Prey>).add(breed::<Hunter>);
-    schedule.add(sort_rows.run_if(|time: Time| time.tick().is_multiple_of(TICKS_PER_SORT)))?;
-    schedule.add(look)?;
-    schedule.add(steer)?;
-    schedule.add(live)?;
+    let steer = Group::new("steer").add_all((
+        each(flock).filter::<With<Prey>>(),
+        each(flee).filter::<With<Prey>>(),
+        each(chase).filter::<Without<Prey>>(),
+        each(wander),
+        each(avoid_edges),
+        each(fly::<Prey>).filter::<With<Prey>>(),
+        each(fly::<Hunter>).filter::<(With<Hunter>, Without<Prey>)>(),
+    ));
+    let live = Group::new("live").add_all((bite, each(age), breed::<Prey>, breed::<Hunter>));
+    schedule.add_all((sort_rows.run_if(|time: Time| time.tick().is_multiple_of(TICKS_PER_SORT)), look, steer, live))?;
     Ok(())
 }
 
 /// The grids are left out, since each tick rebuilds them before it reads them.
 pub fn registry() -> Registry {
     let mut registry = Registry::new();
-    registry.component::<Pos>("pos").hashed_by(|pos| pos.0.to_array()).saved();
-    registry.component::<Vel>("vel").hashed_by(|vel| vel.0.to_array()).saved();
-    registry.component::<Steer>("steer").hashed_by(|steer| steer.0.to_array()).saved();
-    registry.component::<Life>("life").hashed_by(|life| life.0).saved();
-    registry.component::<Prey>("prey").hashed_by(|_| ()).saved();
-    registry.component::<Hunter>("hunter").hashed_by(|hunter| hunter.caught).saved();
-    registry.singleton::<Sky>("sky").hashed_by(|sky| sky.capacity).saved();
-    registry.singleton::<Tally>("tally").hashed_by(|tally| (tally.spawned, tally.despawned)).saved();
+    registry.add::<Pos>();
+    registry.add::<Vel>();
+    registry.add::<Steer>();
+    registry.add::<Life>();
+    registry.add::<Prey>();
+    registry.add::<Hunter>();
+    registry.singleton::<Sky>("sky").hashed().saved();
+    registry.singleton::<Tally>("tally").hashed().saved();
     registry.leave_out::<Grid<Prey>>();
     registry.leave_out::<Grid<Hunter>>();
     registry

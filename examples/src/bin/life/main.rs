@@ -33,7 +33,7 @@ fn run(flags: Flags) -> Outcome {
     }
 
     let mut registry = Registry::new();
-    registry.component::<Live>("live").hashed();
+    registry.add::<Live>();
     registry.leave_out::<Census>();
     cli::report("population", world.len());
     cli::report("hash", format_args!("{:016x}", world.state_hash(&registry)?));

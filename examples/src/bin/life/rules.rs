@@ -7,9 +7,7 @@ use heddle_examples::census::{Census, Live, take_census};
 
 pub fn install(world: &mut World, schedule: &mut Schedule) -> Result<(), heddle_ecs::Error> {
     world.set_singleton(Census::default());
-    schedule.add(take_census)?;
-    schedule.add(each(die))?;
-    schedule.add(each(breed))?;
+    schedule.add_all((take_census, each(die), each(breed)))?;
     Ok(())
 }
 

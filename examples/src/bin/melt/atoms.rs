@@ -4,6 +4,7 @@ use crate::dynamics::Step;
 use crate::neighbours::{Cells, Neighbours, Positions};
 use crate::space::Space;
 use glam::DVec3;
+use heddle_ecs::StateHash;
 use heddle_ecs::prelude::*;
 
 const DENSITY: f64 = 0.8442;
@@ -12,25 +13,24 @@ const SEED: u64 = 87_287;
 /// The atoms of a face-centred cubic cell.
 const BASIS: [[f64; 3]; 4] = [[0.0, 0.0, 0.0], [0.5, 0.5, 0.0], [0.5, 0.0, 0.5], [0.0, 0.5, 0.5]];
 
-#[derive(Clone, Copy)]
+#[derive(Component, Clone, Copy, StateHash)]
+#[heddle(name = "pos", hashed)]
 pub struct Pos(pub DVec3);
 
-#[derive(Clone, Copy)]
+#[derive(Component, Clone, Copy, StateHash)]
+#[heddle(name = "vel", hashed)]
 pub struct Vel(pub DVec3);
 
-#[derive(Clone, Copy)]
+#[derive(Component, Clone, Copy, StateHash)]
+#[heddle(name = "force", hashed)]
 pub struct Force(pub DVec3);
-
-impl Component for Pos {}
-impl Component for Vel {}
-impl Component for Force {}
 
 /// What the state hash covers. The rest is constant, or worked out from the positions.
 pub fn registry() -> Registry {
     let mut registry = Registry::new();
-    registry.component::<Pos>("pos").hashed_by(|pos| pos.0.to_array());
-    registry.component::<Vel>("vel").hashed_by(|vel| vel.0.to_array());
-    registry.component::<Force>("force").hashed_by(|force| force.0.to_array());
+    registry.add::<Pos>();
+    registry.add::<Vel>();
+    registry.add::<Force>();
     registry.leave_out::<Neighbours>();
     registry.leave_out::<Cells>();
     registry.leave_out::<Positions>();

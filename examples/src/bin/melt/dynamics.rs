@@ -18,17 +18,20 @@ pub struct Step(f64);
 
 pub fn add_systems(schedule: &mut Schedule) -> Result<(), Error> {
     let every = |steps| move |time: Time| time.tick().is_multiple_of(steps);
-    let rebuild = Group::new("rebuild")
-        .add(each(wrap))
-        .add(sort_rows.run_if(every(STEPS_PER_SORT)))
-        .add(fill_cells)
-        .add(each(list_neighbours));
-    schedule.add(each(half_kick).named("first_kick"))?;
-    schedule.add(each(drift))?;
-    schedule.add(rebuild.run_if(every(STEPS_PER_REBUILD)))?;
-    schedule.add(copy_positions)?;
-    schedule.add(each(sum_forces))?;
-    schedule.add(each(half_kick).named("second_kick"))?;
+    let rebuild = Group::new("rebuild").add_all((
+        each(wrap),
+        sort_rows.run_if(every(STEPS_PER_SORT)),
+        fill_cells,
+        each(list_neighbours),
+    ));
+    schedule.add_all((
+        each(half_kick).named("first_kick"),
+        each(drift),
+        rebuild.run_if(every(STEPS_PER_REBUILD)),
+        copy_positions,
+        each(sum_forces),
+        each(half_kick).named("second_kick"),
+    ))?;
     Ok(())
 }
 

@@ -29,15 +29,13 @@ pub struct Cells(Grouped<Site>);
 pub struct Positions(pub Vec<DVec3>);
 
 /// One atom's list.
-#[derive(Default)]
+#[derive(Component, Default)]
 pub struct Neighbours {
     /// Includes the atom itself, which also pads it to a multiple of [`LANES`].
     pub indices: Vec<u32>,
     /// Whether some may lie across a face of the cube.
     pub crosses_face: bool,
 }
-
-impl Component for Neighbours {}
 
 /// Brings an atom that has left the cube back in.
 pub fn wrap(pos: &mut Pos, space: Res<Space>) {

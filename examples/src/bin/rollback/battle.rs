@@ -3,7 +3,7 @@
 use crate::input::{Inputs, Player};
 use glam::Vec2;
 use heddle_ecs::prelude::*;
-use heddle_ecs::{Error, Scatter, state_hash};
+use heddle_ecs::{Error, Scatter, StateHash};
 
 const TICK: f32 = 1.0 / 60.0;
 const FIELD: Vec2 = Vec2::new(40.0, 30.0);
@@ -16,25 +16,30 @@ const STUN_TICKS: u32 = 15;
 const BLAST_RADIUS: f32 = 2.0;
 const HEALTH: u32 = 3;
 
-#[derive(Clone)]
+#[derive(Component, Clone, StateHash)]
+#[heddle(name = "pos", hashed)]
 pub struct Pos(pub Vec2);
 
-#[derive(Clone)]
+#[derive(Component, Clone, StateHash)]
+#[heddle(name = "unit", hashed)]
 pub struct Unit {
     pub owner: Player,
 }
 
-#[derive(Clone)]
+#[derive(Component, Clone, StateHash)]
+#[heddle(name = "health", hashed)]
 struct Health(u32);
 
 /// On a unit that cannot march or fire.
-#[derive(Clone)]
+#[derive(Component, Clone, StateHash)]
+#[heddle(name = "stunned", hashed)]
 struct Stunned {
     ticks_left: u32,
 }
 
 /// It bursts at its [`Pos`] when the fuse has burnt.
-#[derive(Clone)]
+#[derive(Component, Clone, StateHash)]
+#[heddle(name = "shell", hashed)]
 struct Shell {
     owner: Player,
     fuse: u32,
@@ -42,23 +47,9 @@ struct Shell {
 
 /// On the units that the local player has picked. It is packed, so adding it moves no row, and changes the order of
 /// no query. That is why one peer may have it where the other does not.
-#[derive(Clone)]
+#[derive(Component, Clone)]
+#[heddle(name = "selected", unhashed, packed)]
 pub struct Selected;
-
-impl Component for Pos {}
-impl Component for Unit {}
-impl Component for Health {}
-impl Component for Stunned {}
-impl Component for Shell {}
-
-impl Component for Selected {
-    const STORAGE: Storage = Storage::Packed;
-}
-
-state_hash!(Unit { owner });
-state_hash!(Health(points));
-state_hash!(Stunned { ticks_left });
-state_hash!(Shell { owner, fuse });
 
 /// One copy of the game.
 pub struct Battle {
@@ -69,21 +60,23 @@ pub struct Battle {
 
 impl Battle {
     pub fn new(seed: u64, mut schedule: Schedule) -> Result<Self, Error> {
-        schedule.add(reinforce)?;
-        schedule.add(each(march).filter::<Without<Stunned>>())?;
-        schedule.add(each(fire).filter::<Without<Stunned>>())?;
-        schedule.add(each(recover))?;
-        schedule.add(each(burn_fuse))?;
-        schedule.add(burst)?;
-        schedule.add(each(suffer).filter::<Changed<Health>>())?;
+        schedule.add_all((
+            reinforce,
+            each(march).filter::<Without<Stunned>>(),
+            each(fire).filter::<Without<Stunned>>(),
+            each(recover),
+            each(burn_fuse),
+            burst,
+            each(suffer).filter::<Changed<Health>>(),
+        ))?;
 
         let mut registry = Registry::new();
-        registry.component::<Pos>("pos").hashed_by(|pos| pos.0.to_array());
-        registry.component::<Unit>("unit").hashed();
-        registry.component::<Health>("health").hashed();
-        registry.component::<Stunned>("stunned").hashed();
-        registry.component::<Shell>("shell").hashed();
-        registry.component::<Selected>("selected").unhashed();
+        registry.add::<Pos>();
+        registry.add::<Unit>();
+        registry.add::<Health>();
+        registry.add::<Stunned>();
+        registry.add::<Shell>();
+        registry.add::<Selected>();
         registry.singleton::<Inputs>("inputs").hashed();
         Ok(Self { world: World::with_seed(seed), schedule, registry })
     }

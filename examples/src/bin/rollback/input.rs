@@ -1,41 +1,30 @@
 //! What the players press. Their inputs are all that the peers send each other.
 
-use heddle_ecs::{Rng, state_hash};
+use heddle_ecs::{Rng, StateHash};
 
 /// A player changes input about once in this many ticks.
 const MEAN_HOLD: f64 = 12.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, StateHash)]
 pub enum Player {
     A,
     B,
 }
 
-state_hash!(
-    enum Player {
-        A,
-        B,
-    }
-);
-
 /// One player's controls in one tick.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, StateHash)]
 pub struct Input {
     /// Which way the player's units march: -1, 0 or 1 on each axis.
     pub stick: [i8; 2],
     pub fire: bool,
 }
 
-state_hash!(Input { stick, fire });
-
 /// Both players' controls in the current tick.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, StateHash)]
 pub struct Inputs {
     pub a: Input,
     pub b: Input,
 }
-
-state_hash!(Inputs { a, b });
 
 impl Inputs {
     pub fn of(self, player: Player) -> Input {

@@ -18,7 +18,7 @@ fn main() -> ExitCode {
 
 fn run(flags: Flags) -> Outcome {
     let mut registry = Registry::new();
-    registry.component::<Live>("live").hashed().saved();
+    registry.add::<Live>();
     registry.leave_out::<Census>();
 
     let start = Start::from_flags(&flags)?;

@@ -17,8 +17,10 @@ pub fn owner(row: i64, shards: usize) -> ShardId {
 pub fn install(world: &mut World, schedule: &mut Schedule) -> SystemResult {
     world.set_singleton(Census::default());
     // The group's commands are applied when it ends, so the borders are those of the new generation.
-    schedule.add(Group::new("generation").add(take_census).add(each(evolve)))?;
-    schedule.add(each(share_border).filter::<Without<Ghost>>())?;
+    schedule.add_all((
+        Group::new("generation").add(take_census).add(each(evolve)),
+        each(share_border).filter::<Without<Ghost>>(),
+    ))?;
 
     // Generation 0 has borders too.
     let mut buffer = CommandBuffer::new();

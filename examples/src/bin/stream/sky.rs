@@ -2,12 +2,15 @@
 
 use heddle_ecs::prelude::*;
 
+#[derive(Component)]
 pub struct Pos(pub [f32; 2]);
 
+#[derive(Component)]
 pub struct Star {
     pub velocity: [f32; 2],
 }
 
+#[derive(Component)]
 pub struct Orbit {
     pub star: Entity,
     pub radius: f32,
@@ -15,19 +18,12 @@ pub struct Orbit {
 }
 
 /// Which star system an entity was made for. It lets [`count_linked`] tell a right link from a wrong one.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Component, Clone, Copy, PartialEq)]
 pub struct Catalogue(pub u64);
 
-impl Component for Pos {}
-impl Component for Star {}
-impl Component for Orbit {}
-impl Component for Catalogue {}
-
 pub fn install(schedule: &mut Schedule) -> Result<(), heddle_ecs::Error> {
-    schedule.add(each(drift))?;
-    schedule.add(each(turn))?;
-    // The filter proves that it never writes the `Pos` of a star, which it looks up.
-    schedule.add(each(follow).filter::<Without<Star>>())?;
+    // The filter proves that `follow` never writes the `Pos` of a star, which it looks up.
+    schedule.add_all((each(drift), each(turn), each(follow).filter::<Without<Star>>()))?;
     Ok(())
 }
 

@@ -40,12 +40,12 @@ impl App {
         let ui = runtime.add_world(World::new())?;
         runtime.world_mut(ui)?.set_singleton(Ui);
 
-        let battle = Group::new("battle")
-            .fixed_step(STEP)
-            .add(pilots::systems())
-            .add(combat::systems())
-            .add(referee::systems())
-            .add(ui::post_bulletin);
+        let battle = Group::new("battle").fixed_step(STEP).add_all((
+            pilots::systems(),
+            combat::systems(),
+            referee::systems(),
+            ui::post_bulletin,
+        ));
         let battle = runtime.add(battle.run_if(has::<Game>))?;
         runtime.add(ui::systems().run_if(has::<Ui>))?;
 

@@ -1,11 +1,13 @@
 //! Places and directions. They are whole numbers, so a game is the same on every machine.
 
+use heddle_ecs::StateHash;
+
 pub const COLUMNS: i32 = 25;
 pub const ROWS: i32 = 13;
 /// The side of a tile, in the units of a [`Point`].
 pub const TILE: i32 = 60;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, StateHash)]
 pub enum Heading {
     Up,
     Down,
@@ -17,7 +19,7 @@ impl Heading {
     pub const ALL: [Self; 4] = [Self::Up, Self::Down, Self::Left, Self::Right];
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, StateHash)]
 pub struct Point {
     pub x: i32,
     pub y: i32,

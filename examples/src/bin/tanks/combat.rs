@@ -7,15 +7,16 @@ use heddle_ecs::Provided;
 use heddle_ecs::prelude::*;
 
 pub fn systems() -> Group {
-    Group::new("combat")
-        .add(steer)
-        .add(each(roll))
-        .add(each(fire))
-        .add(each(fade))
-        .add(each(fly))
-        .add(each(intercept))
-        .add(strike)
-        .add(each(wreck))
+    Group::new("combat").add_all((
+        steer,
+        each(roll),
+        each(fire),
+        each(fade),
+        each(fly),
+        each(intercept),
+        strike,
+        each(wreck),
+    ))
 }
 
 /// A plain loop, because each tank must see the tiles that those before it took.

@@ -1,10 +1,12 @@
 //! The components of the game world.
 
 use crate::arena::{Heading, Point};
+use heddle_ecs::StateHash;
 use heddle_ecs::prelude::*;
 
 /// Something that fills a tile: a tank, or else a wall.
-#[derive(Clone)]
+#[derive(Component, Clone, StateHash)]
+#[heddle(name = "body", hashed)]
 pub struct Body {
     pub at: Point,
     /// The middle of the tile that it holds. A tank takes a tile as it sets out, so no two head for the same one.
@@ -18,16 +20,18 @@ impl Body {
 }
 
 /// How many hits it takes to destroy a body. One without armour is steel, and takes any number.
-#[derive(Clone)]
+#[derive(Component, Clone, StateHash)]
+#[heddle(name = "armour", hashed)]
 pub struct Armour(pub u8);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, StateHash)]
 pub enum Team {
     Player,
     Enemy,
 }
 
-#[derive(Clone)]
+#[derive(Component, Clone, StateHash)]
+#[heddle(name = "tank", hashed)]
 pub struct Tank {
     pub team: Team,
     pub heading: Heading,
@@ -38,7 +42,8 @@ pub struct Tank {
 }
 
 /// What a tank is to do as soon as it can.
-#[derive(Clone, Default)]
+#[derive(Component, Clone, Default, StateHash)]
+#[heddle(name = "orders", hashed)]
 pub struct Orders {
     /// Turn this way, or advance a tile if it already faces this way.
     pub go: Option<Heading>,
@@ -46,27 +51,22 @@ pub struct Orders {
 }
 
 /// The computer gives this tank its orders.
-#[derive(Clone)]
+#[derive(Component, Clone, StateHash)]
+#[heddle(name = "autopilot", hashed)]
 pub struct Autopilot;
 
 /// Steps for which a new tank cannot be hit.
-#[derive(Clone)]
+#[derive(Component, Clone, StateHash)]
+#[heddle(name = "shield", hashed)]
 pub struct Shield(pub u32);
 
-#[derive(Clone)]
+#[derive(Component, Clone, StateHash)]
+#[heddle(name = "shell", hashed)]
 pub struct Shell {
     pub team: Team,
     pub at: Point,
     pub heading: Heading,
 }
-
-impl Component for Body {}
-impl Component for Armour {}
-impl Component for Tank {}
-impl Component for Orders {}
-impl Component for Autopilot {}
-impl Component for Shield {}
-impl Component for Shell {}
 
 /// An event of the game world, for the referee and the UI.
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use crate::arena::{COLUMNS, Heading, Point, ROWS};
 use crate::pieces::{Armour, Autopilot, Body, News, Orders, Shell, Shield, Tank, Team};
 use crate::settings::Settings;
 use heddle_ecs::prelude::*;
-use heddle_ecs::{Provided, state_hash};
+use heddle_ecs::{Provided, StateHash};
 
 pub const POINTS_A_TANK: u64 = 100;
 const HOME: Point = Point::tile(COLUMNS / 2, ROWS - 1);
@@ -17,7 +17,7 @@ const BETWEEN_ENEMIES: u32 = 100;
 const SHIELD: u32 = 150;
 
 /// The game world's singleton.
-#[derive(Clone)]
+#[derive(Clone, StateHash)]
 pub struct Game {
     pub score: u64,
     pub lives: u32,
@@ -29,8 +29,6 @@ pub struct Game {
     /// Steps until the next wave, or the player's next tank.
     break_timer: u32,
 }
-
-state_hash!(Game { score, lives, wave, reserves, gate_timer, break_timer });
 
 impl Game {
     pub fn new(lives: u32) -> Self {
@@ -44,7 +42,7 @@ impl Game {
 
 pub fn systems() -> Group {
     // The inner group applies its commands as it ends, so tanks enter an arena that is already cleared and built.
-    Group::new("referee").add(keep_score).add(Group::new("waves").add(start_wave)).add(admit_player).add(admit_enemy)
+    Group::new("referee").add_all((keep_score, Group::new("waves").add(start_wave), admit_player, admit_enemy))
 }
 
 fn keep_score(mut news: Events<News>, mut game: ResMut<Game>) {

@@ -16,19 +16,18 @@ pub struct Bulletin(Vec<News>);
 impl Manager for Bulletin {}
 
 /// Something that moves in a line for a while, in units and seconds.
+#[derive(Component)]
 pub struct Drift {
     place: [f32; 2],
     velocity: [f32; 2],
     pub seconds_left: f32,
 }
 
+#[derive(Component)]
 pub struct Spark;
 
+#[derive(Component)]
 pub struct Caption(pub String);
-
-impl Component for Drift {}
-impl Component for Spark {}
-impl Component for Caption {}
 
 impl Drift {
     fn new(from: Point, velocity: [f32; 2], seconds_left: f32) -> Self {
