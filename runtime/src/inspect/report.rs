@@ -71,11 +71,11 @@ pub struct TickReport {
     /// There is at least one.
     ticks: Vec<Arc<TickCost>>,
     /// Worked out when first asked for, which for the monitor is not on the thread that ticks.
-    findings: std::sync::OnceLock<Findings>,
+    findings: std::sync::OnceLock<TickFindings>,
 }
 
 #[derive(Clone)]
-struct Findings {
+struct TickFindings {
     /// The mean wall time of each task, or `None` if it never ran.
     times: Vec<Option<Duration>>,
     path: Vec<PathStep>,
@@ -219,10 +219,14 @@ impl TickReport {
         jobs
     }
 
-    fn findings(&self) -> &Findings {
+    fn findings(&self) -> &TickFindings {
         self.findings.get_or_init(|| {
             let times = self.mean_times();
-            Findings { path: critical_path(&self.graph, &times), serial_parts: self.find_serial_parts(&times), times }
+            TickFindings {
+                path: critical_path(&self.graph, &times),
+                serial_parts: self.find_serial_parts(&times),
+                times,
+            }
         })
     }
 

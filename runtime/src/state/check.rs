@@ -45,7 +45,7 @@ pub fn check_determinism(
     delta: f32,
     mut build: impl FnMut() -> (World, Schedule),
 ) -> Result<(), StateError> {
-    let runs = [build(), build()].map(|(world, schedule)| Simulation { world, schedule, before: Snapshot::new() });
+    let runs = [build(), build()].map(|(world, schedule)| CheckedRun { world, schedule, before: Snapshot::new() });
     let mut lockstep = Lockstep { runs, registry, delta };
     let [serial, parallel] = &mut lockstep.runs;
     serial.schedule.set_parallel(Parallel::with_threads(1)?);
@@ -59,7 +59,7 @@ pub fn check_determinism(
         return Err(StateError::Diverged { tick: first, system: None, difference });
     }
     for tick in (first..=u64::MAX).take(usize::try_from(ticks).unwrap_or(usize::MAX)) {
-        for Simulation { world, schedule, before } in &mut lockstep.runs {
+        for CheckedRun { world, schedule, before } in &mut lockstep.runs {
             schedule.snapshot_into(world, registry, before)?;
             schedule.tick(world, delta)?;
         }
@@ -71,7 +71,7 @@ pub fn check_determinism(
 }
 
 /// One of the two runs.
-struct Simulation {
+struct CheckedRun {
     world: World,
     schedule: Schedule,
     /// The state before the latest tick.
@@ -80,12 +80,12 @@ struct Simulation {
 
 /// The serial run and the parallel one, which take each tick together.
 struct Lockstep<'r> {
-    runs: [Simulation; 2],
+    runs: [CheckedRun; 2],
     registry: &'r Registry,
     delta: f32,
 }
 
-impl Simulation {
+impl CheckedRun {
     /// Goes back a tick, and lists the systems that may run in it.
     fn rewind(&mut self, registry: &Registry) -> Result<Vec<SystemId>, StateError> {
         self.schedule.restore(&mut self.world, registry, &self.before)?;

@@ -4,6 +4,7 @@ use super::later_events::LaterRecord;
 use super::registry::{Entry, Purpose};
 use super::side_tables::SideRecord;
 use super::{Registry, StateError, StateHasher};
+use crate::base::printable;
 use crate::world::World;
 use heddle_storage::Entity;
 use heddle_storage::snapshot::AnySlice;
@@ -44,7 +45,7 @@ impl Difference {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.sentence)
+        f.write_str(&printable(&self.sentence))
     }
 }
 

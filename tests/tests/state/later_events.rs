@@ -188,3 +188,10 @@ fn a_waiting_event_must_be_registered_or_left_out() {
     world.subscribe(|world, _: &f32| world.send(15u32).unwrap()).keep();
     assert_hears(&mut world, &[(3, "15")]);
 }
+
+#[test]
+fn the_waiting_events_that_version_2_wrote_still_load() {
+    let mut world = listening_world();
+    world.load(&registry(), include_bytes!("../../fixtures/later-events-v2.json")).unwrap();
+    assert_hears(&mut world, &HEARD);
+}

@@ -34,7 +34,7 @@ impl Server {
             let _context = runtime.enter();
             TcpListener::from_std(listener)?
         };
-        runtime.spawn(accept(listener, Arc::new(Site { secret, link, keys: Mutex::default() })));
+        runtime.spawn(accept(listener, Arc::new(MonitorSite { secret, link, keys: Mutex::default() })));
         let (stop, stopped) = oneshot::channel();
         // Dropping the runtime drops its tasks, and with them the port and every connection.
         let thread =
@@ -52,7 +52,7 @@ impl Drop for Server {
     }
 }
 
-async fn accept(listener: TcpListener, site: Arc<Site>) {
+async fn accept(listener: TcpListener, site: Arc<MonitorSite>) {
     let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     while let Ok(place) = places.clone().acquire_owned().await {
         let Ok((stream, _)) = listener.accept().await else {
@@ -70,13 +70,13 @@ async fn accept(listener: TcpListener, site: Arc<Site>) {
     }
 }
 
-struct Site {
+struct MonitorSite {
     secret: Secret,
     link: Arc<MonitorLink>,
     keys: Mutex<NodeKeys>,
 }
 
-impl Site {
+impl MonitorSite {
     fn answer<B>(&self, request: &Request<B>) -> Response<String> {
         let Some(path) = self.secret.admit(request) else {
             return plain(StatusCode::FORBIDDEN, "forbidden: open the whole address that the program printed");

@@ -105,15 +105,15 @@ struct Bar {
     is_help: bool,
 }
 
-struct Lane {
+struct ThreadLane {
     thread: ThreadId,
     bars: Vec<Bar>,
 }
 
 /// Adds `bar` to the lane of `thread`. Help that follows help with the same task within `gap` becomes one bar.
-fn add_bar(lanes: &mut Vec<Lane>, thread: ThreadId, bar: Bar, gap: Duration) {
+fn add_bar(lanes: &mut Vec<ThreadLane>, thread: ThreadId, bar: Bar, gap: Duration) {
     let Some(lane) = lanes.iter_mut().find(|lane| lane.thread == thread) else {
-        return lanes.push(Lane { thread, bars: vec![bar] });
+        return lanes.push(ThreadLane { thread, bars: vec![bar] });
     };
     match lane.bars.last_mut() {
         Some(last) if last.is_help && bar.is_help && last.task == bar.task && bar.time.start <= last.time.end + gap => {
@@ -127,7 +127,7 @@ fn add_bar(lanes: &mut Vec<Lane>, thread: ThreadId, bar: Bar, gap: Duration) {
 fn timeline(frame: &Frame, report: &TickReport) -> Value {
     let (number, wall) = report.latest();
     let gap = wall / RESOLUTION;
-    let mut lanes = vec![Lane { thread: frame.owner, bars: Vec::new() }];
+    let mut lanes = vec![ThreadLane { thread: frame.owner, bars: Vec::new() }];
     for sample in &frame.samples {
         let task = report.graph.task_of(sample.activity);
         let whole = &sample.timings.whole;
