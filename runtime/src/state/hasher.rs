@@ -11,8 +11,8 @@ const BUFFER: usize = 4096;
 /// Fewer values than this do not repay emptying the buffer to write them as a block.
 const MIN_BLOCK: usize = 64;
 
-/// A value that can be part of a [state hash](crate::World::state_hash). [`state_hash!`](crate::state_hash) implements
-/// it in a line.
+/// A value that can be part of a [state hash](crate::World::state_hash). `#[derive(StateHash)]` implements it,
+/// and so does [`state_hash!`](crate::state_hash).
 ///
 /// Floats are hashed by their bits, except that all NaNs are alike. `usize` is hashed as `u64`.
 #[diagnostic::on_unimplemented(

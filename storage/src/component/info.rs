@@ -23,20 +23,21 @@ impl ComponentId {
 /// Takes a pointer to a live value of the described type.
 pub(crate) type ErasedHook = unsafe fn(*mut u8, &mut HookContext<'_>);
 
-pub(crate) struct Info {
+/// All that a [`ComponentType`] knows. It is made at compile time.
+struct Info {
     id: fn() -> TypeId,
     name: fn() -> &'static str,
-    pub(crate) layout: Layout,
+    layout: Layout,
     storage: Storage,
-    pub(crate) drop: Option<unsafe fn(*mut u8)>,
+    drop: Option<unsafe fn(*mut u8)>,
     on_create: Option<ErasedHook>,
     requires: &'static [Requirement],
-    pub(crate) on_destroy: Option<ErasedHook>,
+    on_destroy: Option<ErasedHook>,
 }
 
 /// A component type as a value, for code that does not know its types until it runs.
 #[derive(Clone, Copy)]
-pub struct ComponentType(pub(crate) &'static Info);
+pub struct ComponentType(&'static Info);
 
 impl ComponentType {
     /// Describes `T`.
@@ -73,6 +74,11 @@ impl ComponentType {
     #[inline]
     pub fn size(self) -> usize {
         self.0.layout.size()
+    }
+
+    #[inline]
+    pub(crate) fn align(self) -> usize {
+        self.0.layout.align()
     }
 
     /// Where the values are kept.

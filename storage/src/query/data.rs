@@ -15,7 +15,7 @@ pub struct Marking {
 
 impl Marking {
     /// For a cursor that marks nothing.
-    pub(super) const UNUSED: Self = Self { stamp: Stamp(0), sharing: Sharing::SameTick };
+    pub(super) const UNUSED: Self = Self { stamp: Stamp(0), sharing: Sharing::SameStamp };
 }
 
 /// What a query lends for each entity: `&T`, `&mut T`, [`Mut<T>`](crate::Mut), [`Has<T>`](crate::Has),

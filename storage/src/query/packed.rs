@@ -31,7 +31,7 @@ impl Store {
     /// The values of the packed type `T`, to change.
     pub fn packed_mut<T: Component>(&mut self) -> PackedMut<'_, T> {
         // SAFETY: the store is borrowed exclusively.
-        unsafe { self.packed_unchecked(self.tick) }
+        unsafe { self.packed_unchecked(self.stamp) }
     }
 
     /// The values of the packed type `T`, to change with the mark `now`.
@@ -90,7 +90,7 @@ impl<T: Component> PackedMut<'_, T> {
         let all = unsafe { slice::from_raw_parts_mut(self.data(), self.owners().len()) };
         let values = &mut all[range.clone()];
         match self.view.set.and_then(|set| set.column().marks.as_ref()) {
-            Some(marks) if range.len() == 1 => marks.changed.set(range.start, self.now, Sharing::SameTick),
+            Some(marks) if range.len() == 1 => marks.changed.set(range.start, self.now, Sharing::SameStamp),
             Some(marks) => marks.changed.set_range(range, self.now),
             None => {}
         }

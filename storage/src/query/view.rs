@@ -92,7 +92,7 @@ impl Store {
         if let Some(name) = Selection::<D, ()>::aliased_type() {
             return Err(name);
         }
-        let window = ChangeWindow { since: Stamp::default(), now: self.tick };
+        let window = ChangeWindow { since: Stamp::default(), now: self.stamp };
         // SAFETY: the store is borrowed exclusively, and `D` does not alias itself.
         Ok(unsafe { View::new(self, Selection::new(self), self.table_order(), window) })
     }
@@ -101,7 +101,7 @@ impl Store {
 impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
     /// Who may mark the columns of a view that serves one system. Queries that a packed type proves disjoint can share a
     /// column, and so its summaries.
-    pub(super) const SHARING: Sharing = if D::PACKED || F::PACKED { Sharing::AnyTick } else { Sharing::SameTick };
+    pub(super) const SHARING: Sharing = if D::PACKED || F::PACKED { Sharing::AnyStamp } else { Sharing::SameStamp };
 
     /// A view of `tables`.
     ///
@@ -207,7 +207,7 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
     /// the table meanwhile, as those of a tile do.
     #[inline(always)]
     pub fn cursor(&self, id: TableId) -> Option<Cursor<'w, D, F>> {
-        self.cursor_sharing(id, Sharing::AnyTick)
+        self.cursor_sharing(id, Sharing::AnyStamp)
     }
 
     /// The view's place in the table `id`, given who else may mark its columns.

@@ -181,9 +181,9 @@ impl Store {
         let (Change::Added(id) | Change::Replaced(id)) = change else { return };
         let (column, row) = self.place(entity, at, id).expect("the value was just stored");
         if let Some(marks) = &column.marks {
-            marks.changed.set(row, self.tick, Sharing::SameTick);
+            marks.changed.set(row, self.stamp, Sharing::SameStamp);
             if change == Change::Added(id) {
-                marks.set_added(row, self.tick);
+                marks.set_added(row, self.stamp);
             }
         }
         // SAFETY: the hook is that of the column's type, and the value is live.
@@ -254,7 +254,7 @@ impl Store {
         for column in self.held(entity, at) {
             if let Some(marks) = &column.marks {
                 let (_, row) = self.place(entity, at, column.id).expect("the entity holds it");
-                marks.set_enabled(row, self.tick);
+                marks.set_enabled(row, self.stamp);
             }
         }
     }

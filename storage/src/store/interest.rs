@@ -50,14 +50,14 @@ impl Interests {
         self.topics.contains_key(&topic(Some(id))) || self.topics.contains_key(&topic(None))
     }
 
-    /// Gives `table` the marks that are wanted and no others. Rows that had none count as added at `tick`.
-    pub(super) fn apply(&self, table: &mut Table, tick: Stamp) {
+    /// Gives `table` the marks that are wanted and no others. Rows that had none count as added at `stamp`.
+    pub(super) fn apply(&self, table: &mut Table, stamp: Stamp) {
         let rows = table.len();
         for column in table.columns_mut() {
             if !self.covers(Topic::Marks, column.id) {
                 column.marks = None;
             } else if column.marks.is_none() {
-                column.start_marking().set_new(0..rows, tick);
+                column.start_marking().set_new(0..rows, stamp);
             }
             column.record_enabling(self.covers(Topic::Enabling, column.id), rows);
         }
@@ -93,7 +93,7 @@ impl Store {
         self.interests.wants_enabling = topics.clone().any(|topic| matches!(topic, Topic::Enabling(_)));
         let packed = self.types.packed_sets_mut().map(|set| &mut set.table);
         for table in self.tables.all_mut().iter_mut().chain(packed) {
-            self.interests.apply(table, self.tick);
+            self.interests.apply(table, self.stamp);
         }
     }
 

@@ -64,7 +64,7 @@ pub struct Store {
     pub(crate) slots: Slots,
     pub(crate) tables: Tables,
     pub(crate) types: Types,
-    pub(crate) tick: Stamp,
+    pub(crate) stamp: Stamp,
     interests: Interests,
     bundles: Bundles,
     routes: Routes,
@@ -85,7 +85,7 @@ impl Default for Store {
             tables: Tables::default(),
             types: Types::default(),
             // Later than a reader that has never looked.
-            tick: Stamp(1),
+            stamp: Stamp(1),
             interests: Interests::default(),
             journal: Journal::default(),
             relations: Vec::new(),
@@ -171,7 +171,7 @@ impl Store {
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T, Refusal> {
         let (column, row) = self.find(entity, self.types.id_of::<T>())?;
         if let Some(marks) = &column.marks {
-            marks.changed.set(row, self.tick, Sharing::SameTick);
+            marks.changed.set(row, self.stamp, Sharing::SameStamp);
         }
         // SAFETY: the column of `T`'s id holds `T`s, `row` is live, and `self` is borrowed exclusively.
         Ok(unsafe { &mut *column.data().cast::<T>().add(row) })
@@ -201,17 +201,17 @@ impl Store {
         Ok(self.tables[self.locate(entity)?.table].enabled)
     }
 
-    /// The tick that direct writes are marked with.
+    /// The stamp that direct writes are marked with.
     #[inline]
-    pub fn tick(&self) -> Stamp {
-        self.tick
+    pub fn stamp(&self) -> Stamp {
+        self.stamp
     }
 
-    /// Returns the current tick, and moves `by` ticks on.
+    /// Returns the current stamp, and moves `by` stamps on.
     #[inline]
     pub fn advance_stamp(&mut self, by: u64) -> Stamp {
-        let now = self.tick;
-        self.tick.0 += by;
+        let now = self.stamp;
+        self.stamp.0 += by;
         now
     }
 

@@ -74,7 +74,7 @@ impl Store {
         }
         let columns = shape.types.iter().map(|&id| Column::new(id, self.component_type(id))).collect();
         let mut table = Table::new(columns, shape.mask, shape.enabled);
-        self.interests.apply(&mut table, self.tick);
+        self.interests.apply(&mut table, self.stamp);
         self.tables.add(table)
     }
 

@@ -105,7 +105,7 @@ impl Store {
         let mut packed = None;
         if ty.storage().is_packed() {
             let mut set = Box::new(PackedSet::new(Column::new(id, ty)));
-            self.interests.apply(&mut set.table, self.tick);
+            self.interests.apply(&mut set.table, self.stamp);
             self.types.packed_ids.push(id);
             packed = Some(set);
         }

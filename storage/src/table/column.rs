@@ -60,7 +60,7 @@ impl Column {
     }
 
     fn layout(&self, capacity: usize) -> Option<Layout> {
-        Layout::from_size_align(self.size.checked_mul(capacity)?, self.ty.0.layout.align().max(MIN_ALIGN)).ok()
+        Layout::from_size_align(self.size.checked_mul(capacity)?, self.ty.align().max(MIN_ALIGN)).ok()
     }
 
     /// Changes the capacity, keeping the rows that fit. False, with nothing changed, if there is no memory.
@@ -177,7 +177,7 @@ impl Drop for Column {
 }
 
 fn dangling(ty: ComponentType) -> NonNull<u8> {
-    NonNull::new(ptr::without_provenance_mut(ty.0.layout.align())).expect("an alignment is not zero")
+    NonNull::new(ptr::without_provenance_mut(ty.align())).expect("an alignment is not zero")
 }
 
 /// Copies a small value as two overlapping moves, which is several times faster than a call to `memcpy`.

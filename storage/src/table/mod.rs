@@ -75,7 +75,7 @@ impl Table {
         columns.sort_by_key(|column| (column.ty.name(), column.id));
         Self {
             entities: Vec::new(),
-            plain: columns.iter().all(|column| column.ty.0.drop.is_none() && column.ty.0.on_destroy.is_none()),
+            plain: columns.iter().all(|column| column.ty.destructor().is_none() && column.ty.on_destroy().is_none()),
             columns,
             capacity: 0,
             enabled,

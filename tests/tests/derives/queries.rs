@@ -1,7 +1,7 @@
 //! `#[derive(QueryData)]`, and a query struct written by hand.
 
 use heddle_ecs::prelude::*;
-use heddle_ecs::{Error, FromFields, Has, ParamFields, QueryData, QueryFields};
+use heddle_ecs::{Error, FromFields, Has, Mut, ParamFields, QueryData, QueryFields};
 use heddle_tests::{THREADS, eager_schedule};
 
 #[derive(Component, Debug, PartialEq)]
@@ -102,6 +102,31 @@ fn looking_at_a_struct_that_writes_keeps_its_field_names_and_marks_nothing() {
     }
 
     assert_eq!(*world.singleton::<(u32, usize)>().unwrap(), (999 * 1000 / 2, 0));
+}
+
+#[test]
+fn a_row_system_takes_nested_structs_and_tracked_fields() {
+    #[derive(QueryData)]
+    struct Nudged<'w> {
+        pos: Mut<'w, Pos>,
+        seen: Option<Seen<'w, Vel>>,
+    }
+    let mut world = fleet();
+    world.set_singleton(0usize);
+    let mut schedule = Schedule::new();
+    let nudge = |mut nudged: Nudged| {
+        if nudged.seen.is_some_and(|seen| *seen.2) {
+            nudged.pos.0 += 1;
+        }
+    };
+    schedule.add(each(nudge)).unwrap();
+    schedule.add(|changed: Query<&Pos, Changed<Pos>>, mut count: ResMut<usize>| *count = changed.count()).unwrap();
+
+    for _ in 0..2 {
+        schedule.tick(&mut world, 1.0).unwrap();
+    }
+
+    assert_eq!(*world.singleton::<usize>().unwrap(), 334);
 }
 
 #[test]

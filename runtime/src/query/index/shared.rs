@@ -88,7 +88,7 @@ impl<C: IndexContents, F: PresenceFilter> SharedIndex<C, F> {
         let touched = seen.and(backlog.entities());
         current.contents.update(IndexUpdate { all, written, touched, singletons: &store.singletons, parallel });
         backlog.restart();
-        current.seen = Some(since.max(Stamp(now.min(store.tick()).0 - 1)));
+        current.seen = Some(since.max(Stamp(now.min(store.stamp()).0 - 1)));
     }
 
     /// The contents as of the last update.
@@ -118,7 +118,7 @@ impl World {
         self.store.advance_stamp(1);
         let parallel = Parallel::with_threads(1).expect("one thread needs no pool");
         let query = self.query::<(Entity, &C::Indexed)>().filter::<F>();
-        index.update(&self.store, query, self.store.tick(), &parallel);
+        index.update(&self.store, query, self.store.stamp(), &parallel);
         self.indexes.get::<SharedIndex<C, F>>().expect("the world keeps the index").read()
     }
 }

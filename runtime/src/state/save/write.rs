@@ -159,7 +159,7 @@ impl Writer {
             seed: records.seed,
             ticks: records.ticks,
             elapsed: records.elapsed,
-            now: world.store.tick().0,
+            now: world.store.stamp().0,
             free: world.store.free_handles().collect(),
             retired: world.store.retired_slots().collect(),
             collectors: collectors.map(collector).collect(),

@@ -34,7 +34,7 @@ impl Store {
         }
         image.vacancies.free.extend(self.free_handles());
         image.vacancies.retired.extend(self.retired_slots());
-        image.tick = self.tick;
+        image.stamp = self.stamp;
         image.is_whole = true;
     }
 }

@@ -66,16 +66,16 @@ impl Draft {
         column
     }
 
-    /// The image, with its entities under their own handles. No mark may be later than `tick`.
-    pub fn finish(self, vacancies: Vacancies, tick: Stamp) -> Result<Image, Flaw> {
-        let mut image = Image { vacancies, tick, ..self.0 };
+    /// The image, with its entities under their own handles. No mark may be later than `stamp`.
+    pub fn finish(self, vacancies: Vacancies, stamp: Stamp) -> Result<Image, Flaw> {
+        let mut image = Image { vacancies, stamp, ..self.0 };
         let first_unused = image.tables.last().map_or(0, |table| table.columns.end);
         ensure(image.is_whole && first_unused == image.columns.len(), format_args!("a table is incomplete"))?;
         image.tables.retain(|table| !table.rows.is_empty());
         let living = check_slots(&image)?;
         check_owners(&image, &living)?;
         for stock in &image.stocks {
-            let in_order = stock.marks.iter().all(|marks| marks.added.max(marks.changed).max(marks.appeared) <= tick);
+            let in_order = stock.marks.iter().all(|marks| marks.added.max(marks.changed).max(marks.appeared) <= stamp);
             let is_sound = in_order && [0, stock.values.len()].contains(&stock.marks.len());
             ensure(is_sound, format_args!("the change marks of `{:?}` are impossible", stock.ty))?;
         }

@@ -24,7 +24,7 @@ impl Store {
         }
         let mut defaults = Aside::default();
         let mut panic = FirstPanic::default();
-        if !defaults.meet_requirements(&image, self.tick, &mut panic) {
+        if !defaults.meet_requirements(&image, self.stamp, &mut panic) {
             defaults.drop_rest(&mut panic);
             panic.guard(|| drop(image));
             std::panic::resume_unwind(panic.take().expect("a default panicked"));

@@ -32,7 +32,7 @@ pub struct Image {
     is_whole: bool,
     /// Whether it is known that no entity lacks a required component.
     meets_requirements: bool,
-    tick: Stamp,
+    stamp: Stamp,
     /// In iteration order.
     entities: Vec<Entity>,
     vacancies: Vacancies,
@@ -77,7 +77,7 @@ impl Clone for Image {
         Self {
             is_whole: self.is_whole,
             meets_requirements: self.meets_requirements,
-            tick: self.tick,
+            stamp: self.stamp,
             entities: self.entities.clone(),
             vacancies: self.vacancies.clone(),
             tables: self.tables.clone(),

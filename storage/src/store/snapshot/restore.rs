@@ -100,7 +100,7 @@ impl Restore<'_> {
     fn run(&mut self) -> bool {
         let image = self.image;
         self.begin();
-        let is_whole = self.scratch.aside.meet_requirements(image, self.store.tick, &mut self.panic)
+        let is_whole = self.scratch.aside.meet_requirements(image, self.store.stamp, &mut self.panic)
             && image.tables.iter().all(|table| self.restore_table(table))
             && image.stocks.iter().filter(|stock| !stock.owners.is_empty()).all(|stock| self.restore_set(stock));
         self.drop_surplus_rows();
@@ -133,7 +133,7 @@ impl Restore<'_> {
             }
             forget_rows(set);
         }
-        store.tick = store.tick.max(image.tick);
+        store.stamp = store.stamp.max(image.stamp);
         store.slots.restore_vacancies(image.slot_count(), &image.vacancies.free, &image.vacancies.retired);
     }
 
@@ -179,7 +179,7 @@ impl Restore<'_> {
                 }
                 return false;
             }
-            restore_marks(stock, first, target, rows.clone(), store.tick);
+            restore_marks(stock, first, target, rows.clone(), store.stamp);
         }
         for column in scratch.aside.table_types(entities[0]).map(column_of) {
             if !scratch.kept.contains(&column.id) {
@@ -210,7 +210,7 @@ impl Restore<'_> {
             // The set still has `old` live values, for `abandon` to drop.
             return false;
         }
-        restore_marks(stock, 0, set.column(), 0..len, self.store.tick);
+        restore_marks(stock, 0, set.column(), 0..len, self.store.stamp);
         // SAFETY: any rows from `len` up to `old` hold old values, which are forgotten below.
         unsafe { drop_rows(set.column(), len..old, &mut self.panic) };
         set.table.entities.clear();

@@ -31,9 +31,9 @@ pub struct Stamp(pub u64);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sharing {
     /// Nobody, or only jobs that write the same stamp.
-    SameTick,
+    SameStamp,
     /// Jobs with any stamp, so raising a summary takes a locked instruction.
-    AnyTick,
+    AnyStamp,
 }
 
 /// The change marks of one column.
@@ -78,7 +78,7 @@ impl Marks {
             let appeared = self.appeared.insert(Box::default());
             appeared.resize(capacity);
             for row in 0..rows {
-                appeared.set(row, self.added.get(row), Sharing::AnyTick);
+                appeared.set(row, self.added.get(row), Sharing::AnyStamp);
             }
         }
     }
@@ -91,7 +91,7 @@ impl Marks {
     /// Marks `row` as added. The caller marks it as changed.
     #[inline]
     pub(crate) fn set_added(&self, row: usize, stamp: Stamp) {
-        self.added.set(row, stamp, Sharing::SameTick);
+        self.added.set(row, stamp, Sharing::SameStamp);
         self.set_enabled(row, stamp);
     }
 
@@ -99,7 +99,7 @@ impl Marks {
     #[inline]
     pub(crate) fn set_enabled(&self, row: usize, stamp: Stamp) {
         if let Some(appeared) = &self.appeared {
-            appeared.set(row, stamp, Sharing::SameTick);
+            appeared.set(row, stamp, Sharing::SameStamp);
         }
     }
 
@@ -120,8 +120,8 @@ impl Marks {
     /// Gives `row` the marks of a value that has been moved or restored. Nothing else uses the column meanwhile.
     #[inline]
     pub(crate) fn set_row(&self, row: usize, marks: RowMarks) {
-        self.added.set(row, marks.added, Sharing::SameTick);
-        self.changed.set(row, marks.changed, Sharing::SameTick);
+        self.added.set(row, marks.added, Sharing::SameStamp);
+        self.changed.set(row, marks.changed, Sharing::SameStamp);
         self.set_enabled(row, marks.appeared);
     }
 }
@@ -203,16 +203,16 @@ impl Stamps {
         }
         self.uncover(rows.start, stamp);
         fill(&self.levels[0].stamps()[rows.clone()], stamp);
-        raise(&self.latest, stamp, Sharing::AnyTick);
+        raise(&self.latest, stamp, Sharing::AnyStamp);
         for level in (1..LEVELS).rev() {
             let summaries = self.levels[level].stamps();
             let first = rows.start >> (level * LEVEL_BITS);
             let last = (rows.end - 1) >> (level * LEVEL_BITS);
-            raise(&summaries[first], stamp, Sharing::AnyTick);
+            raise(&summaries[first], stamp, Sharing::AnyStamp);
             if first < last {
                 // The summaries between cover only rows of the range, so no other job raises them.
                 fill(&summaries[first + 1..last], stamp);
-                raise(&summaries[last], stamp, Sharing::AnyTick);
+                raise(&summaries[last], stamp, Sharing::AnyStamp);
             }
         }
     }
@@ -248,8 +248,8 @@ fn raise(summary: &AtomicU64, stamp: Stamp, sharing: Sharing) {
     if summary.load(Acquire) < stamp.0 {
         match sharing {
             // A locked instruction would stall each random write until its cache misses are served.
-            Sharing::SameTick => summary.store(stamp.0, Release),
-            Sharing::AnyTick => _ = summary.fetch_max(stamp.0, AcqRel),
+            Sharing::SameStamp => summary.store(stamp.0, Release),
+            Sharing::AnyStamp => _ = summary.fetch_max(stamp.0, AcqRel),
         }
     }
 }

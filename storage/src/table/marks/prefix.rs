@@ -83,7 +83,7 @@ impl Stamps {
             self.write_out(newer);
         }
         newer.set(0, stamp);
-        raise(&self.latest, stamp, Sharing::SameTick);
+        raise(&self.latest, stamp, Sharing::SameStamp);
         newer.len.as_ptr()
     }
 

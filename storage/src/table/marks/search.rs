@@ -201,7 +201,7 @@ mod tests {
             let mut plain = vec![0; rows];
             stamps.resize(rows);
             for (tick, &row) in (1..).zip(edges.iter().skip(round % 3).step_by(2).filter(|&&row| row < rows)) {
-                stamps.set(row, Stamp(tick), Sharing::SameTick);
+                stamps.set(row, Stamp(tick), Sharing::SameStamp);
                 plain[row] = tick;
             }
             stamps.set_range(rows / 3..rows / 2, Stamp(20));
