@@ -5,6 +5,7 @@
 
 use super::World;
 use super::entities::about;
+use super::tables::SideTable;
 use crate::base::Error;
 use heddle_storage::{Entity, FirstPanic};
 use rustc_hash::FxHashSet;
@@ -25,9 +26,11 @@ struct Series {
 
 impl Series {
     fn attempt(&mut self, despawn: impl FnOnce() -> Result<(), Error>) {
-        if let Some(Err(error)) = self.panic.catch(despawn) {
-            self.error.get_or_insert(error);
-        }
+        self.panic.guard(|| {
+            if let Err(error) = despawn() {
+                self.error.get_or_insert(error);
+            }
+        });
     }
 
     fn finish(self) -> Result<(), Error> {
@@ -58,13 +61,14 @@ impl World {
 
     #[inline(never)]
     fn despawn_with_dependants(&mut self, entity: Entity) -> Result<(), Error> {
-        if self.side.relations.dependants(entity).next().is_some() {
+        if self.side.relations.holds(entity) && self.side.relations.dependants(entity).next().is_some() {
             return self.cascade(entity, Children::Stay);
         }
         self.despawn_alone(entity)
     }
 
     /// Despawns `entity` and no other. This is the one place where the side tables hear of a despawn.
+    #[inline]
     pub(crate) fn despawn_alone(&mut self, entity: Entity) -> Result<(), Error> {
         self.store.despawn(entity).map_err(about(entity))?;
         self.raise_removals();

@@ -52,8 +52,9 @@ impl Store {
         std::mem::take(&mut self.removed.copies)
     }
 
+    /// Whether copies of any type may be wanted.
     #[inline]
-    pub(super) fn copies_removed_values(&self) -> bool {
+    pub fn copies_removed_values(&self) -> bool {
         !self.removed.copiers.is_empty()
     }
 

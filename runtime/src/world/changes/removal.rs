@@ -67,6 +67,13 @@ impl World {
     /// Queues an event for each value that the store has copied. After a despawn, the links must still be as they were.
     #[inline]
     pub(in crate::world) fn raise_removals(&mut self) {
+        if self.store.copies_removed_values() {
+            self.raise_copied_removals();
+        }
+    }
+
+    #[inline(never)]
+    fn raise_copied_removals(&mut self) {
         for (entity, value) in self.store.take_removed() {
             let parent = self.side.hierarchy.parent(entity);
             // With no handler left, this drops the value.

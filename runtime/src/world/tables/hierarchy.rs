@@ -73,12 +73,10 @@ impl Hierarchy {
         self.links.is_empty()
     }
 
+    /// The links of an entity that has some, or that the table was just grown for.
+    #[inline]
     fn edit(&mut self, entity: Entity) -> &mut Links {
-        let slot = entity.slot() as usize;
-        if slot >= self.links.len() {
-            self.links.resize(slot + 1, Links::default());
-        }
-        &mut self.links[slot]
+        &mut self.links[entity.slot() as usize]
     }
 
     #[inline]
@@ -97,7 +95,12 @@ impl Hierarchy {
     }
 
     /// Makes `child`, which has no parent, the last child of `parent`, which is not below it.
+    #[inline(always)]
     fn attach(&mut self, child: Entity, parent: Entity) {
+        let last_slot = child.slot().max(parent.slot()) as usize;
+        if last_slot >= self.links.len() {
+            self.links.resize(last_slot + 1, Links::default());
+        }
         let previous = self.edit(parent).last.replace(child);
         match previous {
             Some(previous) => self.edit(previous).next = Some(child),
@@ -109,8 +112,13 @@ impl Hierarchy {
         self.revision.expire();
     }
 
-    fn detach(&mut self, child: Entity) {
-        let Links { parent: Some(parent), previous, next, first, last } = self.get(child) else { return };
+    /// Takes `child` from its parent, and returns that.
+    #[inline(always)]
+    fn detach(&mut self, child: Entity) -> Option<Entity> {
+        let links = self.links.get_mut(child.slot() as usize)?;
+        let parent = links.parent.take()?;
+        let previous = links.previous.take();
+        let next = links.next.take();
         match previous {
             Some(previous) => self.edit(previous).next = next,
             None => self.edit(parent).first = next,
@@ -119,15 +127,14 @@ impl Hierarchy {
             Some(next) => self.edit(next).previous = previous,
             None => self.edit(parent).last = previous,
         }
-        *self.edit(child) = Links { first, last, ..Links::default() };
         self.revision.expire();
+        Some(parent)
     }
 
     /// Makes `parent` the parent of `child`, or leaves it with none, and reports that. `parent` is not below `child`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn relink(&mut self, child: Entity, parent: Option<Entity>, effects: &mut Effects<'_>) {
-        let old = self.parent(child);
-        self.detach(child);
+        let old = self.detach(child);
         if let Some(parent) = parent {
             self.attach(child, parent);
         }
@@ -196,9 +203,8 @@ impl World {
         self.check_alive(child)?;
         self.check_alive(parent)?;
         // Only an entity with children can be an ancestor, so a deep chain grows at a constant cost from either end.
-        if child == parent
-            || self.side.hierarchy.has_children(child) && self.ancestors(parent).any(|above| above == child)
-        {
+        let may_be_above = self.side.hierarchy.has_children(child);
+        if child == parent || (may_be_above && self.ancestors(parent).any(|above| above == child)) {
             return Err(Error::HierarchyCycle { child, parent });
         }
         let (side, mut effects) = self.side_with_effects();

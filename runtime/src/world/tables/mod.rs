@@ -44,8 +44,16 @@ pub(crate) struct Effects<'w> {
 
 impl Effects<'_> {
     /// Has `event` delivered when the world is next settled, if anything would hear it.
-    #[inline]
+    #[inline(always)]
     fn raise<E: Any + Send + Sync>(&mut self, event: E) {
+        // Most worlds have no channel at all, and this one test is all that is worth inlining for them.
+        if self.bus.has_channels() {
+            self.enqueue(event);
+        }
+    }
+
+    #[inline(never)]
+    fn enqueue<E: Any + Send + Sync>(&mut self, event: E) {
         if self.bus.enqueue(event) {
             self.store.unsettle();
         }
@@ -92,6 +100,7 @@ impl SideTables {
     }
 
     /// All the clean-up that follows the store's despawn of `entity`.
+    #[inline]
     pub(crate) fn despawned(&mut self, entity: Entity, effects: &mut Effects<'_>) {
         on_each_table!(self, |table| table.despawned(entity, effects));
     }

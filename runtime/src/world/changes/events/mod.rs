@@ -154,12 +154,14 @@ impl Bus {
         self.channel::<E>().is_some_and(|channel| !channel.handlers.is_empty() || channel.log.has_readers())
     }
 
+    #[inline]
+    pub(crate) fn has_channels(&self) -> bool {
+        !self.channels.is_empty()
+    }
+
     /// Takes `event` without running a handler. Returns whether it now waits in the queue, to be delivered.
     #[inline]
     pub(crate) fn enqueue<E: Any + Send + Sync>(&mut self, event: E) -> bool {
-        if self.channels.is_empty() {
-            return false;
-        }
         let delivering = self.is_delivering();
         let Some(channel) = self.channel_mut::<E>() else { return false };
         if channel.handlers.is_empty() && !delivering {
