@@ -96,6 +96,39 @@ impl<Func, M, F: QueryFilter> Each<Func, M, F> {
     }
 }
 
+impl<Func: RowFn<M>, M: 'static, F: QueryFilter> Each<Func, M, F> {
+    /// Has a row that returns an error or panics lose only its own commands. Otherwise it drops those of every row.
+    ///
+    /// The first such row is still reported, and what it wrote before it failed stays. The rows are called one at a
+    /// time, so the loop is not vectorised.
+    ///
+    /// ```
+    /// # use heddle_ecs::prelude::*;
+    /// # struct Prey(Entity);
+    /// # struct Hp(u32);
+    /// # impl Component for Prey {}
+    /// # impl Component for Hp {}
+    /// fn eat(prey: &Prey, health: Query<&Hp>, mut commands: Commands) -> SystemResult {
+    ///     if health.get(prey.0)?.0 == 0 {
+    ///         commands.despawn(prey.0);
+    ///     }
+    ///     Ok(())
+    /// }
+    ///
+    /// let (mut world, mut schedule) = (World::new(), Schedule::new());
+    /// let sheep = world.spawn(Hp(0));
+    /// world.spawn_batch([Prey(Entity::NULL), Prey(sheep)]);
+    /// schedule.add(each(eat).isolate_failures())?;
+    /// assert!(schedule.tick(&mut world, 1.0).is_err());
+    /// assert!(!world.is_alive(sheep));
+    /// # Ok::<(), heddle_ecs::Error>(())
+    /// ```
+    pub fn isolate_failures(self) -> SystemConfig {
+        let body = SystemBody::rows::<Func, M, F>(self.function, self.matching);
+        Code::of::<Func>(body.with_isolated_rows()).into()
+    }
+}
+
 /// Tells the implementations of [`IntoSystem`] apart.
 pub struct IsRows;
 

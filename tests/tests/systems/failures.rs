@@ -172,3 +172,72 @@ fn a_bad_delta_or_thread_count_is_refused() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn the_source_of_a_failed_tick_is_the_users_own_error() -> Outcome {
+    use std::error::Error as _;
+    use std::num::ParseIntError;
+
+    let mut schedule = Schedule::new();
+    schedule.add_all((|| panic!("first"), || "x".parse::<u8>().map(drop)))?;
+    let error = schedule.tick(&mut World::new(), 1.0).unwrap_err();
+    let expected = "x".parse::<u8>().unwrap_err();
+    assert_eq!(error.source().unwrap().downcast_ref::<ParseIntError>(), Some(&expected));
+
+    let Error::Systems { failures, .. } = &error else { panic!("{error}") };
+    assert!(failures[0].source().is_none());
+    assert_eq!(failures[1].source().unwrap().downcast_ref::<ParseIntError>(), Some(&expected));
+    let wrapped = heddle_ecs::StateError::from(error);
+    assert_eq!(wrapped.source().unwrap().downcast_ref::<ParseIntError>(), Some(&expected));
+    Ok(())
+}
+
+#[test]
+fn a_failure_names_its_world() -> Outcome {
+    let mut runtime = heddle_ecs::Runtime::new(Schedule::new());
+    runtime.add_world(probed_world("fine"))?;
+    let lacking = runtime.add_world(World::new())?;
+    runtime.add_all(((|_: Res<Place>| {}).named("place"), (|| Err("always")).named("worldless")))?;
+    runtime.start_up()?;
+    let Err(Error::Systems { failures, .. }) = runtime.tick(1.0) else { panic!("the systems fail") };
+    assert_eq!(
+        Vec::from_iter(failures.iter().map(|it| (it.system(), it.world()))),
+        [("worldless", None), ("place", Some(lacking))]
+    );
+    assert_eq!(failures[0].to_string(), "`worldless` failed: always");
+    assert!(failures[1].to_string().ends_with("first (on world 2 of 2)"), "{}", failures[1]);
+    Ok(())
+}
+
+#[test]
+fn errors_can_be_compared_by_kind() {
+    use heddle_ecs::ErrorKind;
+
+    let mut world = World::new();
+    let entity = world.spawn(());
+    assert_eq!(world.get::<Hp>(entity).map_err(|error| error.kind()), Err(ErrorKind::MissingComponent));
+    world.despawn(entity).unwrap();
+    assert_eq!(world.get::<Hp>(entity).map_err(|error| error.kind()), Err(ErrorKind::NotAlive));
+}
+
+#[test]
+fn an_isolated_row_that_fails_loses_only_its_own_commands() -> Outcome {
+    fn echo(source: &Source, mut commands: Commands) -> Result<(), String> {
+        let echo = commands.spawn(());
+        commands.insert(echo, Echo(source.0));
+        assert_ne!(source.0, 700);
+        if source.0 % 5 == 3 { Err(format!("row {}", source.0)) } else { Ok(()) }
+    }
+
+    at_each_thread_count(|mut schedule| {
+        let mut world = World::new();
+        world.spawn_batch((0..1000).map(Source));
+        world.spawn_batch((1000..1010).map(|row| (Source(row), Sel)));
+        world.spawn_batch((0..300).map(|row| (Source(row), Fly)));
+        schedule.add_all((each(|_: &mut Source| {}), each(echo).filter::<Without<Fly>>().isolate_failures()))?;
+        assert_eq!(message(schedule.tick(&mut world, 1.0)), "`echo` failed: row 3");
+        assert_eq!(all::<Echo>(&world), Vec::from_iter((0..1010).filter(|&row| row % 5 != 3 && row != 700).map(Echo)));
+        assert_eq!((world.len(), schedule.skipped_commands()), (1310 + 807, 0));
+        Ok(())
+    })
+}
