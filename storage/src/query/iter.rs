@@ -75,7 +75,12 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
         }
         let mut batch = self.search(start);
         let Place { table, row, later_tables } = &mut batch.place;
-        if batch.run.is_empty() || *row < self.store.table_len(*table) {
+        if batch.run.is_empty() {
+            // If nothing matches, there is no need to search again.
+            let is_over = batch.scattered.is_empty();
+            return (batch, is_over);
+        }
+        if *row < self.store.table_len(*table) {
             return (batch, false);
         }
         while let [next, rest @ ..] = *later_tables {

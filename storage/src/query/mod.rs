@@ -5,6 +5,7 @@
 //!
 //! A [`View`] is a query bound to a store, and a [`Cursor`] is its place in one table.
 
+mod batch;
 mod cache;
 mod cursor;
 mod data;

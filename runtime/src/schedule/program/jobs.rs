@@ -7,7 +7,7 @@ use crate::schedule::worlds::{JobResources, KnownWorld, SystemStates};
 use crate::system::param::Time;
 use crate::system::{
     CallFailure, CallPoint, Gate, Gates, Participation, PerWorldState, ReservedStamps, Runnable, RunnableId, Runnables,
-    StepContext, SystemBody, WorldLoan,
+    StepContext, SystemBody, SystemRun, WorldLoan,
 };
 use crate::world::World;
 use heddle_storage::TableCache;
@@ -185,7 +185,7 @@ impl<'a> WorldJobs<'a> {
     /// # Safety
     /// Nothing that conflicts with the runnable runs meanwhile on this world. It runs on no other world either, unless
     /// its code can be shared by any number.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn run_entry(&self, entry: &ProgramEntry, place: usize) {
         let runnable = self.runnable(entry.runnable);
         let holds = match runnable.participation() {
@@ -206,7 +206,7 @@ impl<'a> WorldJobs<'a> {
     /// # Safety
     /// Nothing that conflicts with the runnable runs meanwhile on this world. It runs on no other world either, unless
     /// its code can be shared by any number.
-    #[inline]
+    #[inline(always)]
     unsafe fn call(&self, entry: &ProgramEntry, runnable: &Runnable, place: usize, point: CallPoint) -> bool {
         let step = self.step.context.number;
         let state = if !runnable.uses_world() {
@@ -226,7 +226,7 @@ impl<'a> WorldJobs<'a> {
         let SystemBody::Call(body) = runnable.body() else { unreachable!("row systems run in tiles") };
         let run = self.loan.run(state, place);
 
-        let call = |state: &mut PerWorldState| {
+        let call = move |state: &mut PerWorldState| {
             // SAFETY: `new` checked that the states are this world's. The caller keeps conflicting jobs and other
             // calls of this code away, and the step's `&mut` to the runnables rules out a borrow of the instance.
             catch_unwind(AssertUnwindSafe(|| unsafe { body.call(point, &mut state.params, run, &mut state.arena) }))
@@ -235,11 +235,9 @@ impl<'a> WorldJobs<'a> {
             None => call(state),
             Some(observer) => {
                 // SAFETY: the state is this world's, and the caller keeps conflicting jobs away.
-                let matched = unsafe { body.matched(&mut state.params, run) };
-                if let (Some(entities), None) = (matched, entry.opens) {
-                    observer.matched(runnable.node(), entities);
-                }
-                observer.scope(entry.activity(runnable), || call(state))
+                unsafe { report_matched(observer, entry, runnable, state, run) };
+                let state = &mut *state;
+                observer.scope(entry.activity(runnable), move || call(state))
             }
         };
 
@@ -266,6 +264,27 @@ impl<'a> WorldJobs<'a> {
         state.fail(cause);
         self.note_failure();
         false
+    }
+}
+
+/// Tells the observer how many entities the queries of a system match.
+///
+/// # Safety
+/// `state` is the runnable's own on the run's world, and nothing that conflicts with it runs meanwhile.
+#[cold]
+unsafe fn report_matched(
+    observer: &Observer,
+    entry: &ProgramEntry,
+    runnable: &Runnable,
+    state: &mut PerWorldState,
+    run: SystemRun<'_>,
+) {
+    if entry.opens.is_none() {
+        // SAFETY: the state is this world's, and the caller keeps conflicting jobs away.
+        let matched = unsafe { runnable.body().params().matched(&mut state.params, run) };
+        if let Some(entities) = matched {
+            observer.matched(runnable.node(), entities);
+        }
     }
 }
 

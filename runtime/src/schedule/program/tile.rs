@@ -153,6 +153,7 @@ impl<'a> TileRun<'a> {
         if is_lone && parallel.threads() == 1 {
             return self.run_one_by_one();
         }
+        // A run with nothing to do would teach the tile's history that its rows are free.
         if self.entries.iter().all(|entry| self.jobs.runnable(entry.runnable).participation() != Participation::Runs) {
             return;
         }

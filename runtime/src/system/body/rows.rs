@@ -217,17 +217,9 @@ impl<Func: RowFn<M>, M> RowLoop<M> for Func {
                 }
             },
         );
-        let mut spans_any = false;
-        for &table in batch.tables {
-            if let Some(cursor) = view.cursor(table) {
-                spans_any = true;
-                let end = batch.rows.end.min(cursor.rows());
-                // SAFETY: the rows are within the table, and this batch alone has them. The function accepts any
-                // lifetime, so no borrow outlives its row.
-                unsafe { cursor.for_each(batch.rows.start.min(end)..end, &mut visit_row) };
-            }
-        }
-        spans_any
+        // SAFETY: the batch lists no table twice, and it alone has these rows. The function accepts any lifetime, so no
+        // borrow outlives its row.
+        unsafe { view.for_each_in(batch.tables, batch.rows, &mut visit_row) }
     }
 }
 
