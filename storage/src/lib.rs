@@ -18,6 +18,7 @@ mod query;
 mod remapping;
 #[cfg(feature = "serde")]
 mod serde_impls;
+mod short_sort;
 mod singleton;
 mod slots;
 mod store;

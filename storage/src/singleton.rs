@@ -1,5 +1,6 @@
 //! Values that belong to a world rather than to an entity, one of each type.
 
+use crate::short_sort::sort_short;
 use crate::snapshot::AnySlice;
 use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId, type_name};
@@ -95,7 +96,7 @@ impl Singletons {
     pub fn types(&self) -> Vec<(TypeId, &'static str)> {
         let present = self.ids.iter().filter(|(_, id)| self.cells[id.0].value.is_some());
         let mut types: Vec<_> = present.map(|(&ty, id)| (ty, self.cells[id.0].name)).collect();
-        types.sort_by_key(|&(_, name)| name);
+        sort_short(&mut types, |&(_, name)| name);
         types
     }
 

@@ -2,6 +2,7 @@
 
 use super::{Refusal, Store};
 use crate::component::FlatBundle;
+use crate::short_sort::sort_short;
 use crate::{ComponentId, ComponentType, Requirement};
 use rustc_hash::FxHashMap;
 use std::any::TypeId;
@@ -92,7 +93,7 @@ impl Store {
             has_eventful_defaults |= ty.on_create().is_some() || ty.storage().is_packed();
             entries.push(BundleEntry { id: self.register(ty), default: Some(requirement) });
         }
-        entries.sort_by_key(|entry| self.component_type(entry.id).name());
+        sort_short(&mut entries, |entry| self.component_type(entry.id).name());
 
         let id = BundleId(self.bundles.records.len() as u32);
         self.bundles.records.push(BundleRecord { written, entries: entries.into(), has_eventful_defaults });

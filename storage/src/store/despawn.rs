@@ -1,6 +1,7 @@
 //! Destroys entities, one at a time or all at once.
 
 use super::{Change, Refusal, Store};
+use crate::short_sort::sort_short;
 use crate::slots::Location;
 use crate::{ComponentType, Entity, TableId};
 
@@ -58,7 +59,7 @@ impl Store {
         doomed.extend(self.held(entity, at).map(|column| Change::Removed(column.id)));
         // A table's columns are in name order already, so only packed types call for a sort.
         if doomed.len() > self.tables[at.table].columns().len() {
-            doomed.sort_by_key(|change| change.component().map(|id| self.component_type(id).name()));
+            sort_short(&mut doomed, |change| change.component().map(|id| self.component_type(id).name()));
         }
         let unobserved = self.tables[at.table].unobserved;
         for id in doomed.iter().filter_map(|change| change.component()) {

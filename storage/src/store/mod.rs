@@ -28,6 +28,7 @@ pub(crate) use relations::EdgeHolders;
 pub use relations::{Direction, OnTargetGone, Relation, RelationId, Targets};
 pub use sort::Sorted;
 
+use crate::short_sort::sort_short;
 use crate::slots::{Location, Slots};
 use crate::table::{Column, Sharing, Tables};
 use crate::{Component, ComponentId, ComponentType, Entity, InstructionSet, Mask, Singletons, Stamp, discard};
@@ -181,7 +182,7 @@ impl Store {
     pub fn types_of(&self, entity: Entity) -> Result<Vec<ComponentType>, Refusal> {
         let at = self.locate(entity)?;
         let mut types: Vec<_> = self.held(entity, at).map(|column| column.ty).collect();
-        types.sort_by_key(|ty| ty.name());
+        sort_short(&mut types, |ty| ty.name());
         Ok(types)
     }
 

@@ -3,6 +3,7 @@
 use super::bundles::BundleId;
 use super::{Change, Refusal, Store};
 use crate::component::{Flat, FlatBundle, unflatten};
+use crate::short_sort::sort_short;
 use crate::slots::Location;
 use crate::table::Step;
 use crate::{Bundle, Component, ComponentId, ComponentType, Entity, TableId};
@@ -117,7 +118,7 @@ impl Store {
         let from = self.locate(entity)?;
         let mut ids: Vec<_> = types.iter().filter_map(|&ty| self.component_id(ty)).collect();
         ids.retain(|&id| self.place(entity, from, id).is_some());
-        ids.sort_by_key(|&id| (self.component_type(id).name(), id));
+        sort_short(&mut ids, |&id| (self.component_type(id).name(), id));
         ids.dedup();
         self.check_not_required(entity, from, &ids)?;
         let to = self.table_without(from.table, &ids);

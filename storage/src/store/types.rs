@@ -1,6 +1,7 @@
 //! The component types that a store has met, and the values of the packed ones.
 
 use super::Store;
+use crate::short_sort::sort_short;
 use crate::table::{Column, PackedSet};
 use crate::{Component, ComponentId, ComponentType};
 use rustc_hash::FxHashMap;
@@ -89,7 +90,7 @@ impl Types {
     fn add_requirement(&mut self, required: ComponentId, by: ComponentId) {
         let mut required_by = std::mem::take(&mut self.records[required.index()].required_by);
         required_by.push(by);
-        required_by.sort_by_key(|id| self.records[id.index()].ty.name());
+        sort_short(&mut required_by, |id| self.records[id.index()].ty.name());
         self.records[required.index()].required_by = required_by;
         self.any_required = true;
     }
@@ -133,7 +134,7 @@ impl Store {
     /// Every type met so far, in name order.
     pub fn component_types(&self) -> Vec<ComponentType> {
         let mut types: Vec<_> = self.types.records.iter().map(|record| record.ty).collect();
-        types.sort_by_key(|ty| ty.name());
+        sort_short(&mut types, |ty| ty.name());
         types
     }
 }

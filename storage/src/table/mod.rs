@@ -22,6 +22,7 @@ pub use packed::PackedSet;
 pub use row_set::RowSet;
 pub(crate) use set::{FillTime, Shape, Tables};
 
+use crate::short_sort::sort_short;
 use crate::{ComponentId, Entity, Mask};
 
 const MIN_CAPACITY: usize = 4;
@@ -72,7 +73,7 @@ pub struct Table {
 impl Table {
     pub(crate) fn new(mut columns: Vec<Column>, mask: Mask, enabled: bool) -> Self {
         // Two versions of a crate can give two types one name.
-        columns.sort_by_key(|column| (column.ty.name(), column.id));
+        sort_short(&mut columns, |column| (column.ty.name(), column.id));
         Self {
             entities: Vec::new(),
             plain: columns.iter().all(|column| column.ty.destructor().is_none() && column.ty.on_destroy().is_none()),

@@ -6,6 +6,7 @@
 
 use super::Image;
 use super::aside::Aside;
+use crate::short_sort::sort_short;
 use crate::{ComponentType, FirstPanic, Requirement, Stamp};
 use rustc_hash::FxHashMap;
 
@@ -19,7 +20,7 @@ impl Completion {
     /// For an entity that has `held` in the image, and values of `kept` aside.
     fn new(mut held: Vec<ComponentType>, kept: Vec<ComponentType>) -> Self {
         // An image does not know in which order a bundle listed its types, so names decide between equal requirements.
-        held.sort_by_key(|ty| ty.name());
+        sort_short(&mut held, |ty| ty.name());
         let mut make = Requirement::missing_from(&held);
         make.retain(|requirement| !kept.contains(&requirement.component_type()));
 

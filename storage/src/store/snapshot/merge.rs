@@ -2,6 +2,7 @@
 
 use super::Image;
 use super::aside::Aside;
+use crate::short_sort::sort_short;
 use crate::table::Shape;
 use crate::{Change, Entity, FirstPanic, Mask, Refusal, Store};
 use std::mem::ManuallyDrop;
@@ -57,7 +58,7 @@ impl Store {
         for entity in image.entities.iter().map(|old| handles[old.index()]) {
             let at = self.locate(entity)?;
             types.extend(self.held(entity, at).map(|column| (column.ty.name(), column.id)));
-            types.sort_by_key(|&(name, _)| name);
+            sort_short(&mut types, |&(name, _)| name);
             for (_, id) in types.drain(..) {
                 self.after_write(entity, at, Change::Added(id));
             }
