@@ -48,7 +48,7 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
             let table = &self.store.tables[id];
             let mut rest = rows.start..rows.end.min(table.len());
             loop {
-                let cursor = self.enabled_cursor(id, table, Sharing::AnyTick);
+                let cursor = self.enabled_cursor(id, table, Sharing::AnyStamp);
                 let next = match cursor {
                     None if self.run_time_filter.is_none() => NextRun::NotSpanned,
                     Some(cursor)
