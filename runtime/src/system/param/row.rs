@@ -16,7 +16,7 @@ pub trait SealedRowParam {}
 /// What a [row system](crate::each) can take as an argument.
 ///
 /// Of its own row: `&T`, `&mut T`, [`Mut`], [`Has`], [`Entity`], a derived query, an `Option` of one of these or of a
-/// tuple of them, and an [`Rng`](crate::Rng) that is the row's own. Of the rest,
+/// tuple of them, and the row's own [`Rng`](crate::Rng) and [`EdgesMut`](crate::EdgesMut). Of the rest,
 /// what many threads can share: [`Res`](crate::Res), [`Time`](crate::Time), [`Entities`](crate::Entities), a
 /// [`Query`](crate::Query) or [`Packed`](crate::Packed) view that only reads, [`Provided`](crate::Provided),
 /// [`Related`](crate::Related), [`ManagerRef`](crate::ManagerRef), and [`Commands`](crate::Commands).
