@@ -1,6 +1,7 @@
 //! A view of one entity, for chained calls.
 
-use super::{AnyComponentRef, ComponentRef, Origin, SealedEntity, World};
+use super::tables::relations::RelatedEntities;
+use super::{AnyComponentRef, ComponentRef, Origin, SealedEntity, TrackedEntity, World};
 use crate::base::Error;
 use heddle_storage::{Bundle, Component, Entity, Mask, Relation};
 
@@ -36,6 +37,11 @@ impl EntityMut<'_> {
     fn chain<T>(&mut self, call: impl FnOnce(&mut World, Entity) -> Result<T, Error>) -> Result<&mut Self, Error> {
         call(self.world, self.entity)?;
         Ok(self)
+    }
+
+    /// For the methods that later floors add.
+    pub(crate) fn world_mut(&mut self) -> &mut World {
+        self.world
     }
 
     /// The entity's handle.
@@ -196,6 +202,21 @@ impl EntityMut<'_> {
     /// See [`World::descendants`].
     pub fn descendants(&self) -> impl Iterator<Item = Entity> {
         self.world.descendants(self.entity)
+    }
+
+    /// See [`World::targets`].
+    pub fn targets<R: Relation>(&self) -> RelatedEntities<'_> {
+        self.world.targets::<R>(self.entity)
+    }
+
+    /// See [`World::sources`].
+    pub fn sources<R: Relation>(&self) -> RelatedEntities<'_> {
+        self.world.sources::<R>(self.entity)
+    }
+
+    /// See [`World::track`].
+    pub fn track(&self) -> Result<TrackedEntity, Error> {
+        self.world.track(self.entity)
     }
 
     /// See [`World::name`].

@@ -137,7 +137,7 @@ fn methods(folder: &Path, ty: &str) -> Vec<(String, String)> {
         }
         let source = std::fs::read_to_string(path).unwrap().replace('\r', "");
         for block in source.split("\nimpl").skip(1) {
-            let (header, body) = block.split_once('{').unwrap();
+            let Some((header, body)) = block.split_once('{') else { continue };
             let is_for_ty = header.split([' ', '<', '>']).any(|word| word == ty) && !header.contains(" for ");
             for method in body.split("\n}").next().unwrap().split("\n    pub fn ").skip(1).filter(|_| is_for_ty) {
                 let name = method.split(['<', '(']).next().unwrap();
@@ -149,7 +149,7 @@ fn methods(folder: &Path, ty: &str) -> Vec<(String, String)> {
     found
 }
 
-/// A method is about one entity if an `Entity` is its first parameter after `self`.
+/// A method is about one entity if an `Entity` is its first parameter after `self` and any registry.
 #[test]
 #[cfg_attr(miri, ignore = "it reads the sources")]
 fn an_entity_view_has_every_world_method_that_is_about_one_entity() {
@@ -157,6 +157,7 @@ fn an_entity_view_has_every_world_method_that_is_about_one_entity() {
     let of_view: BTreeSet<_> = methods(&sources, "EntityMut").into_iter().map(|(name, _)| name).collect();
     let mut about_one = BTreeSet::new();
     for (name, signature) in methods(&sources, "World") {
+        let signature = signature.replace("registry:&Registry,", "");
         let first = signature.split_once("self,").and_then(|(_, rest)| rest.split([',', ')']).next());
         if first.is_some_and(|parameter| parameter.ends_with(":Entity")) && name != "entity_mut" {
             about_one.insert(name);

@@ -4,7 +4,7 @@ use super::{Prefab, PrefabBuilder};
 use crate::state::copying::RowOf;
 use crate::state::registry::{Kind, Purpose};
 use crate::state::{Registry, StateError};
-use crate::world::World;
+use crate::world::{EntityMut, World};
 use heddle_storage::snapshot::AnySlice;
 use heddle_storage::template::TemplateRow;
 use heddle_storage::{Direction, Entity};
@@ -101,5 +101,13 @@ impl World {
         let copy = self.instantiate_unsettled(&prefab, (), self.parent(root))?.root();
         self.settle()?;
         Ok(copy)
+    }
+}
+
+impl EntityMut<'_> {
+    /// See [`World::clone_tree`]. It returns the copy of this entity.
+    pub fn clone_tree(&mut self, registry: &Registry) -> Result<Entity, StateError> {
+        let root = self.id();
+        self.world_mut().clone_tree(registry, root)
     }
 }
