@@ -65,6 +65,7 @@ pub use inspect::monitor::Monitor;
 pub use inspect::{PathStep, Profile, ProfileRow, SerialPart, TickReport};
 pub use parallel::probe::CountingAllocator;
 pub use parallel::{Dispatch, Grouped, Parallel, SortBuffer};
+pub use query::index::{Around, Keyed, Located, Neighbour, Point, Space, SpatialIndex, ValueIndex};
 pub use query::{Emitter, InTurn, Query, Scatter};
 pub use schedule::Schedule;
 pub use schedule::program::{Plan, Tiling, Wait};

@@ -32,6 +32,7 @@ mod manual {
     page!(components, "docs/components.md");
     page!(derives, "docs/derives.md");
     page!(queries, "docs/queries.md");
+    page!(indexes, "docs/indexes.md");
     page!(commands, "docs/commands.md");
     page!(relations, "docs/relations.md");
 

@@ -11,9 +11,10 @@ mod workloads;
 mod setup;
 
 mod derived;
+mod growth;
+mod indexes;
 mod instantiate;
 mod left_out;
-mod growth;
 mod many_worlds;
 mod pitfalls;
 mod relate;
@@ -28,6 +29,7 @@ const MODULES: &[&[Case]] = &[
     left_out::CASES,
     growth::CASES,
     many_worlds::CASES,
+    indexes::CASES,
     pitfalls::CASES,
     relate::CASES,
     rewind::CASES,

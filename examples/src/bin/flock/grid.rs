@@ -1,4 +1,9 @@
 //! A spatial grid for each species, rebuilt every tick, so that a bird looks only at those near it.
+//!
+//! Most programs should take a [`SpatialIndex`](heddle_ecs::SpatialIndex) instead. This one keeps a grid of its own for two
+//! reasons. A bird adds up its neighbours cell by cell, and the index gives them in the order of their handles, so the
+//! rounded sums, and with them the published hash, would differ. And the grid holds each bird's velocity beside its place,
+//! where the index would need a lookup for every neighbour.
 
 use crate::birds::{Pos, Species, Vel};
 use crate::sky::Sky;

@@ -88,6 +88,7 @@ impl<C: IndexContents, F: PresenceFilter> SharedIndex<C, F> {
         let touched = seen.and(backlog.entities());
         current.contents.update(IndexUpdate { all, written, touched, singletons: &store.singletons, parallel });
         backlog.restart();
+        // A later write may still get the store's own stamp.
         current.seen = Some(since.max(Stamp(now.min(store.stamp()).0 - 1)));
     }
 

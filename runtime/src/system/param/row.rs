@@ -19,10 +19,11 @@ pub trait SealedRowParam {}
 /// tuple of them, and the row's own [`Rng`](crate::Rng) and [`EdgesMut`](crate::EdgesMut). Of the rest,
 /// what many threads can share: [`Res`](crate::Res), [`Time`](crate::Time), [`Entities`](crate::Entities), a
 /// [`Query`](crate::Query) or [`Packed`](crate::Packed) view that only reads, [`Provided`](crate::Provided),
+/// [`ValueIndex`](crate::ValueIndex), [`SpatialIndex`](crate::SpatialIndex),
 /// [`Related`](crate::Related), [`ManagerRef`](crate::ManagerRef), and [`Commands`](crate::Commands).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something a row system can take",
-    note = "a row system takes `&T`, `&mut T`, `Mut<T>`, `Has<T>`, `Option<&T>`, `Entity`, `Res`, `Time`, `Rng`, `Commands`, `Entities`, `Related`, `Provided`, `ManagerRef`, `Packed` and read-only queries"
+    note = "a row system takes `&T`, `&mut T`, `Mut<T>`, `Has<T>`, `Option<&T>`, `Entity`, `Res`, `Time`, `Rng`, `Commands`, `Entities`, `Related`, `Provided`, `ManagerRef`, `Packed`, indexes and read-only queries"
 )]
 pub trait RowParam: SealedRowParam {
     /// This parameter, borrowing for `'a`.
