@@ -4,43 +4,21 @@ use heddle_storage::Entity;
 use std::collections::{BTreeSet, btree_set};
 use std::slice;
 
-/// As many as fit in the room that the other forms take.
-const MOST_INLINE: usize = 3;
 /// Beyond this many, shifting an array for each change costs more than a tree does.
 const MOST_IN_ARRAY: usize = 256;
 
-/// A rare key needs no allocation, and a key that half the world holds still changes in logarithmic time.
+/// A unique key needs no allocation, and a key that half the world holds still changes in logarithmic time.
 pub(super) enum Holders {
-    /// The places from `len` on hold [`Entity::NULL`], which sorts last.
-    Inline {
-        len: u8,
-        entities: [Entity; MOST_INLINE],
-    },
+    One(Entity),
     Array(Vec<Entity>),
     Tree(BTreeSet<Entity>),
 }
 
 impl Holders {
-    #[inline]
-    pub(super) fn one(entity: Entity) -> Self {
-        let mut entities = [Entity::NULL; MOST_INLINE];
-        entities[0] = entity;
-        Self::Inline { len: 1, entities }
-    }
-
     /// Adds an entity that is not among them.
     pub(super) fn insert(&mut self, entity: Entity) {
         match self {
-            Self::Inline { len, entities } if usize::from(*len) < MOST_INLINE => {
-                entities[usize::from(*len)] = entity;
-                entities.sort_unstable();
-                *len += 1;
-            }
-            Self::Inline { entities, .. } => {
-                let mut array: Vec<_> = entities.iter().copied().chain([entity]).collect();
-                array.sort_unstable();
-                *self = Self::Array(array);
-            }
+            Self::One(other) => *self = Self::Array(vec![entity.min(*other), entity.max(*other)]),
             Self::Array(array) if array.len() < MOST_IN_ARRAY => {
                 array.insert(array.partition_point(|&other| other < entity), entity);
             }
@@ -52,14 +30,7 @@ impl Holders {
     /// Takes out an entity that is among them, and tells whether any is left.
     pub(super) fn remove(&mut self, entity: Entity) -> bool {
         match self {
-            Self::Inline { len, entities } => {
-                if let Some(place) = entities.iter().position(|&other| other == entity) {
-                    entities[place] = Entity::NULL;
-                    entities.sort_unstable();
-                    *len -= 1;
-                }
-                *len > 0
-            }
+            Self::One(_) => false,
             Self::Array(array) => {
                 if let Ok(place) = array.binary_search(&entity) {
                     array.remove(place);
@@ -76,7 +47,7 @@ impl Holders {
     #[inline]
     pub(super) fn iter(&self) -> HoldersIter<'_> {
         match self {
-            Self::Inline { len, entities } => HoldersIter::Array(entities[..usize::from(*len)].iter()),
+            Self::One(entity) => HoldersIter::Array(slice::from_ref(entity).iter()),
             Self::Array(array) => HoldersIter::Array(array.iter()),
             Self::Tree(tree) => HoldersIter::Tree(tree.iter()),
         }

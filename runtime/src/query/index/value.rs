@@ -190,7 +190,7 @@ impl<T: Keyed> ValueContents<T> {
                 if let Some(sorted) = self.sorted.get_mut() {
                     (sorted.insert)(&mut sorted.keys, vacancy.key().clone());
                 }
-                vacancy.insert(Holders::one(entity));
+                vacancy.insert(Holders::One(entity));
             }
         }
     }
