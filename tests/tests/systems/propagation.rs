@@ -121,3 +121,19 @@ fn the_remembered_order_follows_every_change() {
         }
     }
 }
+
+/// After the sort, the links and the matching rows are as they were, but other entities stand in those rows.
+#[test]
+fn the_remembered_order_follows_a_sort() {
+    let mut world = World::new();
+    let chain = world.spawn_batch([1, 10, 100].map(|own| (Own(own), Sum(0))));
+    world.set_parent(chain[1], chain[0]).unwrap();
+    world.set_parent(chain[2], chain[1]).unwrap();
+    for _ in 0..2 {
+        let mut query = world.query_mut::<(&Own, &mut Sum)>();
+        query.par_propagate(|parent, (own, sum)| sum.0 = parent.map_or(0, |(_, above)| above.0) + own.0);
+
+        assert!(chain.iter().map(|&entity| world.get::<Sum>(entity).unwrap().0).eq([1, 11, 111]));
+        world.sort_rows_by_key(|own: &Own| u64::MAX - own.0);
+    }
+}
