@@ -146,3 +146,15 @@ fn one_worlds_ticks_and_restores_leave_another_worlds_clock_alone() -> Result<()
     assert_eq!(schedule.leftover(group)?, 0.625);
     Ok(())
 }
+
+#[test]
+fn a_world_that_replaces_the_last_one_takes_over_its_clock() -> Outcome {
+    let (mut world, group) = stepped();
+    let mut schedule = Schedule::new();
+    schedule.add(group)?;
+    schedule.tick(&mut world, 0.375)?;
+    world = stepped().0;
+    schedule.tick(&mut world, 0.125)?;
+    assert_eq!(Vec::from_iter(take_steps(&mut world).iter().map(|time| time.elapsed())), [0.5]);
+    Ok(())
+}

@@ -11,6 +11,7 @@ use super::tree::{FixedStep, Presence, StepClock, Tree};
 use crate::system::{PerWorldState, RunnableId, SystemId};
 use crate::world::{World, WorldId};
 use rustc_hash::FxHashMap;
+use std::sync::{Arc, Weak};
 
 /// Each tick checks at least this many known worlds for having been dropped. Checking them all would make a schedule
 /// that ticks many worlds, one call each, quadratic.
@@ -52,6 +53,8 @@ pub(crate) struct KnownWorlds {
     /// Something was bound since the whole tree was last set up, so an awake or add-world hook may be due.
     may_need_setup: bool,
     step_clocks: StepClocks,
+    /// Tells whether the world that a step clock was last set for still exists.
+    last_stepped: Weak<()>,
 }
 
 impl KnownWorlds {
@@ -65,6 +68,7 @@ impl KnownWorlds {
             next_to_check: 0,
             may_need_setup: true,
             step_clocks: StepClocks::OnePerWorld,
+            last_stepped: Weak::new(),
         }
     }
 
@@ -242,7 +246,9 @@ impl KnownWorlds {
         match world {
             Some(world) if self.step_clocks == StepClocks::OnePerWorld => {
                 let own = self.find(world).and_then(|known| known.step_clocks.get(&group));
-                own.copied().unwrap_or(fixed.initial())
+                // A new world that replaces the last one, as a new level does, goes on from where that one stopped.
+                let replaces_last = self.last_stepped.strong_count() == 0;
+                own.copied().unwrap_or(if replaces_last { fixed.latest() } else { fixed.initial() })
             }
             _ => fixed.latest(),
         }
@@ -260,8 +266,9 @@ impl KnownWorlds {
         if self.step_clocks == StepClocks::Shared {
             return;
         }
-        if world.is_some() {
-            let index = self.index_of(world);
+        if let Some(world) = world {
+            self.last_stepped = Arc::downgrade(&world.alive);
+            let index = self.index_of(Some(world));
             self.worlds[index.0].step_clocks.insert(group, clock);
         } else {
             fixed.set_initial(clock);
