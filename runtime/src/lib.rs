@@ -47,7 +47,7 @@ mod state;
 mod system;
 mod world;
 
-pub use base::{Error, Failure, SystemResult};
+pub use base::{Error, ErrorKind, Failure, SystemResult};
 #[cfg(feature = "derive")]
 pub use heddle_macros::{Bundle, Component, MapEntities, QueryData, StateHash, SystemParam};
 #[cfg(feature = "serde")]
@@ -82,8 +82,8 @@ pub use system::param::{
     Rng, RowParam, SystemParam, Time, UniformRange,
 };
 pub use system::{
-    Anchor, Condition, Context, Each, Group, IntoSystem, Manager, RowFn, SetupHook, System, SystemConfig, SystemHook,
-    SystemId, SystemOutput, each,
+    Anchor, Condition, Context, Each, Group, IntoSystem, IntoSystems, Manager, RowFn, SetupHook, System, SystemConfig,
+    SystemHook, SystemId, SystemOutput, each,
 };
 pub use world::changes::collector::{ChangedOn, Collection, Collector, CollectorOptions, Timing};
 pub use world::changes::events::{ComponentChange, ComponentEvent, Subscription};

@@ -31,11 +31,11 @@ pub use component::{
 };
 pub use entity::{Entity, Mask};
 pub use map_entities::{EntityMapper, MapEntities};
-pub use panic::{FirstPanic, Payload, discard};
+pub use panic::{FirstPanic, PanicPayload, discard};
 pub use query::{
     Added, Appeared, ChangeWindow, Changed, Cursor, Declaration, DisjointRefusal, Filter, Has, HasSource, HasTarget,
-    InstructionSet, Mut, NoSource, NoTarget, Or, Packed, PackedMut, PresenceFilter, QueryData, QueryFilter, QueryIter,
-    ReadOnlyData, RowId, Selection, Slices, TableCache, View, With, Without,
+    InstructionSet, MarkReaders, Mut, NoSource, NoTarget, Or, Packed, PackedMut, PresenceFilter, QueryData,
+    QueryFilter, QueryIter, ReadOnlyData, RowId, Selection, Slices, TableCache, View, With, Without,
 };
 pub use query::{FromFields, QueryFields};
 #[cfg(feature = "serde")]

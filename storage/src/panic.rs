@@ -8,13 +8,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, PoisonError};
 
 /// What a panic carries.
-pub type Payload = Box<dyn Any + Send>;
+pub type PanicPayload = Box<dyn Any + Send>;
 
 /// Keeps the first panic of the user code that it runs, and discards any later ones.
 #[derive(Default)]
 pub struct FirstPanic {
     /// The mutex is never locked. It makes the owner `Sync`, which a payload is not.
-    payload: Mutex<Option<Payload>>,
+    payload: Mutex<Option<PanicPayload>>,
 }
 
 impl FirstPanic {
@@ -38,7 +38,7 @@ impl FirstPanic {
 
     /// Keeps a panic that was caught elsewhere, unless one is kept already.
     #[cold]
-    pub fn keep(&mut self, payload: Payload) {
+    pub fn keep(&mut self, payload: PanicPayload) {
         match self.slot() {
             Some(_) => discard(payload),
             empty => *empty = Some(payload),
@@ -47,7 +47,7 @@ impl FirstPanic {
 
     /// Takes the panic out, if there was one.
     #[inline]
-    pub fn take(&mut self) -> Option<Payload> {
+    pub fn take(&mut self) -> Option<PanicPayload> {
         self.slot().take()
     }
 
@@ -60,13 +60,13 @@ impl FirstPanic {
     }
 
     #[inline]
-    fn slot(&mut self) -> &mut Option<Payload> {
+    fn slot(&mut self) -> &mut Option<PanicPayload> {
         self.payload.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl From<Option<Payload>> for FirstPanic {
-    fn from(payload: Option<Payload>) -> Self {
+impl From<Option<PanicPayload>> for FirstPanic {
+    fn from(payload: Option<PanicPayload>) -> Self {
         Self { payload: Mutex::new(payload) }
     }
 }

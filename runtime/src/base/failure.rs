@@ -3,7 +3,7 @@
 use super::error::Error;
 use super::identity::WorldId;
 use super::text::printable;
-use heddle_storage::{Payload, discard};
+use heddle_storage::{PanicPayload, discard};
 use parking_lot::Mutex;
 use std::any::Any;
 use std::fmt;
@@ -19,7 +19,7 @@ pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
 /// How user code failed.
 pub(crate) enum Cause {
     Error(BoxError),
-    Panic(Payload),
+    Panic(PanicPayload),
 }
 
 impl Cause {
@@ -30,13 +30,13 @@ impl Cause {
     }
 }
 
-fn text_of(payload: &Payload) -> &str {
+fn text_of(payload: &PanicPayload) -> &str {
     let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
     text.unwrap_or("the payload is not text")
 }
 
 /// The text of a panic that goes no further.
-pub(crate) fn panic_message(payload: Payload) -> String {
+pub(crate) fn panic_message(payload: PanicPayload) -> String {
     let message = text_of(&payload).to_owned();
     discard(payload);
     message
@@ -59,7 +59,7 @@ impl Deref for SharedError {
 enum KeptCause {
     Error(SharedError),
     /// The mutex only makes errors `Sync`.
-    Panic(Mutex<Payload>),
+    Panic(Mutex<PanicPayload>),
 }
 
 /// Which of a runtime's several worlds something happened on.

@@ -13,7 +13,7 @@ pub use error::Error;
 pub use error_kind::ErrorKind;
 pub(crate) use failure::{BoxError, Cause, Failures, WorldPlace, panic_message};
 pub use failure::{Failure, SystemResult};
-pub(crate) use heddle_storage::{FirstPanic, Payload, discard};
+pub(crate) use heddle_storage::{FirstPanic, PanicPayload, discard};
 pub(crate) use identity::Identity;
 pub use identity::WorldId;
 pub(crate) use text::printable;

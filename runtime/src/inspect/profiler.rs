@@ -7,7 +7,7 @@ use crate::schedule::program::Program;
 use crate::schedule::program::TaskGraph;
 use crate::schedule::tick::observer::Activity;
 use crate::schedule::tick::observer::{Sample, TickEvent, TickRecord};
-use crate::schedule::tree::{Revision, Tree};
+use crate::schedule::tree::{Tree, TreeRevision};
 use crate::system::SystemId;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -23,7 +23,7 @@ pub(super) struct Profiler {
     figures: FxHashMap<SystemId, Figures>,
     worlds: usize,
     /// The graph of the latest profiled tick, with the revision of the tree that it shows.
-    graph: Option<(Revision, Arc<TaskGraph>)>,
+    graph: Option<(TreeRevision, Arc<TaskGraph>)>,
     /// The latest ticks of `graph`, oldest first.
     ticks: VecDeque<Arc<TickCost>>,
 }

@@ -9,7 +9,7 @@ use super::Query;
 use super::collect::{Outputs, gather_rows};
 use super::rows::Rows;
 use crate::parallel::LoopPlan;
-use crate::world::tables::visit_order::{Visit, VisitOrder, Walks};
+use crate::world::tables::visit_order::{RowVisit, VisitOrder, Walks};
 use heddle_scheduler::LoopSite;
 use heddle_storage::{Entity, QueryFilter, ReadOnlyData, RowId};
 
@@ -70,7 +70,7 @@ impl<D: ReadOnlyData, F: QueryFilter> Query<'_, D, F> {
             rows.for_each_entity(|entity| {
                 if !self.hierarchy.parent(entity).is_some_and(|parent| self.view.contains(parent)) {
                     let row = self.view.row_of(entity).expect("its row matches");
-                    walks.visits.push(Visit { row, parent: RowId::NONE });
+                    walks.visits.push(RowVisit { row, parent: RowId::NONE });
                     walks.unreached.extend(self.hierarchy.children(entity));
                 }
             });
@@ -93,7 +93,7 @@ impl<D: ReadOnlyData, F: QueryFilter> Query<'_, D, F> {
                 walks.starts.push(start);
                 walks
                     .visits
-                    .push(Visit { row, parent: parent.expect("it is listed as the child of one that matches") });
+                    .push(RowVisit { row, parent: parent.expect("it is listed as the child of one that matches") });
                 self.walk_below(entity, row, 1, start + LONGEST_WALK, walks);
             }
         };
@@ -116,7 +116,7 @@ impl<D: ReadOnlyData, F: QueryFilter> Query<'_, D, F> {
             if walks.visits.len() == most_visits || depth == DEEPEST_WALK {
                 walks.unreached.push(child);
             } else if let Some(row) = self.view.row_of(child) {
-                walks.visits.push(Visit { row, parent: parent_row });
+                walks.visits.push(RowVisit { row, parent: parent_row });
                 if self.hierarchy.has_children(child) {
                     self.walk_below(child, row, depth + 1, most_visits, walks);
                 }

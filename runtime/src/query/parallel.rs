@@ -15,9 +15,9 @@ use heddle_storage::{PresenceFilter, QueryData, QueryFilter};
 const REDUCTION_BLOCKS: usize = 256;
 
 /// Appends a parallel loop's commands to the arena, even if the loop unwinds.
-struct Recording<'a>(&'a mut Arena);
+struct LoopCommands<'a>(&'a mut Arena);
 
-impl Drop for Recording<'_> {
+impl Drop for LoopCommands<'_> {
     fn drop(&mut self) {
         self.0.end_loop();
     }
@@ -50,7 +50,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
                 self.view.reborrow().for_each(|item| visit(item, &mut Commands { arena: commands.arena }))
             }
             LoopPlan::Shared(sharing) => {
-                let recording = Recording(commands.arena);
+                let recording = LoopCommands(commands.arena);
                 let exchange = recording.0.begin_loop(sharing.threads);
                 split_rows(sharing, self.view.reborrow(), 1, |rows| {
                     let arena = &mut RangeArena::take(exchange, rows.position()).arena;

@@ -2,7 +2,7 @@
 
 use super::{Query, ReadItem};
 use crate::parallel::LoopPlan;
-use crate::world::tables::visit_order::{Visit, Walks};
+use crate::world::tables::visit_order::{RowVisit, Walks};
 use heddle_scheduler::LoopSite;
 use heddle_storage::{PresenceFilter, QueryData, RowId, View};
 use std::any::type_name;
@@ -49,12 +49,12 @@ fn next_walk(walks: &Walks, position: usize) -> usize {
 /// # Safety
 /// Each row and parent of `visits` matches, and no visit is its own parent. Meanwhile nothing else uses the items of the
 /// rows, or writes those of the parents.
-unsafe fn visit_all<D: QueryData, F: PresenceFilter, V>(view: &View<'_, D, F>, visits: &[Visit], visit: &V)
+unsafe fn visit_all<D: QueryData, F: PresenceFilter, V>(view: &View<'_, D, F>, visits: &[RowVisit], visit: &V)
 where
     V: for<'a> Fn(Option<ReadItem<'a, D>>, D::Item<'a>),
 {
     let parents = view.read_only();
-    for &Visit { row, parent } in visits {
+    for &RowVisit { row, parent } in visits {
         // SAFETY: the two rows match and differ, nothing else conflicts with their items, and `visit` cannot keep them.
         unsafe {
             let parent = if parent == RowId::NONE { None } else { Some(parents.lend_row(parent)) };

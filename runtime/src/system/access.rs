@@ -7,7 +7,7 @@ use super::gate::Gate;
 use crate::base::{Error, short};
 use crate::world::changes::collector::{CollectorOptions, WatchedTypes};
 use heddle_scheduler::{Access, Affinity, Mode, Scope};
-use heddle_storage::{ComponentType, Declaration, Filter};
+use heddle_storage::{ComponentType, Declaration, Filter, MarkReaders};
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
 
@@ -244,7 +244,7 @@ impl DeclaredAccess {
         let options = &mut self.collectors[self.collector_params];
         self.collector_params += 1;
         options.filter = narrow(std::mem::take(&mut options.filter));
-        // A collector reads only marks, which are atomic, so the system's own writes are no conflict.
+        // The system's own writes are no conflict, since `mark_readers` has them use only atomic marks.
         match options.watched() {
             WatchedTypes::All => self.watches_every_type = true,
             WatchedTypes::Types(types) => self.watched.extend(types),
@@ -278,6 +278,17 @@ impl DeclaredAccess {
     /// The types whose marks its collectors read. `written` is every type that could be marked meanwhile.
     pub(crate) fn watched<'a>(&'a self, written: &'a [ComponentType]) -> impl Iterator<Item = &'a ComponentType> {
         self.watched.iter().chain(if self.watches_every_type { written } else { &[] })
+    }
+
+    /// Whether the system's collectors may read marks that its queries write.
+    pub(super) fn mark_readers(&self) -> MarkReaders {
+        let is_watched =
+            |key| matches!(key, AccessKey::Component(ty) if self.watches_every_type || self.watched.contains(&ty));
+        if self.claims.claims().iter().any(|claim| claim.mode == Mode::Write && is_watched(claim.key)) {
+            MarkReaders::OwnCollector
+        } else {
+            MarkReaders::None
+        }
     }
 
     pub(crate) fn world_use(&self) -> WorldUse {

@@ -6,7 +6,7 @@ use crate::world::World;
 use crate::world::changes::collector::{Collector, CollectorOptions};
 use crate::world::changes::events::Position;
 use crate::world::commands::Arena;
-use heddle_storage::{Interest, Stamp};
+use heddle_storage::{Interest, MarkReaders, Stamp};
 use std::any::{Any, TypeId};
 
 /// The state of a system's parameters, with its type erased.
@@ -95,6 +95,7 @@ pub(crate) struct PerWorldState {
     pub(crate) arena: Arena,
     /// Change filters pass what was marked after this.
     last_run: Stamp,
+    mark_readers: MarkReaders,
     /// The hash of the system's name, which keys its random numbers.
     stream: u64,
     /// The system has run `runs` times in the schedule's tick `counted_tick`.
@@ -109,11 +110,12 @@ pub(crate) struct PerWorldState {
 }
 
 impl PerWorldState {
-    pub(super) fn new(name: &str, params: ParamState, tracking: Tracking) -> Self {
+    pub(super) fn new(name: &str, params: ParamState, tracking: Tracking, mark_readers: MarkReaders) -> Self {
         Self {
             params,
             arena: Arena::default(),
             last_run: Stamp::default(),
+            mark_readers,
             stream: xxhash_rust::xxh3::xxh3_64(name.as_bytes()),
             counted_tick: ScheduleTick::default(),
             runs: 0,
@@ -130,6 +132,11 @@ impl PerWorldState {
 
     pub(crate) fn set_last_run(&mut self, last_run: Stamp) {
         self.last_run = last_run;
+    }
+
+    #[inline]
+    pub(super) fn mark_readers(&self) -> MarkReaders {
+        self.mark_readers
     }
 
     #[inline]

@@ -101,7 +101,11 @@ impl<'a> WorldLoan<'a> {
     /// The run of the system that has `state`, and that stands `place` places after the step's first.
     #[inline]
     pub(crate) fn run(&self, state: &PerWorldState, place: usize) -> SystemRun<'_> {
-        let window = ChangeWindow { since: state.last_run(), now: Stamp(self.stamps.first.0 + place as u64) };
+        let window = ChangeWindow {
+            since: state.last_run(),
+            now: Stamp(self.stamps.first.0 + place as u64),
+            mark_readers: state.mark_readers(),
+        };
         SystemRun { loan: self, window, stream: state.stream(), repeat: state.runs_in(self.step.tick) }
     }
 }

@@ -116,7 +116,7 @@ impl Runnable {
     pub(crate) fn new_state(&self, world: Option<&mut World>) -> PerWorldState {
         let mut setup = Setup::new(world, self.access().collectors());
         let params = self.body.params().init(&mut setup);
-        PerWorldState::new(self.name(), params, setup.finish())
+        PerWorldState::new(self.name(), params, setup.finish(), self.access().mark_readers())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::matching::Matches;
 use super::sweep::inlined_call;
-use super::{Filter, QueryData, QueryFilter};
+use super::{Filter, MarkReaders, QueryData, QueryFilter};
 use crate::table::Table;
 use crate::{Entity, Stamp, Store, TableId};
 use std::ops::Range;
@@ -18,6 +18,7 @@ pub struct Cursor<'w, D: QueryData, F: QueryFilter> {
     pub(super) table: &'w Table,
     /// Change filters pass what was marked after this.
     pub(super) since: Stamp,
+    pub(super) mark_readers: MarkReaders,
 }
 
 impl<D: QueryData, F: QueryFilter> Clone for Cursor<'_, D, F> {
@@ -75,7 +76,7 @@ impl<'w, D: QueryData, F: QueryFilter> Cursor<'w, D, F> {
                 D::mark(self.data, run.start);
             } else if !D::is_watched(self.data) {
                 // There is nothing to mark.
-            } else if !Self::ASKS_EACH_ROW && run.end - run.start == self.rows() {
+            } else if !Self::ASKS_EACH_ROW && run.len() == self.rows() && self.mark_readers == MarkReaders::None {
                 D::extend_prefix(D::begin_prefix(self.data, run.end), run.end);
             } else {
                 D::mark_run(self.data, run.clone());

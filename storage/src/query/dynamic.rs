@@ -25,13 +25,13 @@ pub struct EdgeRule {
 
 /// What a filter says of a whole table. The order makes `min` an "and" and `max` an "or".
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Verdict {
+pub(super) enum TableVerdict {
     None,
     AskEachRow,
     All,
 }
 
-impl From<bool> for Verdict {
+impl From<bool> for TableVerdict {
     fn from(holds: bool) -> Self {
         if holds { Self::All } else { Self::None }
     }
@@ -39,16 +39,20 @@ impl From<bool> for Verdict {
 
 impl Rule {
     /// `has` judges whether there is a component, and `meets` whether an edge rule holds.
-    fn verdict(&self, has: &impl Fn(ComponentType) -> Verdict, meets: &impl Fn(EdgeRule) -> Verdict) -> Verdict {
+    fn verdict(
+        &self,
+        has: &impl Fn(ComponentType) -> TableVerdict,
+        meets: &impl Fn(EdgeRule) -> TableVerdict,
+    ) -> TableVerdict {
         match self {
             Self::Has(ty) => has(*ty),
             Self::Lacks(ty) => match has(*ty) {
-                Verdict::None => Verdict::All,
-                Verdict::AskEachRow => Verdict::AskEachRow,
-                Verdict::All => Verdict::None,
+                TableVerdict::None => TableVerdict::All,
+                TableVerdict::AskEachRow => TableVerdict::AskEachRow,
+                TableVerdict::All => TableVerdict::None,
             },
-            Self::All(rules) => rules.iter().map(|rule| rule.verdict(has, meets)).min().unwrap_or(Verdict::All),
-            Self::Any(rules) => rules.iter().map(|rule| rule.verdict(has, meets)).max().unwrap_or(Verdict::None),
+            Self::All(rules) => rules.iter().map(|rule| rule.verdict(has, meets)).min().unwrap_or(TableVerdict::All),
+            Self::Any(rules) => rules.iter().map(|rule| rule.verdict(has, meets)).max().unwrap_or(TableVerdict::None),
             Self::Edge(rule) => meets(*rule),
         }
     }
@@ -145,27 +149,27 @@ impl Filter {
     fn verdict(
         &self,
         table: &Table,
-        has: impl Fn(ComponentType) -> Verdict,
-        meets: impl Fn(EdgeRule) -> Verdict,
-    ) -> Verdict {
+        has: impl Fn(ComponentType) -> TableVerdict,
+        meets: impl Fn(EdgeRule) -> TableVerdict,
+    ) -> TableVerdict {
         let is_shown = table.enabled || self.include_disabled;
         if !is_shown || !self.masks.iter().all(|mask| mask.intersects(table.mask)) {
-            return Verdict::None;
+            return TableVerdict::None;
         }
-        self.rules.iter().map(|rule| rule.verdict(&has, &meets)).min().unwrap_or(Verdict::All)
+        self.rules.iter().map(|rule| rule.verdict(&has, &meets)).min().unwrap_or(TableVerdict::All)
     }
 
-    pub(super) fn on_table(&self, store: &Store, table: TableId) -> Verdict {
+    pub(super) fn on_table(&self, store: &Store, table: TableId) -> TableVerdict {
         if table == TableId::NOWHERE {
-            return Verdict::None;
+            return TableVerdict::None;
         }
         let has = |ty: ComponentType| {
             if ty.storage().is_packed() {
-                return Verdict::AskEachRow;
+                return TableVerdict::AskEachRow;
             }
             store.tables.column(table, store.types.id(ty.id())).is_some().into()
         };
-        self.verdict(&store.tables[table], has, |_| Verdict::AskEachRow)
+        self.verdict(&store.tables[table], has, |_| TableVerdict::AskEachRow)
     }
 
     /// Those of the `rows` of `table` that match.
@@ -183,13 +187,16 @@ impl Store {
             let meets = |rule: EdgeRule| {
                 (self.edge_holders(rule.relation, rule.direction).contains(entity) == rule.wanted).into()
             };
-            filter.verdict(&self.tables[at.table], has, meets) == Verdict::All
+            filter.verdict(&self.tables[at.table], has, meets) == TableVerdict::All
         })
     }
 
     /// Whether an entity with no component could match `filter`.
     pub fn matches_bare(filter: &Filter) -> bool {
-        filter.rules.iter().all(|rule| rule.verdict(&|_| Verdict::None, &|_| Verdict::All) == Verdict::All)
+        filter
+            .rules
+            .iter()
+            .all(|rule| rule.verdict(&|_| TableVerdict::None, &|_| TableVerdict::All) == TableVerdict::All)
     }
 
     /// `filter` with the rules of `F` added.

@@ -9,7 +9,7 @@
 //! over slices, which LLVM does vectorise.
 
 use super::matching::Matches;
-use super::{Cursor, QueryData, QueryFilter, ReadOnlyData, View, rarely};
+use super::{Cursor, MarkReaders, QueryData, QueryFilter, ReadOnlyData, View, rarely};
 use crate::TableId;
 use crate::table::RowSet;
 use std::fmt;
@@ -69,8 +69,8 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
     #[inline(never)]
     fn first_batch(self) -> (Batch<'w, D>, bool) {
         let start = Place { table: TableId::NOWHERE, row: 0, later_tables: self.tables };
-        // Under a run-time filter, finding a row can mark it. That must wait until it is asked for.
-        if self.run_time_filter.is_some() {
+        // Where there can be no prefix, finding a row marks it. That must wait until it is asked for.
+        if self.run_time_filter.is_some() || self.window.mark_readers != MarkReaders::None {
             return (Batch::empty(start), false);
         }
         let mut batch = self.search(start);
@@ -132,7 +132,7 @@ impl<'w, D: QueryData, F: QueryFilter> Cursor<'w, D, F> {
         if Self::ASKS_EACH_ROW {
             return Some((self.data, self.next_matches(rows)?));
         }
-        if self.is_dense() {
+        if self.is_dense() && self.mark_readers == MarkReaders::None {
             debug_assert_eq!(rows.start, 0);
             // SAFETY: a query whose types accept every row shares no column that it writes, and an iterator has all
             // of its view's rows.
@@ -143,7 +143,8 @@ impl<'w, D: QueryData, F: QueryFilter> Cursor<'w, D, F> {
         if !D::is_watched(self.data) {
             return Some((self.data, self.next_matches(rows)?));
         }
-        // The rows that a run-time filter picks are no prefix. They come one at a time, already marked.
+        // The rows that a run-time filter picks are no prefix, and none may be used while its length could be read. So the
+        // rows come one at a time, already marked.
         let row = rows.find(|&row| self.accepts(row))?;
         // SAFETY: the row is within the table, and matches.
         unsafe { D::mark(self.data, row) };

@@ -38,7 +38,7 @@ pub use rows::RowId;
 pub use slices::Slices;
 pub use sweep::InstructionSet;
 pub use terms::{FromFields, Has, Mut, QueryFields};
-pub use view::{ChangeWindow, Selection, View};
+pub use view::{ChangeWindow, MarkReaders, Selection, View};
 
 use crate::ComponentType;
 

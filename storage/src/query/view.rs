@@ -1,6 +1,6 @@
 //! A query bound to a store, with the right to lend what it names.
 
-use super::dynamic::Verdict;
+use super::dynamic::TableVerdict;
 use super::{Cursor, Filter, Marking, PresenceFilter, QueryData, QueryFilter, ReadOnlyData, rarely};
 use crate::slots::SlotLookup;
 use crate::table::{Listing, Sharing, Table};
@@ -14,6 +14,18 @@ pub struct ChangeWindow {
     pub since: Stamp,
     /// Mutable loans are marked with this.
     pub now: Stamp,
+    /// Whether anything may read the marks while the view writes them.
+    pub mark_readers: MarkReaders,
+}
+
+/// Who may read the marks of a column while a view writes them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum MarkReaders {
+    /// Nobody, so a loop may count its rows in a prefix, with plain stores.
+    #[default]
+    None,
+    /// A collector of the same system, which may be flushed on another thread. Every mark must then be atomic.
+    OwnCollector,
 }
 
 /// The ids of a query's types in one store.
@@ -92,7 +104,7 @@ impl Store {
         if let Some(name) = Selection::<D, ()>::aliased_type() {
             return Err(name);
         }
-        let window = ChangeWindow { since: Stamp::default(), now: self.stamp };
+        let window = ChangeWindow { now: self.stamp, ..ChangeWindow::default() };
         // SAFETY: the store is borrowed exclusively, and `D` does not alias itself.
         Ok(unsafe { View::new(self, Selection::new(self), self.table_order(), window) })
     }
@@ -189,6 +201,7 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
             table_id: listing.id(),
             table,
             since: self.window.since,
+            mark_readers: self.window.mark_readers,
         })
     }
 
@@ -217,9 +230,9 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
         let Some(filter) = self.run_time_filter else { return self.enabled_cursor(id, table, sharing) };
         rarely();
         let row_filter = match filter.on_table(self.store, id) {
-            Verdict::None => return None,
-            Verdict::AskEachRow => Some(filter),
-            Verdict::All => None,
+            TableVerdict::None => return None,
+            TableVerdict::AskEachRow => Some(filter),
+            TableVerdict::All => None,
         };
         Some(Cursor { row_filter, ..self.typed_cursor(Listing::of(id, table), table, sharing)? })
     }

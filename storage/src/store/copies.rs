@@ -9,7 +9,7 @@ use crate::component::{Flat, flatten};
 use crate::slots::Location;
 use crate::table::Shape;
 use crate::template::{Template, TemplateRow};
-use crate::{Bundle, ComponentId, ComponentType, Entity, Payload, Requirement, TableId, discard};
+use crate::{Bundle, ComponentId, ComponentType, Entity, PanicPayload, Requirement, TableId, discard};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -22,7 +22,7 @@ pub enum CopyFailure {
     /// The store refused.
     Refused(Refusal),
     /// The clone or the default of a value of this type panicked.
-    Panicked(ComponentType, Payload),
+    Panicked(ComponentType, PanicPayload),
 }
 
 /// Where one store puts the copies of one template whose first row gets one type of bundle.

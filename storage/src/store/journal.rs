@@ -1,7 +1,7 @@
 //! What operations leave for their caller: notes of the changes that something observes, and a caught panic.
 
 use super::Store;
-use crate::{ComponentId, Entity, FirstPanic, Payload};
+use crate::{ComponentId, Entity, FirstPanic, PanicPayload};
 
 /// What happened to an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ impl Journal {
     }
 
     /// Keeps a panic that was caught elsewhere for the caller to collect.
-    pub(super) fn keep_panic(&mut self, payload: Payload) {
+    pub(super) fn keep_panic(&mut self, payload: PanicPayload) {
         self.panic.keep(payload);
         self.pending = true;
     }
@@ -95,7 +95,7 @@ impl Store {
     }
 
     /// The first panic of a hook, destructor or iterator since the last call. Take the notes first.
-    pub fn take_panic(&mut self) -> Option<Payload> {
+    pub fn take_panic(&mut self) -> Option<PanicPayload> {
         self.journal.pending = !self.journal.notes.is_empty();
         self.journal.panic.take()
     }

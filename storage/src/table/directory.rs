@@ -34,9 +34,9 @@ impl Listing {
 
 /// By component id, then enabled or not, then by table id.
 #[derive(Default)]
-pub(super) struct Directory(Vec<[Vec<Entry>; 2]>);
+pub(super) struct Directory(Vec<[Vec<ListedColumn>; 2]>);
 
-type Entry = Option<NonNull<Column>>;
+type ListedColumn = Option<NonNull<Column>>;
 
 // SAFETY: an entry is used only as a `&Column`, and columns are `Send` and `Sync`.
 unsafe impl Send for Directory {}
@@ -60,7 +60,7 @@ impl Directory {
     }
 
     #[inline(always)]
-    fn by_table(&self, id: ComponentId, side: usize) -> &[Entry] {
+    fn by_table(&self, id: ComponentId, side: usize) -> &[ListedColumn] {
         self.0.get(id.index()).map_or(&[], |sides| &sides[side])
     }
 
@@ -90,11 +90,11 @@ impl Directory {
 pub struct ColumnKey {
     id: ComponentId,
     /// By table id. It dangles once the store has been borrowed mutably.
-    enabled: *const Entry,
+    enabled: *const ListedColumn,
     len: u32,
 }
 
-// SAFETY: the pointer stands for a `&[Entry]`, whose entries are used only as `&Column`, and columns are `Sync`.
+// SAFETY: the pointer stands for a `&[ListedColumn]`, whose entries are used only as `&Column`, and columns are `Sync`.
 unsafe impl Send for ColumnKey {}
 // SAFETY: a shared key gives nothing that a copy of it does not.
 unsafe impl Sync for ColumnKey {}

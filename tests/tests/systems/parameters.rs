@@ -134,3 +134,25 @@ fn a_row_system_looks_up_the_finished_writes_of_the_one_before() -> Outcome {
         Ok(())
     })
 }
+
+/// Such a system marks row by row, since its collector could be flushed while another thread runs its loop.
+#[test]
+fn a_system_that_writes_what_its_collector_watches_marks_exactly_the_rows_it_took() -> Outcome {
+    fn write_some(mut all: Query<&mut Hp>, mut seen: Collected<With<Hp>>, time: Time, mut changed: ResMut<Vec<usize>>) {
+        match time.tick() {
+            1 => _ = all.iter_mut(),
+            2 => std::thread::scope(|scope| _ = scope.spawn(|| all.iter_mut().take(30).map(|hp| hp.0 += 1).count())),
+            3 => all.for_each(|hp| hp.0 += 1),
+            _ => {}
+        }
+        changed.push(seen.flush().changed().len());
+    }
+
+    let (mut world, mut schedule) = (World::new(), Schedule::new());
+    world.set_singleton(Vec::<usize>::new());
+    world.spawn_batch((0..100).map(Hp));
+    schedule.add(write_some)?;
+    (0..5).try_for_each(|_| schedule.tick(&mut world, 1.0))?;
+    assert_eq!(*world.singleton::<Vec<usize>>()?, [100, 0, 30, 100, 0]);
+    Ok(())
+}

@@ -8,13 +8,13 @@ use std::slice;
 const MOST_IN_ARRAY: usize = 256;
 
 /// A unique key needs no allocation, and a key that half the world holds still changes in logarithmic time.
-pub(super) enum Holders {
+pub(super) enum KeyHolders {
     One(Entity),
     Array(Vec<Entity>),
     Tree(BTreeSet<Entity>),
 }
 
-impl Holders {
+impl KeyHolders {
     /// Adds an entity that is not among them.
     pub(super) fn insert(&mut self, entity: Entity) {
         match self {

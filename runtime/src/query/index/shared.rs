@@ -81,7 +81,7 @@ impl<C: IndexContents, F: PresenceFilter> SharedIndex<C, F> {
             current.contents = C::default();
         }
         let since = seen.unwrap_or_default();
-        let window = ChangeWindow { since, now };
+        let window = ChangeWindow { since, now, ..ChangeWindow::default() };
         // SAFETY: the selection and the tables are those of `store`, each table listed once. The view only reads, and
         // only values that `all` may read for `'w`.
         let written = unsafe { View::new(store, Selection::new(store), all.view.tables(), window) };
@@ -115,6 +115,8 @@ impl World {
     /// The contents of an index, up to date. Only the caller's thread works on it.
     pub(super) fn read_index<C: IndexContents, F: PresenceFilter>(&mut self) -> IndexLoan<'_, C> {
         let index = SharedIndex::<C, F>::of(self, Retention::UntilShrink);
+        // It could never be updated again, and must not answer from the past.
+        assert!(!index.current.is_locked(), "an earlier borrow of this index was leaked with `mem::forget`");
         // Later writes must be told from those so far.
         self.store.advance_stamp(1);
         let parallel = Parallel::with_threads(1).expect("one thread needs no pool");

@@ -1,6 +1,6 @@
 //! The index from a key to the entities that hold it.
 
-use super::holders::{Holders, HoldersIter};
+use super::holders::{HoldersIter, KeyHolders};
 use super::shared::{IndexContents, IndexLoan, IndexUpdate};
 use crate::world::World;
 use heddle_storage::{Component, Entity, PresenceFilter};
@@ -138,7 +138,7 @@ fn is_empty_range<K: Ord>(keys: &impl RangeBounds<K>) -> bool {
 
 /// What a value index holds.
 pub struct ValueContents<T: Keyed> {
-    holders: FxHashMap<T::Key, Holders>,
+    holders: FxHashMap<T::Key, KeyHolders>,
     /// For each slot, the entity that is listed and the key that it is listed under.
     by_slot: Vec<Option<(Entity, T::Key)>>,
     /// Made when a range is first asked for.
@@ -170,7 +170,7 @@ impl<T: Keyed> ValueContents<T> {
     where
         T::Key: Borrow<Q>,
     {
-        self.holders.get(key).map(Holders::iter).unwrap_or_default()
+        self.holders.get(key).map(KeyHolders::iter).unwrap_or_default()
     }
 
     /// Lists `entity` under `key`, in place of whatever its slot had.
@@ -190,7 +190,7 @@ impl<T: Keyed> ValueContents<T> {
                 if let Some(sorted) = self.sorted.get_mut() {
                     (sorted.insert)(&mut sorted.keys, vacancy.key().clone());
                 }
-                vacancy.insert(Holders::One(entity));
+                vacancy.insert(KeyHolders::One(entity));
             }
         }
     }

@@ -1,7 +1,7 @@
 //! One row system's part in a tile: its calls on rows, and its first failure.
 
 use super::jobs::{ProgramEntry, WorldJobs};
-use crate::base::{Cause, Payload, discard};
+use crate::base::{Cause, PanicPayload, discard};
 use crate::system::{ParamState, Participation, PerWorldState, RowBatch, RowBody, SystemRun};
 use crate::world::commands::{Arena, RangeArena};
 use heddle_scheduler::Exchange;
@@ -182,7 +182,7 @@ unsafe fn visit(
 
 /// A panic ends a batch, so any error in the same batch came before it.
 #[cold]
-fn first_cause(error: Option<Cause>, panic: Option<Payload>) -> Cause {
+fn first_cause(error: Option<Cause>, panic: Option<PanicPayload>) -> Cause {
     match error {
         Some(error) => {
             discard(panic);

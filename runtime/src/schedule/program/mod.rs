@@ -24,7 +24,7 @@ pub use plan::Plan;
 pub(crate) use segment::Segment;
 pub use tile::Tiling;
 
-use super::tree::{Revision, Tree};
+use super::tree::{Tree, TreeRevision};
 use super::worlds::ProgramLayout;
 use crate::base::Error;
 use crate::system::{Gate, HookPoint, RunnableId, SystemId, WorldUse};
@@ -56,7 +56,7 @@ pub(crate) enum ProgramStep {
 pub(crate) struct Program {
     steps: Vec<ProgramStep>,
     layout: ProgramLayout,
-    built_for: Option<(Revision, Tiling)>,
+    built_for: Option<(TreeRevision, Tiling)>,
 }
 
 impl Program {

@@ -19,7 +19,7 @@ const LEAST_WORLDS_PER_THREAD: usize = 4;
 /// Enough packs to even out worlds of different sizes.
 const PACKS_PER_THREAD: usize = 16;
 
-struct Stretch {
+struct JobStretch {
     jobs: Range<usize>,
     sharing: CodeSharing,
 }
@@ -32,7 +32,7 @@ enum Lane {
 }
 
 pub(super) struct SideBySide {
-    stretches: Vec<Stretch>,
+    stretches: Vec<JobStretch>,
     /// The graph for the latest number of packs.
     flow: Option<(usize, Flow)>,
     /// The stamps that the first stretch has reserved on each world.
@@ -44,13 +44,13 @@ pub(super) struct SideBySide {
 impl SideBySide {
     /// `None` if any of the systems needs the worlds to take turns.
     pub(super) fn new(jobs: &[SegmentJob], entries: &[ProgramEntry], runnables: &Runnables) -> Option<Self> {
-        let mut stretches = Vec::<Stretch>::new();
+        let mut stretches = Vec::<JobStretch>::new();
         for (number, job) in jobs.iter().enumerate() {
             let sharing = entries[job.places()].iter().map(|entry| runnables[entry.runnable].sharing()).min()?;
             match (sharing, stretches.last_mut()) {
                 (CodeSharing::WorldsInTurn, _) => return None,
                 (CodeSharing::AnyNumber, Some(last)) if last.sharing == CodeSharing::AnyNumber => last.jobs.end += 1,
-                _ => stretches.push(Stretch { jobs: number..number + 1, sharing }),
+                _ => stretches.push(JobStretch { jobs: number..number + 1, sharing }),
             }
         }
         Some(Self { stretches, flow: None, stamps: Vec::new(), is_listed: Vec::new() })
@@ -61,7 +61,7 @@ impl SideBySide {
         threads > 1 && worlds >= threads * LEAST_WORLDS_PER_THREAD
     }
 
-    fn plan(stretches: &[Stretch], packs: usize) -> Flow {
+    fn plan(stretches: &[JobStretch], packs: usize) -> Flow {
         let mut nodes = Vec::new();
         for pack in 0..packs {
             for (number, stretch) in stretches.iter().enumerate() {

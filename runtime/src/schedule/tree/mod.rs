@@ -27,9 +27,9 @@ pub(crate) const MAX_DEPTH: usize = 256;
 
 /// Counts the changes of one kind to a tree, so that what was worked out from it can tell that it is out of date.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Revision(u64);
+pub(crate) struct TreeRevision(u64);
 
-impl Revision {
+impl TreeRevision {
     fn next(self) -> Self {
         Self(self.0 + 1)
     }
@@ -47,9 +47,9 @@ pub(crate) struct Tree {
     /// The nodes whose readers drop events while they are skipped.
     dropping_events: FxHashSet<SystemId>,
     /// Advances with every change of shape.
-    revision: Revision,
+    revision: TreeRevision,
     /// Advances whenever there may be a new runnable to bind to the worlds.
-    roster: Revision,
+    roster: TreeRevision,
     switches: Switches,
 }
 
@@ -63,8 +63,8 @@ impl Tree {
             nodes_made: 0,
             newcomers: FxHashSet::default(),
             dropping_events: FxHashSet::default(),
-            revision: Revision::default(),
-            roster: Revision::default(),
+            revision: TreeRevision::default(),
+            roster: TreeRevision::default(),
             switches: Switches::default(),
         };
         tree.root =
@@ -83,12 +83,12 @@ impl Tree {
     }
 
     #[inline]
-    pub(crate) fn revision(&self) -> Revision {
+    pub(crate) fn revision(&self) -> TreeRevision {
         self.revision
     }
 
     #[inline]
-    pub(crate) fn roster(&self) -> Revision {
+    pub(crate) fn roster(&self) -> TreeRevision {
         self.roster
     }
 

@@ -38,7 +38,7 @@ pub(super) struct Switches {
     /// The nodes as they were when the tick began, in tree order.
     latched: Vec<LatchedNode>,
     /// The revision of the tree that `latched` shows. `None` after a switch has changed.
-    latched_at: Option<super::Revision>,
+    latched_at: Option<super::TreeRevision>,
     /// What the nodes' `active` flags were last worked out for.
     selected: Option<RunSelection>,
 }

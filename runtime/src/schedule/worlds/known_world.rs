@@ -1,7 +1,7 @@
 //! All that a schedule keeps for one world.
 
 use crate::base::discard;
-use crate::schedule::tree::{Revision, StepClock};
+use crate::schedule::tree::{StepClock, TreeRevision};
 use crate::system::{Gates, PerWorldState, RunnableId, SystemId};
 use crate::world::commands::Spawned;
 use crate::world::{World, WorldId};
@@ -74,7 +74,7 @@ pub(crate) struct KnownWorld {
     id: Option<WorldId>,
     alive: Weak<()>,
     /// The roster of the tree that was last bound to the world as a whole.
-    pub(super) bound_to: Option<Revision>,
+    pub(super) bound_to: Option<TreeRevision>,
     pub(super) states: SystemStates,
     layout: ProgramLayout,
     gates: Gates,

@@ -2,7 +2,7 @@
 
 use super::deferred::{Handles, Spawned};
 use super::kinds::Command;
-use crate::base::{Cause, Error, Payload, discard};
+use crate::base::{Cause, Error, PanicPayload, discard};
 use crate::world::World;
 use crate::world::commands::arena::Arena;
 use heddle_storage::Entity;
@@ -19,7 +19,7 @@ pub(super) enum OnFailure {
 
 pub(super) enum CommandFailure {
     Error(Error),
-    Panic(Payload),
+    Panic(PanicPayload),
 }
 
 /// One pass over the commands of an arena, and of the arenas of its loops.

@@ -12,7 +12,7 @@ const MOST_ORDERS: usize = 16;
 
 /// One entity's turn.
 #[derive(Clone, Copy)]
-pub(crate) struct Visit {
+pub(crate) struct RowVisit {
     pub(crate) row: RowId,
     /// [`RowId::NONE`] for a root.
     pub(crate) parent: RowId,
@@ -22,7 +22,7 @@ pub(crate) struct Visit {
 /// walk, or of an earlier round.
 #[derive(Default)]
 pub(crate) struct Walks {
-    pub(crate) visits: Vec<Visit>,
+    pub(crate) visits: Vec<RowVisit>,
     /// Where in `visits` each walk starts, rising.
     pub(crate) starts: Vec<usize>,
     /// The entities that are left for the next round to start from.

@@ -3,7 +3,7 @@
 use super::Activity;
 use crate::parallel::probe::{TickStart, Timings};
 use crate::schedule::program::Program;
-use crate::schedule::tree::{Revision, Tree};
+use crate::schedule::tree::{Tree, TreeRevision};
 use crate::system::SystemId;
 use parking_lot::Mutex;
 use std::any::Any;
@@ -37,7 +37,7 @@ pub(crate) enum TickEvent {
 pub(crate) struct TickRecord {
     pub(crate) number: u64,
     /// The revision of the tree that the tick was planned from.
-    pub(crate) revision: Revision,
+    pub(crate) revision: TreeRevision,
     pub(crate) wall: Duration,
     pub(crate) events: Vec<TickEvent>,
     pub(crate) worlds: usize,
@@ -49,7 +49,7 @@ pub(crate) struct TickRecord {
 pub(super) struct Recording {
     origin: TickStart,
     number: u64,
-    revision: Revision,
+    revision: TreeRevision,
     events: Mutex<Vec<TickEvent>>,
 }
 

@@ -2,7 +2,7 @@
 
 use super::handlers::Handlers;
 use super::{Bus, ComponentEvent};
-use crate::base::{Error, FirstPanic, Payload};
+use crate::base::{Error, FirstPanic, PanicPayload};
 use crate::world::World;
 use heddle_storage::ComponentId;
 use std::any::{Any, type_name};
@@ -65,7 +65,7 @@ fn call_handlers<E>(
 
 impl World {
     /// Delivers the queue, unless an outer call is doing so. Then resumes `panic`, or else a handler's.
-    pub(crate) fn deliver_events(&mut self, panic: Option<Payload>) -> Result<(), Error> {
+    pub(crate) fn deliver_events(&mut self, panic: Option<PanicPayload>) -> Result<(), Error> {
         let mut panic = FirstPanic::from(panic);
         let mut result = Ok(());
         if !self.bus.queue.is_empty() && !self.bus.is_delivering() {
