@@ -63,7 +63,7 @@ impl Remapping {
         if let Some(&spawned) = self.spawned.get(&saved) {
             return spawned;
         }
-        if saved == Entity::NULL {
+        if saved == Entity::NULL || self.names.is_some() {
             return saved;
         }
         // A stand-in from an earlier merge is numbered anew, or it could equal one from this merge.

@@ -98,7 +98,8 @@ impl Serialize for Entity {
 impl<'de> Deserialize<'de> for Entity {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        number_or_text(deserializer, EntityVisitor)
+        let saved = number_or_text(deserializer, EntityVisitor)?;
+        Ok(through_remapping(|remapping| remapping.translate(saved)).unwrap_or(saved))
     }
 }
 
@@ -107,11 +108,6 @@ impl<'de> Deserialize<'de> for Entity {
 fn through_remapping<R>(apply: impl FnOnce(&mut Remapping) -> R) -> Option<R> {
     // While a thread ends its local may be gone, and then nothing is being remapped.
     REMAPPING.try_with(|remapping| remapping.borrow_mut().as_mut().map(apply)).ok().flatten()
-}
-
-#[inline]
-fn remapped(saved: Entity) -> Entity {
-    through_remapping(|remapping| remapping.translate(saved)).unwrap_or(saved)
 }
 
 struct EntityVisitor;
@@ -126,8 +122,7 @@ impl Visitor<'_> for EntityVisitor {
 
     #[inline]
     fn visit_u64<E: Error>(self, raw: u64) -> Result<Entity, E> {
-        let saved = Entity::from_raw(raw);
-        saved.map(remapped).ok_or_else(|| E::invalid_value(Unexpected::Unsigned(raw), &"an entity's raw id"))
+        Entity::from_raw(raw).ok_or_else(|| E::invalid_value(Unexpected::Unsigned(raw), &"an entity's raw id"))
     }
 
     /// Some formats have only signed integers.
@@ -142,7 +137,7 @@ impl Visitor<'_> for EntityVisitor {
             Some(None) if text != "null" => return Err(E::custom(format_args!("no part is named `{text}`"))),
             _ => {}
         }
-        parse(text).map(remapped).ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
+        parse(text).ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
     }
 }
 

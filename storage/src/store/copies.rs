@@ -80,12 +80,14 @@ impl Store {
         if !self.has_room(template.rows().len()) {
             return Err(CopyFailure::Refused(Refusal::Full));
         }
-        assert!(self.next_handles().take(template.rows().len()).eq(entities.iter().copied()), "they are not the next");
+        // The overrides are written to the first entity's row, so only that handle bears on safety.
+        assert!(entities.len() == template.rows().len() && self.next_handles().next() == Some(entities[0]));
+        debug_assert!(self.next_handles().take(entities.len()).eq(entities.iter().copied()));
 
         // The list is taken out, so that one of its plans can be read while the store changes.
         let mut plans = std::mem::take(&mut self.routes.copy_plans);
         let plan = self.find_plan(&mut plans, template, bundle);
-        // SAFETY: the plan is this template's in this store.
+        // SAFETY: a shrink forgets the plans, so this one is current. The handles and the room were checked above.
         let result = unsafe { self.add_rows(plan, template, entities) };
         if result.is_ok() {
             let at = self.slots.locate(entities[0]).expect("it was just spawned");
@@ -153,8 +155,8 @@ impl Store {
     /// Spawns the entities with all their values but the given ones, whose places the caller must fill at once.
     ///
     /// # Safety
-    /// This store made `plan` for `template`, and has not renumbered its tables since. `entities` are the next
-    /// handles.
+    /// This store made `plan` for `template`, and has not renumbered its tables since. `entities` has one
+    /// handle for each row, and the store has room for them.
     unsafe fn add_rows(
         &mut self,
         plan: &CopyPlan,

@@ -50,6 +50,7 @@ fn each_mistake_is_an_error_that_gives_its_line() {
         ("\"name\": \"hull\"", "\"nmae\": \"hull\"", 4, "unknown field `nmae`"),
         ("\"hp\": 100", "\"hp\": \"100\"", 6, "in `hp`: invalid type: string"),
         ("\"hp\": 100", "\"hp\": -1", 6, "in `hp`"),
+        ("100,", "NaN,", 6, "no NaN"),
         ("100,", "100, // full health", 6, "no comments"),
         ("\"tank\"", "\"hp\": 1, \"tank\"", 7, "`hp` twice"),
         ("\"tank\"", "\"tnak\\u001b\"", 7, "no component `tnak\\u{1b}`; it can use `hp`, `label`, `refs`, `tank`"),

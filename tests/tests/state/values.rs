@@ -158,6 +158,51 @@ fn a_value_that_would_not_come_back_is_refused_with_the_cause() {
 }
 
 #[test]
+fn a_map_that_looks_like_the_mark_of_the_explicit_spelling_comes_back() {
+    type Scores = std::collections::BTreeMap<String, u8>;
+    for format in FORMATS {
+        let mut world = World::new();
+        let registry = registry::<Scores>();
+        for key in ["plain", "$explicit"] {
+            let scores = Scores::from([(key.to_owned(), 1)]);
+            world.set_singleton(scores.clone());
+            assert_eq!(load::<Scores>(&world.save(&registry, format).unwrap()).unwrap(), scores);
+        }
+    }
+}
+
+/// Reading every value back would make saving several times slower.
+#[test]
+fn plain_data_is_read_back_only_where_its_layout_is_new() {
+    thread_local!(static READ: std::cell::Cell<u32> = const { std::cell::Cell::new(0) });
+    fn count_a_read() -> u8 {
+        READ.set(READ.get() + 1);
+        0
+    }
+    saved_types! {
+        struct Hp(u32);
+        struct Plain {
+            hp: Option<Box<Hp>>,
+            name: Box<str>,
+            path: Vec<(Entity, [f32; 2])>,
+            #[serde(skip, default = "count_a_read")]
+            counted: u8,
+        }
+    }
+    crate::components!(Plain);
+    let mut registry = Registry::new();
+    registry.component::<Plain>("plain").saved();
+    let mut world = World::new();
+    let path = vec![(Entity::NULL, [0.0; 2])];
+    let plain = |n| Plain { hp: (n > 500).then(|| Hp(n).into()), name: "a".into(), path: path.clone(), counted: 0 };
+    world.spawn_batch((0..1000).map(plain));
+    for format in FORMATS {
+        let reads = [(); 2].map(|()| world.save(&registry, format).map(|_| READ.take()).unwrap());
+        assert_eq!(reads, [2, 0]);
+    }
+}
+
+#[test]
 fn a_none_is_not_mistaken_for_a_nan() {
     saved_types! {
         struct Link { next: Option<Box<Link>> }

@@ -59,7 +59,11 @@ impl From<serde_json::Error> for Misfit {
 impl Encoded<'_> {
     /// Whether types wrote their form for people.
     pub(super) fn is_human_readable(self) -> bool {
-        matches!(self, Self::Json(_)) || self.without_mark().1 == Spelling::Explicit
+        matches!(self, Self::Json(_)) || self.spelling() == Spelling::Explicit
+    }
+
+    pub(super) fn spelling(self) -> Spelling {
+        self.without_mark().1
     }
 
     /// The values without the map that marks the explicit spelling, and their spelling.

@@ -11,7 +11,7 @@ use super::{digest, read, to_bytes};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
-use serde::ser::{Serialize, SerializeMap, SerializeSeq, Serializer};
+use serde::ser::{Serialize, SerializeMap, SerializeTupleStruct, Serializer};
 use std::any::Any;
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -120,6 +120,10 @@ impl<'a, T: Serialize + DeserializeOwned> ValuesToWrite<'a, T> {
         };
         let watch = Watch::new(writer.format, Spelling::Plain, self.levels, known);
         let (payload, samples) = self.encode(writer, Spelling::Plain, &watch)?;
+        // A user's map may happen to look like the mark of the other spelling.
+        if contents(&payload, writer).spelling() == Spelling::Explicit {
+            return Err(Fault::Differs(None));
+        }
         if known.is_some() && !watch.is_intricate() {
             if samples.is_empty() {
                 return Ok(payload);
@@ -249,10 +253,11 @@ impl<T: Serialize + DeserializeOwned> Serialize for WatchedRows<'_, '_, T> {
             self.keep_if_new(value);
             return Ok(done);
         }
-        let mut list = serializer.serialize_seq(Some(self.batch.len()))?;
+        // Both formats write this as a list, and MessagePack does less for each item than in a sequence.
+        let mut list = serializer.serialize_tuple_struct("", self.batch.len())?;
         for &slice in self.batch.slices {
             for value in slice {
-                list.serialize_element(&self.watch.over(value))?;
+                list.serialize_field(&self.watch.over(value))?;
                 self.keep_if_new(value);
             }
         }

@@ -318,6 +318,10 @@ impl<'t> PrefabFile<'t> {
         let line = self.text.lines().nth(misfit.lines_before).unwrap_or_default();
         if line.contains("//") || line.contains("/*") || line.trim_start().starts_with('#') {
             misfit.reason += "; JSON has no comments";
+        } else if line.starts_with("```") {
+            misfit.reason += "; remove the Markdown fence around the JSON";
+        } else if line.contains("NaN") || line.contains("Infinity") {
+            misfit.reason += "; JSON has no NaN and no infinity";
         } else if line.contains(['\'', '“', '”']) {
             misfit.reason += "; JSON takes only straight double quotes";
         } else if line.trim_start().starts_with([']', '}']) || line.contains(",]") || line.contains(",}") {

@@ -107,7 +107,9 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, 'de, D> {
             return cursor.holding(inner).bare_value_as_list(visitor);
         }
         let result = match cursor.guard.former_shape(item) {
-            None => inner.deserialize_newtype_struct(name, cursor.holding(visitor)),
+            // Each format has a few special newtypes, with such names. It reads any other as its bare contents.
+            None if name.starts_with(['_', '$']) => inner.deserialize_newtype_struct(name, cursor.holding(visitor)),
+            None => cursor.holding(visitor).visit_newtype_struct(inner),
             Some(_) => cursor.holding(inner).unit_as_list(name, visitor),
         };
         cursor.guard.judge(item, &[FormerShape::Unit], result)

@@ -118,7 +118,7 @@ impl<'g, 'de> Guard<'g, 'de> {
     /// Notes that a visitor makes a `T`. If another type was wanted, that one converts from `T`.
     #[inline]
     fn making<T>(&self) {
-        if self.is_trial && self.wanted_type.get() != type_name::<T>() {
+        if self.is_trial && !is_made_of(self.wanted_type.get(), type_name::<T>()) {
             self.observations.borrow_mut().converts = true;
         }
     }
@@ -163,6 +163,19 @@ impl<'g, 'de> Guard<'g, 'de> {
             }
         }
     }
+}
+
+/// Whether a value of the type named `wanted` is simply one of the type named `made`, or a pointer to that.
+///
+/// The names of types are not stable. If they change, this says no, and saving is slower but as safe.
+fn is_made_of(wanted: &str, made: &str) -> bool {
+    let target = |pointer| wanted.strip_prefix(pointer)?.strip_suffix('>');
+    let Some(target) = target("alloc::boxed::Box<").or_else(|| target("alloc::sync::Arc<")) else {
+        return wanted == made;
+    };
+    let is_slice = target.starts_with('[') && made.starts_with("alloc::vec::Vec<");
+    let is_text = target == "str" && made == type_name::<String>();
+    target == made || is_slice || is_text
 }
 
 /// Where in a value the deserializer is.
