@@ -22,10 +22,10 @@ struct Range(u32);
 
 fn tank() -> Prefab {
     let mut registry = Registry::new();
-    <Place as heddle_ecs::Register>::register(&mut registry);
-    <Hp as heddle_ecs::Register>::register(&mut registry);
-    <Ammo as heddle_ecs::Register>::register(&mut registry);
-    <Range as heddle_ecs::Register>::register(&mut registry);
+    registry.add::<Place>();
+    registry.add::<Hp>();
+    registry.add::<Ammo>();
+    registry.add::<Range>();
     let mut tank = PrefabBuilder::new(&registry, (Place(PLACE), Hp(HP))).unwrap();
     tank.add_child(tank.root(), "turret", (Place(PLACE), Ammo(AMMO))).unwrap();
     tank.add_child(tank.root(), "radar", (Place(PLACE), Range(RANGE))).unwrap();

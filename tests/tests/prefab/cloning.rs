@@ -8,8 +8,8 @@ use heddle_ecs::{OnTargetGone, Prefab, Relation, Targets};
 #[test]
 fn inner_references_go_to_the_copies_and_outer_ones_stay() {
     let mut reversed = Registry::new();
-    <Refs as heddle_ecs::Register>::register(&mut reversed);
-    <Hp as heddle_ecs::Register>::register(&mut reversed);
+    reversed.add::<Refs>();
+    reversed.add::<Hp>();
     for registry in [registry(), reversed] {
         let mut world = World::new();
         let [above, outsider, root, left, right, leaf] = [0, 1, 2, 3, 4, 5].map(|n| world.spawn(Hp(n)));

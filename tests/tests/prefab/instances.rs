@@ -118,8 +118,8 @@ fn hooks_requirements_and_collectors_treat_an_instance_as_spawns() {
         context.singleton_mut::<Vec<u32>>().unwrap().push(engine.0);
     }
     let mut registry = registry();
-    <Engine as heddle_ecs::Register>::register(&mut registry);
-    <Fuel as heddle_ecs::Register>::register(&mut registry);
+    registry.add::<Engine>();
+    registry.add::<Fuel>();
     let mut prefab = PrefabBuilder::new(&registry, Engine(1)).unwrap();
     prefab.add_child(prefab.root(), "spare", (Engine(2), Fuel(7))).unwrap();
     let prefab = prefab.build().unwrap();

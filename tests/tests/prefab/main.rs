@@ -41,10 +41,10 @@ impl Relation for Feeds {
 
 fn registry() -> Registry {
     let mut registry = Registry::new();
-    <Hp as heddle_ecs::Register>::register(&mut registry);
-    <Tank as heddle_ecs::Register>::register(&mut registry);
-    <Label as heddle_ecs::Register>::register(&mut registry);
-    <Refs as heddle_ecs::Register>::register(&mut registry);
+    registry.add::<Hp>();
+    registry.add::<Tank>();
+    registry.add::<Label>();
+    registry.add::<Refs>();
     registry.relation::<Feeds>("feeds").hashed().saved();
     registry
 }

@@ -42,7 +42,7 @@ fn a_derived_component_follows_entities_in_containers_variants_and_nested_types(
         home: std::path::PathBuf,
     }
     let mut registry = Registry::new();
-    <Mind as heddle_ecs::Register>::register(&mut registry);
+    registry.add::<Mind>();
     assert_follows(&registry, |entity| Mind {
         threat: BTreeMap::from([(entity, 1.0), (Entity::NULL, 2.0)]),
         seen: HashSet::from([entity]),
@@ -64,8 +64,8 @@ fn a_derived_component_with_a_field_that_cannot_be_followed_is_refused_until_it_
         }
     }
     let mut registry = Registry::new();
-    <Shared as heddle_ecs::Register>::register(&mut registry);
-    <Told as heddle_ecs::Register>::register(&mut registry);
+    registry.add::<Shared>();
+    registry.add::<Told>();
     fails_with(clone_with(&registry, |entity| Shared(entity.into())), "cannot copy `Shared`");
     assert_follows(&registry, |entity| Told(entity.into()));
 }
@@ -102,7 +102,7 @@ fn serde_finds_an_inner_reference_that_a_saved_type_does_not_declare() {
     }
     let mut registry = Registry::new();
     registry.component::<Aim>("aim").saved();
-    <Gun as heddle_ecs::Register>::register(&mut registry);
+    registry.add::<Gun>();
     fails_with(clone_with(&registry, Aim), "cannot copy `Aim`: it refers to an entity that is copied too");
     fails_with(clone_with(&registry, |entity| Gun { owner: entity, aim: Aim(entity) }), "cannot copy `Gun`");
     assert_follows(&registry, |_| Aim(Entity::NULL));

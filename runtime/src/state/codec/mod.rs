@@ -76,7 +76,7 @@ pub(super) enum Count {
 }
 
 /// A user's value, or a list of them, in a document.
-pub(super) enum Payload {
+pub(super) enum SavePayload {
     /// A start and a length in a binary file.
     Span(usize, usize),
     Json(Box<RawValue>),
@@ -164,7 +164,7 @@ impl Decoder {
 /// Writes and reads the payloads of one type.
 #[derive(Clone)]
 pub(super) struct Codec {
-    write: fn(Part<'_>, &mut Writer, &write::Experience) -> Result<Payload, String>,
+    write: fn(Part<'_>, &mut Writer, &write::Experience) -> Result<SavePayload, String>,
     experience: Arc<write::Experience>,
     decoder: Decoder,
     entities_in: fn(AnySlice<'_>) -> Option<Vec<Entity>>,
@@ -181,7 +181,7 @@ impl Codec {
     }
 
     /// Writes `part`, or says why it would not come back.
-    pub(super) fn write(&self, part: Part<'_>, writer: &mut Writer) -> Result<Payload, String> {
+    pub(super) fn write(&self, part: Part<'_>, writer: &mut Writer) -> Result<SavePayload, String> {
         (self.write)(part, writer, &self.experience)
     }
 
@@ -214,7 +214,7 @@ pub(crate) fn from_bytes<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, S
     heddle_storage::with_raw_ids(|| rmp_serde::from_slice(bytes)).map_err(|error| error.to_string())
 }
 
-impl Serialize for Payload {
+impl Serialize for SavePayload {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Span(start, len) => (start, len).serialize(serializer),
@@ -223,7 +223,7 @@ impl Serialize for Payload {
     }
 }
 
-impl<'de> Deserialize<'de> for Payload {
+impl<'de> Deserialize<'de> for SavePayload {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if deserializer.is_human_readable() {
             Deserialize::deserialize(deserializer).map(Self::Json)

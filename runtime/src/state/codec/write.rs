@@ -6,7 +6,7 @@
 
 use super::depth::{self, SHALLOW_LEVELS, with_enough_stack};
 use super::watch::{TypeSite, Watch};
-use super::{Count, EXPLICIT_KEY, EXPLICIT_SINCE, Encoded, Fault, Format, Part, Payload, Spelling, Writer};
+use super::{Count, EXPLICIT_KEY, EXPLICIT_SINCE, Encoded, Fault, Format, Part, SavePayload, Spelling, Writer};
 use super::{digest, read, to_bytes};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -55,7 +55,7 @@ pub(super) fn part<T: Any + Sync + Serialize + DeserializeOwned>(
     part: Part<'_>,
     writer: &mut Writer,
     experience: &Experience,
-) -> Result<Payload, String> {
+) -> Result<SavePayload, String> {
     let (slices, count): (Vec<&[T]>, _) = match part {
         Part::One(value) => (vec![value.typed()], Count::One),
         Part::List(values) => (vec![values.typed()], Count::List),
@@ -112,7 +112,7 @@ struct ValuesToWrite<'a, T> {
 }
 
 impl<'a, T: Serialize + DeserializeOwned> ValuesToWrite<'a, T> {
-    fn write_plainly(&self, writer: &mut Writer, trust: &Mutex<Trust>) -> Result<Payload, Fault> {
+    fn write_plainly(&self, writer: &mut Writer, trust: &Mutex<Trust>) -> Result<SavePayload, Fault> {
         let trusted = trust.lock().clone();
         let known = match &trusted {
             Trust::Sites(sites) if self.levels == SHALLOW_LEVELS => Some(&**sites),
@@ -138,7 +138,7 @@ impl<'a, T: Serialize + DeserializeOwned> ValuesToWrite<'a, T> {
         Ok(payload)
     }
 
-    fn write_explicitly(&self, writer: &mut Writer) -> Result<Payload, Fault> {
+    fn write_explicitly(&self, writer: &mut Writer) -> Result<SavePayload, Fault> {
         let watch = Watch::new(writer.format, Spelling::Explicit, self.levels, None);
         let (payload, _) = self.encode(writer, Spelling::Explicit, &watch)?;
         self.read_back(contents(&payload, writer))?;
@@ -152,16 +152,16 @@ impl<'a, T: Serialize + DeserializeOwned> ValuesToWrite<'a, T> {
         writer: &mut Writer,
         spelling: Spelling,
         watch: &Watch<'_>,
-    ) -> Result<(Payload, Vec<&'a [T]>), Fault> {
+    ) -> Result<(SavePayload, Vec<&'a [T]>), Fault> {
         let rows = WatchedRows { batch: self, watch, samples: RefCell::default() };
         let spelled = Spelled { spelling, value: &rows };
         let start = writer.bytes.len();
         let payload = match writer.format {
             Format::Binary => {
-                to_bytes(&spelled, &mut writer.bytes).map(|()| Payload::Span(start, writer.bytes.len() - start))
+                to_bytes(&spelled, &mut writer.bytes).map(|()| SavePayload::Span(start, writer.bytes.len() - start))
             }
             Format::Json => {
-                serde_json::value::to_raw_value(&spelled).map(Payload::Json).map_err(|error| error.to_string())
+                serde_json::value::to_raw_value(&spelled).map(SavePayload::Json).map_err(|error| error.to_string())
             }
         };
         match payload {
@@ -205,10 +205,10 @@ impl<'a, T: Serialize + DeserializeOwned> ValuesToWrite<'a, T> {
     }
 }
 
-fn contents<'p>(payload: &'p Payload, writer: &'p Writer) -> Encoded<'p> {
+fn contents<'p>(payload: &'p SavePayload, writer: &'p Writer) -> Encoded<'p> {
     match payload {
-        Payload::Span(start, len) => Encoded::Binary(&writer.bytes[*start..][..*len]),
-        Payload::Json(json) => Encoded::Json(json.get()),
+        SavePayload::Span(start, len) => Encoded::Binary(&writer.bytes[*start..][..*len]),
+        SavePayload::Json(json) => Encoded::Json(json.get()),
     }
 }
 

@@ -40,8 +40,8 @@ use std::sync::Arc;
 /// struct Armed { turret: Entity }
 ///
 /// let mut registry = Registry::new();
-/// <Hp as heddle_ecs::Register>::register(&mut registry);
-/// <Armed as heddle_ecs::Register>::register(&mut registry);
+/// registry.add::<Hp>();
+/// registry.add::<Armed>();
 ///
 /// let mut tank = PrefabBuilder::new(&registry, Hp(100))?;
 /// let turret = tank.add_child(tank.root(), "turret", Hp(30))?;

@@ -1,6 +1,6 @@
 //! The contents of a saved world, as both formats spell them.
 
-use crate::state::codec::Payload;
+use crate::state::codec::SavePayload;
 use crate::state::systems::ReaderAddress;
 use heddle_storage::{Entity, Mask};
 use serde::{Deserialize, Serialize};
@@ -47,7 +47,7 @@ pub(super) struct SavedEdges {
     pub(super) name: String,
     /// Each is a source and then a target.
     pub(super) edges: Vec<(Entity, Entity)>,
-    pub(super) values: Payload,
+    pub(super) values: SavePayload,
 }
 
 /// What only an exact load needs.
@@ -63,7 +63,7 @@ pub(super) struct History {
     pub(super) retired: Vec<u32>,
     pub(super) collectors: Vec<SavedCollector>,
     pub(super) systems: Vec<SavedSystem>,
-    pub(super) events: Vec<SavedLog<Payload>>,
+    pub(super) events: Vec<SavedLog<SavePayload>>,
     pub(super) removals: Vec<SavedLog<Vec<Entity>>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) later: Vec<SavedLaterEvents>,
@@ -75,7 +75,7 @@ pub(super) struct History {
 pub(super) struct SavedLaterEvents {
     #[serde(rename = "type")]
     pub(super) name: String,
-    pub(super) events: Payload,
+    pub(super) events: SavePayload,
     /// For each event, its tick and its place among the waiting events of all types.
     pub(super) due: Vec<(u64, u64)>,
 }
@@ -103,7 +103,7 @@ pub(super) struct SavedPackedSet {
 pub(super) struct SavedColumn {
     #[serde(rename = "type")]
     pub(super) name: String,
-    pub(super) values: Payload,
+    pub(super) values: SavePayload,
     /// Runs of rows that were added and changed at the same times: a count, then the two times.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) marks: Vec<(usize, u64, u64)>,
@@ -117,7 +117,7 @@ pub(super) struct SavedColumn {
 pub(super) struct Single {
     #[serde(rename = "type")]
     pub(super) name: String,
-    pub(super) value: Payload,
+    pub(super) value: SavePayload,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use super::document::{Document, ENTITIES, VERSION, WORLD};
 use super::{Format, Save, damaged};
 use crate::state::StateError;
-use crate::state::codec::{Encoded, Payload, Writer, from_bytes, to_bytes};
+use crate::state::codec::{Encoded, SavePayload, Writer, from_bytes, to_bytes};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -63,10 +63,10 @@ pub(super) struct Payloads<'f> {
 }
 
 impl Payloads<'_> {
-    pub(super) fn get<'p>(&'p self, payload: &'p Payload) -> Result<Encoded<'p>, StateError> {
+    pub(super) fn get<'p>(&'p self, payload: &'p SavePayload) -> Result<Encoded<'p>, StateError> {
         match *payload {
-            Payload::Json(ref json) => Ok(Encoded::Json(json.get())),
-            Payload::Span(start, len) => {
+            SavePayload::Json(ref json) => Ok(Encoded::Json(json.get())),
+            SavePayload::Span(start, len) => {
                 let left = self.allowance.get().checked_sub(len).ok_or_else(|| damaged("values overlap"))?;
                 self.allowance.set(left);
                 let bytes = self.file.get(start..).and_then(|rest| rest.get(..len));

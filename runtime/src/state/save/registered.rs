@@ -2,7 +2,7 @@
 
 use super::read::Reader;
 use crate::state::choice::Choice;
-use crate::state::codec::{Codec, Count, Decoder, Encoded, Part, Payload, Writer};
+use crate::state::codec::{Codec, Count, Decoder, Encoded, Part, SavePayload, Writer};
 use crate::state::registry::{Entry, Key, Kind};
 use crate::state::{MismatchKind, Registered, Registry, StateError};
 use heddle_storage::Remapping;
@@ -77,7 +77,7 @@ impl Registry {
 
 impl Entry {
     /// Writes values of this type, which must be saved.
-    pub(super) fn write(&self, part: Part<'_>, writer: &mut Writer) -> Result<Payload, StateError> {
+    pub(super) fn write(&self, part: Part<'_>, writer: &mut Writer) -> Result<SavePayload, StateError> {
         let Choice::By(codec) = &self.saving.codec else { unreachable!("only saved types are gathered for a save") };
         codec.write(part, writer).map_err(|reason| StateError::Unwritable { name: self.name.clone(), reason })
     }
@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
         &self,
         kind: Kind,
         name: &str,
-        payload: &Payload,
+        payload: &SavePayload,
         count: Count,
     ) -> Result<Option<(&'a Entry, Values)>, StateError> {
         self.decode(kind, name, self.payloads.get(payload)?, count)
