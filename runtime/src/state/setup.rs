@@ -118,6 +118,8 @@ impl UsedTypes {
         for claim in declared.claims().claims() {
             match claim.key {
                 AccessKey::Component(ty) => self.add_component(ty),
+                // A world that has such a setting shows it, and one that has none needs no entry for it.
+                AccessKey::Singleton(ty) if declared.is_setting(ty) => {}
                 AccessKey::Singleton(ty) => _ = self.names.insert((Kind::Singleton, ty.id), ty.name),
                 AccessKey::Relation(ty) => _ = self.names.insert((Kind::Relation, ty.id), ty.name),
                 _ => {}

@@ -103,6 +103,8 @@ pub struct DeclaredAccess {
     readers: Vec<ReadLog>,
     /// Every type that its queries name, whether or not they claim it.
     queried_types: Vec<ComponentType>,
+    /// Singletons that a parameter consults if they are set, and that the program may never have heard of.
+    settings: Vec<TypeKey>,
     conflict: Option<OwnConflict>,
 }
 
@@ -147,6 +149,12 @@ impl DeclaredAccess {
     pub(super) fn claim_in_world(&mut self, key: AccessKey, mode: Mode) {
         self.use_world(WorldUse::Shared);
         self.claim(key, mode);
+    }
+
+    /// Claims a singleton that a parameter consults if it is set, as a spatial index does its space.
+    pub(super) fn read_setting<T: Any>(&mut self) {
+        self.settings.push(TypeKey::of::<T>());
+        self.claim_in_world(AccessKey::Singleton(TypeKey::of::<T>()), Mode::Read);
     }
 
     pub(super) fn claim_manager<M: Any>(&mut self, mode: Mode) {
@@ -321,6 +329,11 @@ impl DeclaredAccess {
 
     pub(crate) fn queried_types(&self) -> &[ComponentType] {
         &self.queried_types
+    }
+
+    /// Whether a parameter consults `singleton` as a setting, which need not exist.
+    pub(crate) fn is_setting(&self, singleton: TypeKey) -> bool {
+        self.settings.contains(&singleton)
     }
 
     pub(crate) fn collectors(&self) -> &[CollectorOptions] {

@@ -80,3 +80,29 @@ fn a_type_must_say_how_it_is_hashed_once_another_does() {
     let report = findings(schedule.check_setup(&world, &registry));
     assert!(report.to_string().contains("Storage::Packed"), "{report}");
 }
+
+#[test]
+fn a_spatial_index_needs_its_space_registered_only_if_the_world_has_one() {
+    use heddle_ecs::{Located, Space, SpatialIndex};
+
+    #[derive(Component, Clone)]
+    struct Place([f32; 2]);
+    impl Located for Place {
+        type Point = [f32; 2];
+
+        fn point(&self) -> [f32; 2] {
+            self.0
+        }
+    }
+    let mut registry = Registry::new();
+    registry.add::<Place>();
+    let mut schedule = Schedule::new();
+    schedule.add(|_: SpatialIndex<Place>| {}).unwrap();
+    let mut world = World::new();
+
+    schedule.check_setup(&world, &registry).unwrap();
+
+    world.set_singleton(Space::<Place>::open());
+    let error = schedule.check_setup(&world, &registry).unwrap_err().to_string();
+    assert!(error.contains("the singleton `Space<Place>` is not in the registry"), "{error}");
+}

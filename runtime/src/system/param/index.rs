@@ -1,7 +1,7 @@
 //! Indexes as system parameters. Fetching one brings it up to date.
 
 use super::row::{SharedParam, shared_in_rows};
-use super::{QueryState, ReadOnlyParam, Res, SealedParam, SpareArena, SystemParam};
+use super::{QueryState, ReadOnlyParam, SealedParam, SpareArena, SystemParam};
 use crate::base::Error;
 use crate::query::Query;
 use crate::query::index::{
@@ -39,9 +39,9 @@ impl<C: IndexContents, F: PresenceFilter> IndexState<C, F> {
     }
 }
 
-/// Makes `$Index` a parameter. Beside its component, an update of `$Contents` reads the parameter `$AlsoRead`.
+/// Makes `$Index` a parameter. Beside its component, an update of `$Contents` reads the singleton `$Setting`.
 macro_rules! index_param {
-    ($Index:ident, $Bound:ident, $Contents:ident, $AlsoRead:ty) => {
+    ($Index:ident, $Bound:ident, $Contents:ident $(, $Setting:ty)?) => {
         impl<T: $Bound, F: PresenceFilter> SealedParam for $Index<'_, T, F> {}
         impl<T: $Bound, F: PresenceFilter> ReadOnlyParam for $Index<'_, T, F> {}
 
@@ -50,7 +50,8 @@ macro_rules! index_param {
             type State = IndexState<$Contents<T>, F>;
 
             fn declare(access: &mut DeclaredAccess) {
-                <(Query<&'static T, F>, $AlsoRead)>::declare(access);
+                Query::<&'static T, F>::declare(access);
+                $(access.read_setting::<$Setting>();)?
             }
 
             fn init(setup: &mut Setup<'_>) -> Self::State {
@@ -84,5 +85,5 @@ macro_rules! index_param {
     };
 }
 
-index_param!(ValueIndex, Keyed, ValueContents, ());
-index_param!(SpatialIndex, Located, SpatialContents, Res<Space<T>>);
+index_param!(ValueIndex, Keyed, ValueContents);
+index_param!(SpatialIndex, Located, SpatialContents, Space<T>);
