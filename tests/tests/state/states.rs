@@ -297,3 +297,26 @@ fn each_world_of_a_runtime_has_its_own_state() {
     let logs = ids.map(|id| runtime.world(id).unwrap().singleton::<Log>().unwrap().0.join(", "));
     assert_eq!(logs, ["enter Menu, in Menu, in Menu", "enter Menu, in Menu, exit Menu, enter Play, in Play"]);
 }
+
+#[test]
+fn a_system_before_the_changes_of_state_finds_the_state_in_the_first_tick() {
+    let mut world = World::new();
+    let mut schedule = Schedule::new();
+    schedule.add(|mut screen: ResMut<State<Screen>>| screen.set(Play)).unwrap();
+    let states = schedule.add_state(Menu).unwrap();
+    schedule.move_to(states, schedule.root(), 1).unwrap();
+
+    for expected in [Menu, Play] {
+        schedule.tick(&mut world, 1.0).unwrap();
+        assert_eq!(world.state::<Screen>().unwrap(), &expected);
+    }
+}
+
+#[test]
+fn a_prepared_world_has_its_initial_state_and_has_not_entered_it() {
+    let mut game = Game::new(1);
+    game.schedule.prepare(&mut game.world).unwrap();
+
+    assert_eq!(game.world.state::<Screen>().unwrap(), &Menu);
+    assert!(game.world.singleton::<Log>().unwrap().0.is_empty());
+}

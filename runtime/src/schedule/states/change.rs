@@ -5,10 +5,10 @@
 //! known to the tick, which is why states are deterministic, profiled and saved as all other systems are.
 
 use super::{ScopedTo, State, StateChange};
-use crate::base::{Error, short};
+use crate::base::{Error, SystemResult, short};
 use crate::schedule::Schedule;
 use crate::system::param::{Res, ResMut};
-use crate::system::{Group, IntoSystem, Label, SystemConfig, SystemId};
+use crate::system::{Group, IntoSystem, Label, SetupHook, System, SystemConfig, SystemId};
 use crate::world::World;
 use heddle_storage::{Entity, Filter};
 use std::any::{Any, TypeId, type_name};
@@ -82,6 +82,36 @@ impl<S: Clone + PartialEq> State<S> {
     }
 }
 
+/// The first step of a change.
+struct BeginChange<S> {
+    initial: S,
+}
+
+impl<S: Any + Clone + PartialEq + Send + Sync> BeginChange<S> {
+    fn provide_state(&self, world: &mut World) {
+        if !world.has_singleton::<State<S>>() {
+            world.set_singleton(State::new(self.initial.clone()));
+        }
+    }
+}
+
+impl<S: Any + Clone + PartialEq + Send + Sync> System for BeginChange<S> {
+    type Params<'w> = &'w mut World;
+
+    // A system that comes before the group of states needs the state in the first tick too.
+    const ON_ADD_WORLD: Option<SetupHook<Self>> = Some(|begin, world| {
+        begin.provide_state(world);
+        Ok(())
+    });
+
+    fn update(&mut self, world: &mut World) -> SystemResult {
+        // A load of a save that has no state takes it away again.
+        self.provide_state(world);
+        world.singleton_mut::<State<S>>()?.begin_change();
+        Ok(())
+    }
+}
+
 fn switch_state<S: Any + Clone + PartialEq + Send + Sync>(world: &mut World) -> Result<(), Error> {
     let state = world.singleton::<State<S>>()?;
     if state.under_way.is_none() {
@@ -120,13 +150,7 @@ impl Schedule {
         if self.find_marked::<State<S>>().is_some() {
             return Err(Error::InvalidSystem { system: name, reason: "this type of state was added already" });
         }
-        let begin = move |world: &mut World| -> Result<(), Error> {
-            if !world.has_singleton::<State<S>>() {
-                world.set_singleton(State::new(initial.clone()));
-            }
-            world.singleton_mut::<State<S>>()?.begin_change();
-            Ok(())
-        };
+        let begin = BeginChange { initial };
         let end = |mut state: ResMut<'_, State<S>>| state.under_way = None;
         self.add_to_step(ChangeStep::Begin, marked::<State<S>>(begin.named(format!("begin change of {name}"))))?;
         self.add_to_step(ChangeStep::Switch, switch_state::<S>.named(format!("switch {name}")))?;

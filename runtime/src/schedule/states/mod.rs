@@ -130,7 +130,8 @@ impl<S: Clone> Clone for State<S> {
 }
 
 impl World {
-    /// The `S` that the world is in. It has none until its first tick, or a call of [`set_state`](Self::set_state).
+    /// The `S` that the world is in. It has none until its first tick, [`prepare`](crate::Schedule::prepare) or
+    /// [`set_state`](Self::set_state).
     pub fn state<S: Any + PartialEq + Send + Sync>(&self) -> Result<&S, Error> {
         self.singleton().map(State::get)
     }
