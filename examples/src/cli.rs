@@ -4,6 +4,7 @@ use heddle_ecs::Schedule;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
@@ -82,4 +83,19 @@ pub fn progress(total: u64, units: &'static str) -> ProgressBar {
     let style =
         ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {eta} left").expect("the template is valid");
     ProgressBar::new(total).with_style(style).with_message(units)
+}
+
+/// Catches a mistyped path before a long run rather than after it.
+pub fn check_output(path: &Path) -> Result<(), String> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    match folder {
+        _ if path.is_dir() => Err(about("write", path)("it is a folder")),
+        Some(folder) if !folder.is_dir() => Err(about("write", path)("its folder does not exist")),
+        _ => Ok(()),
+    }
+}
+
+/// Adds the action and the file to an error.
+pub fn about<E: Display>(action: &str, path: &Path) -> impl FnOnce(E) -> String {
+    move |error| format!("cannot {action} `{}`: {error}", path.display())
 }

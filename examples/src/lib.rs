@@ -4,3 +4,5 @@ pub mod census;
 pub mod cli;
 pub mod pattern;
 pub mod perf;
+#[cfg(feature = "terminal")]
+pub mod terminal;

@@ -12,10 +12,10 @@ mod world;
 
 use birds::Hunter;
 use heddle_ecs::{Format, Save};
-use heddle_examples::cli::{self, Outcome, Threads, report};
+use heddle_examples::cli::{self, Outcome, Threads, about, check_output, report};
 use heddle_examples::perf::Perf;
 use life::Tally;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -121,19 +121,4 @@ fn serve_monitor(schedule: &mut heddle_ecs::Schedule, port: u16) -> Outcome<hedd
     let monitor = schedule.serve_monitor(port)?;
     report("monitor", monitor.url());
     Ok(monitor)
-}
-
-/// Catches a mistyped path before a long run rather than after it.
-fn check_output(path: &Path) -> Result<(), String> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    match folder {
-        _ if path.is_dir() => Err(about("write", path)("it is a folder")),
-        Some(folder) if !folder.is_dir() => Err(about("write", path)("its folder does not exist")),
-        _ => Ok(()),
-    }
-}
-
-/// Adds the action and the file to an error.
-fn about<E: std::fmt::Display>(action: &str, path: &Path) -> impl FnOnce(E) -> String {
-    move |error| format!("cannot {action} `{}`: {error}", path.display())
 }

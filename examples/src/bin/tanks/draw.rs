@@ -5,18 +5,19 @@ use crate::arena::{COLUMNS, Heading, Point, ROWS, TILE};
 use crate::pieces::{Armour, Body, Shell, Shield, Tank, Team};
 use crate::ui::{Caption, Drift, Spark};
 use heddle_ecs::prelude::*;
+use heddle_examples::terminal::notice;
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect, Size};
+use ratatui::layout::{Layout, Rect, Size};
 use ratatui::style::{Color, Stylize};
 use ratatui::text::Line;
-use ratatui::widgets::{Block, BorderType, Clear, Paragraph, Wrap};
+use ratatui::widgets::{Block, BorderType};
 
 /// A tile is 3 by 3 pixels, and a character two pixels, one above the other.
 const PIXEL: i32 = TILE / 3;
 const WIDTH: usize = COLUMNS as usize * 3;
 const HEIGHT: usize = (ROWS as usize * 3).next_multiple_of(2);
 /// The arena and its border, with a line above and a line below.
-const SCREEN: Size = Size::new(WIDTH as u16 + 2, HEIGHT as u16 / 2 + 4);
+pub const SCREEN: Size = Size::new(WIDTH as u16 + 2, HEIGHT as u16 / 2 + 4);
 
 const KEYS: &str = "arrows or WASD: turn, drive   space: fire   P: pause   Q: quit";
 
@@ -35,16 +36,7 @@ fn tank_sprite(heading: Heading) -> Sprite {
     }
 }
 
-pub fn fits(terminal: Size) -> bool {
-    terminal.width >= SCREEN.width && terminal.height >= SCREEN.height
-}
-
-pub fn draw(frame: &mut Frame, app: &App) {
-    if !fits(frame.area().as_size()) {
-        let plea = format!("Make the terminal at least {} by {}, or press Q to quit.", SCREEN.width, SCREEN.height);
-        return frame.render_widget(Paragraph::new(plea).wrap(Wrap { trim: true }), frame.area());
-    }
-    let screen = frame.area().centered(Constraint::Length(SCREEN.width), Constraint::Length(SCREEN.height));
+pub fn draw(frame: &mut Frame, screen: Rect, app: &App) {
     let [status, arena, keys] = screen.layout(&Layout::vertical([1, SCREEN.height - 2, 1]));
     frame.render_widget(status_line(app), status);
     frame.render_widget(Line::from(KEYS).dim().centered(), keys);
@@ -79,13 +71,6 @@ fn status_line(app: &App) -> Line<'static> {
     let enemies = game.reserves as usize + tanks.iter().filter(|tank| tank.team == Team::Enemy).count();
     let figures = format!("Score {}    Wave {}    Enemies {enemies}    Lives ", game.score, game.wave.max(1));
     Line::from(vec![figures.bold(), "♥".repeat(game.lives as usize).light_red()]).centered()
-}
-
-fn notice(frame: &mut Frame, field: Rect, title: &str, text: &str) {
-    let place = field.centered(Constraint::Length(text.len() as u16 + 6), Constraint::Length(5));
-    let lines = vec![Line::from(title).bold().light_yellow(), Line::default(), Line::from(text)];
-    frame.render_widget(Clear, place);
-    frame.render_widget(Paragraph::new(lines).centered().block(Block::bordered()).white().on_black(), place);
 }
 
 struct Pixels([[Option<Color>; WIDTH]; HEIGHT]);
