@@ -1,0 +1,121 @@
+//! The simulation. It knows nothing of keys, screens or clocks: two games that start from one seed and get the same
+//! orders have the same hash after every tick.
+
+mod army;
+mod audit;
+mod combat;
+mod field;
+mod movement;
+mod orders;
+mod pieces;
+
+pub use field::{Field, Spot};
+pub use orders::{Order, Orders};
+pub use pieces::{Aim, Armed, Armour, Gun, Heavy, MemberOf, Pos, Reload, SQUADS, Side, Squad, Stance, Wreck};
+
+use army::Designs;
+use combat::Kills;
+use heddle_ecs::prelude::*;
+use heddle_ecs::{Error, Format, OnMismatch, Save, StateError, StateHash, in_state};
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+
+pub const TICK: Duration = Duration::from_millis(100);
+
+/// `Pause` and `Over` are pushed on top of `Play`, so the armies stay until the game goes back to the menu.
+#[derive(Clone, Copy, Debug, PartialEq, StateHash, Serialize, Deserialize)]
+pub enum Phase {
+    Menu,
+    Play,
+    Pause,
+    Over,
+}
+
+pub struct Game {
+    world: World,
+    schedule: Schedule,
+    registry: Registry,
+}
+
+fn registry() -> Registry {
+    let mut registry = Registry::new();
+    pieces::register(&mut registry);
+    registry.state::<Phase>("phase").hashed().saved();
+    registry.singleton::<Field>("field").hashed().saved();
+    registry.singleton::<Kills>("kills").hashed().saved();
+    registry.singleton::<Orders>("orders").hashed().saved();
+    registry.leave_out::<Designs>();
+    registry
+}
+
+impl Game {
+    /// A game at its menu, whose battles start with `units` tanks.
+    pub fn new(mut schedule: Schedule, seed: u64, units: u32) -> Result<Self, StateError> {
+        let registry = registry();
+        let mut world = World::with_seed(seed);
+        world.set_singleton(Designs::new(&registry)?);
+        world.set_singleton(Field::new(units));
+        world.set_singleton(Kills(0));
+        world.set_singleton(Orders::default());
+
+        // The change of phase comes after the orders, so that one takes effect in the tick that it is given.
+        schedule.add(orders::change_phase)?;
+        let phases = schedule.add_state(Phase::Menu)?;
+        schedule.move_to(phases, schedule.root(), 1)?;
+        schedule.on_enter(Phase::Play, army::deploy)?;
+        let battle = Group::new("battle").add(orders::command_squads).add(movement::systems()).add(combat::systems());
+        schedule.add(battle.run_if(in_state(Phase::Play)))?;
+
+        schedule.check_setup(&world, &registry)?;
+        let mut game = Self { world, schedule, registry };
+        // The first tick enters the menu.
+        game.tick(Orders::default())?;
+        Ok(game)
+    }
+
+    pub fn tick(&mut self, orders: Orders) -> Result<(), Error> {
+        self.world.set_singleton(orders);
+        self.schedule.tick(&mut self.world, TICK.as_secs_f32())
+    }
+
+    pub fn save(&self) -> Result<Save, StateError> {
+        self.schedule.save(&self.world, &self.registry, Format::Binary)
+    }
+
+    /// Goes on from a save, or refuses one that is not wholly of this game.
+    pub fn load(&mut self, save: &Save) -> Result<(), StateError> {
+        self.schedule.load_checked(&mut self.world, &self.registry, save, OnMismatch::Refuse)?;
+        Ok(())
+    }
+
+    pub fn hash(&self) -> Result<u64, StateError> {
+        self.world.state_hash(&self.registry)
+    }
+
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    pub fn phase(&self) -> Phase {
+        *self.world.state().expect("a game has a phase")
+    }
+
+    pub fn field(&self) -> Field {
+        *self.world.singleton().expect("a game has a field")
+    }
+
+    /// How many tanks were destroyed in this battle.
+    pub fn kills(&self) -> u32 {
+        self.world.singleton::<Kills>().expect("a game counts its kills").0
+    }
+
+    /// How many tanks `side` has.
+    pub fn tanks(&self, side: Side) -> usize {
+        self.world.query::<&Side>().iter().filter(|owner| **owner == side).count()
+    }
+
+    /// How many edges, links and index entries name a dead entity. It should be none.
+    pub fn dangling(&mut self) -> usize {
+        audit::dangling(&mut self.world)
+    }
+}
