@@ -32,9 +32,6 @@
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-#[doc(hidden)]
-#[path = "derive_support.rs"]
-pub mod __private;
 mod base;
 mod host;
 mod inspect;
@@ -71,6 +68,8 @@ pub use schedule::Schedule;
 pub use schedule::program::{Plan, Tiling, Wait};
 pub use schedule::states::{ScopedTo, State, in_state};
 pub use state::Register;
+#[doc(hidden)]
+pub use state::derive_support as __private;
 pub use state::{DeferredInstance, Instance, Prefab, PrefabBuilder};
 pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHash, StateHasher, check_determinism};
 #[cfg(feature = "serde")]

@@ -214,7 +214,7 @@ mod tests {
 
     /// A slot that runs out of versions is never used again, so none of its old handles comes back to life.
     #[test]
-    fn field_35_a_spent_slot_is_retired() {
+    fn a_spent_slot_is_retired() {
         let mut store = Store::default();
         let mut old = vec![store.spawn(()).unwrap()];
         store.despawn(old[0]).unwrap();
