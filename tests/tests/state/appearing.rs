@@ -32,7 +32,7 @@ impl<const P: bool> Game<P> {
                 (appeared.iter().map(|shot| shot.0).collect(), added.iter().map(|shot| shot.0).collect());
         };
         let mut schedule = Schedule::with_threads(1).unwrap();
-        schedule.add(watch).unwrap();
+        schedule.add(watch.named("watch")).unwrap();
         Self { world: World::new(), schedule, seen }
     }
 
@@ -119,4 +119,20 @@ fn survives_a_save<const P: bool>() {
 fn an_unseen_appearance_survives_a_save() {
     survives_a_save::<false>();
     survives_a_save::<true>();
+}
+
+/// The file holds [`Game::with_a_late_shot`], and a collector named "hud" that had been flushed.
+#[test]
+fn a_version_2_file_with_an_appearance_and_a_named_collector_opens() {
+    let registry = Game::<false>::registry();
+    let options = heddle_ecs::CollectorOptions::new(Filter::new().all_of::<Shot<false>>()).named("hud");
+    let file = include_bytes!("../../fixtures/appeared-v2.json");
+    let mut loaded = Game::<false>::new();
+    let hud = loaded.world.collector(options);
+
+    loaded.schedule.load_checked(&mut loaded.world, &registry, file, heddle_ecs::OnMismatch::Refuse).unwrap();
+
+    assert_eq!(loaded.tick(), (vec![1], vec![]));
+    let seen = hud.flush(&mut loaded.world).unwrap();
+    assert_eq!((seen.members().len(), seen.entered().len()), (2, 0));
 }
