@@ -10,6 +10,7 @@ mod choice;
 mod codec;
 mod collectors;
 mod copying;
+#[doc(hidden)]
 pub mod derive_support;
 mod diff;
 mod edges;
