@@ -287,7 +287,8 @@ impl World {
         (id, self.bus.components.entry(id).or_insert_with(open))
     }
 
-    /// Gives `event` to its handlers, in the order they subscribed, and keeps it for systems that read [`Events`].
+    /// Gives `event` to its handlers, in the order they subscribed, and keeps it for systems that read
+    /// [`Events`](crate::Events).
     ///
     /// With neither, it is dropped; a system starts to read at its first tick, or at
     /// [`Schedule::prepare`](crate::Schedule::prepare). Sent from a handler, it waits until earlier events are
