@@ -78,7 +78,6 @@ impl Composite {
         let (_, arguments, _) = self.generics.split_for_impl();
         quote! {
             #[automatically_derived]
-            #[allow(clippy::multiple_bound_locations)]
             impl #parameters #implemented for #name #arguments #conditions { #items }
         }
     }

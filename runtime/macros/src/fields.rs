@@ -117,7 +117,13 @@ impl Fields {
             }
         }
         let (parameters, _, conditions) = generics.split_for_impl();
-        quote!(const _: () = { fn _check_fields #parameters () #conditions { #(#calls)* } };)
+        quote! {
+            const _: () = {
+                // The derive adds conditions on parameters that the user may have bounded already.
+                #[allow(clippy::multiple_bound_locations)]
+                fn _check_fields #parameters () #conditions { #(#calls)* }
+            };
+        }
     }
 }
 
