@@ -82,31 +82,21 @@ impl Store {
     /// If the iterator or a default panics, the entities so far stay.
     pub fn spawn_batch<B: Bundle>(
         &mut self,
-        bundles: impl Iterator<Item = B>,
-        spawned: impl FnMut(&[Entity]),
-    ) -> Result<(), Refusal> {
-        self.spawn_flat_batch(bundles.map(flatten), spawned)
-    }
-
-    #[inline]
-    fn spawn_flat_batch<B: FlatBundle>(
-        &mut self,
         mut bundles: impl Iterator<Item = B>,
         mut spawned: impl FnMut(&[Entity]),
     ) -> Result<(), Refusal> {
-        let id = self.bundle_id::<B>()?;
+        let id = self.bundle_id::<Flat<B>>()?;
         let table = self.spawn_table(id);
         // Each round spawns one entity in the usual way, which grows the table if it is full, and then fills the rest.
         loop {
-            let Some((hint, Some(next))) = self.journal.catch(|| (bundles.size_hint().0, bundles.next())) else {
-                return Ok(());
-            };
+            let first_of_round = self.journal.catch(|| (bundles.size_hint().0, bundles.next().map(flatten)));
+            let Some((hint, Some(next))) = first_of_round else { return Ok(()) };
             // The hint may lie, so failing to honour it is no error.
             let believed = hint.min(self.tables[table].len().max(TRUSTED_HINT));
             self.tables[table].try_reserve(believed);
             // SAFETY: they are the bundle's id and table.
             spawned(&[unsafe { self.spawn_into(table, id, next) }?]);
-            if B::PACKED || B::HOOKED || B::REQUIRING {
+            if Flat::<B>::PACKED || Flat::<B>::HOOKED || Flat::<B>::REQUIRING {
                 continue;
             }
 
@@ -132,7 +122,7 @@ impl Store {
     /// # Safety
     /// `id` is `B`'s, `table` is where it spawns, and `limit` of its rows are spare.
     #[inline]
-    unsafe fn fill<B: FlatBundle>(
+    unsafe fn fill<B: Bundle>(
         &mut self,
         table: TableId,
         id: BundleId,
@@ -141,12 +131,14 @@ impl Store {
     ) -> usize {
         debug_assert!(limit <= self.tables[table].spare());
         // SAFETY: `id` is `B`'s, and the table that it spawns into has all of its table types.
-        let Some(columns) = (unsafe { self.columns_of::<B>(table, id) }) else { return 0 };
+        let Some(columns) = (unsafe { self.columns_of::<Flat<B>>(table, id) }) else { return 0 };
         let first = self.tables[table].len();
         let mut count = 0;
         self.journal.guard(|| {
             while count < limit {
                 let Some(bundle) = bundles.next() else { break };
+                // Flattening in a `map` over the iterator would copy each bundle through the stack.
+                let bundle = flatten(bundle);
                 // SAFETY: `limit` rows from `first` on are spare.
                 unsafe { bundle.write(columns, first + count) };
                 count += 1;
