@@ -3,7 +3,6 @@
 use super::bundles::BundleId;
 use super::{Change, Refusal, Store};
 use crate::component::{Flat, FlatBundle, unflatten};
-use crate::short_sort::sort_short;
 use crate::slots::Location;
 use crate::table::Step;
 use crate::{Bundle, Component, ComponentId, ComponentType, Entity, TableId};
@@ -110,24 +109,6 @@ impl Store {
         let bundle = self.bundle_id::<Flat<B>>()?;
         let to = self.plan_bundle_removal(entity, from, bundle)?;
         // SAFETY: the removal was just planned.
-        Ok(unsafe { self.destroy_planned(entity, from, to) })
-    }
-
-    /// As [`Self::remove_bundle`], for types that are known only at run time. A type may be listed twice.
-    pub fn remove_types(&mut self, entity: Entity, types: &[ComponentType]) -> Result<usize, Refusal> {
-        let from = self.locate(entity)?;
-        let mut ids: Vec<_> = types.iter().filter_map(|&ty| self.component_id(ty)).collect();
-        ids.retain(|&id| self.place(entity, from, id).is_some());
-        sort_short(&mut ids, |&id| (self.component_type(id).name(), id));
-        ids.dedup();
-        self.check_not_required(entity, from, &ids)?;
-        let to = self.table_without(from.table, &ids);
-        if to != from.table {
-            self.tables[to].reserve_row();
-        }
-        self.changes.clear();
-        self.changes.extend(ids.into_iter().map(Change::Removed));
-        // SAFETY: `changes` lists distinct types that the entity has, and `to` is its table without them, with room.
         Ok(unsafe { self.destroy_planned(entity, from, to) })
     }
 
