@@ -93,7 +93,7 @@ impl<T: Component> QueryData for WriteTerm<T> {
     type Cursor<'w> = (Source<'w, T>, Marking);
     const PACKED: bool = T::STORAGE.is_packed();
     const NEEDS_COLUMN: bool = !Self::PACKED;
-    const TILES_VECTORS: bool = size_of::<T>().count_ones() <= 1;
+    const TILES_VECTORS: bool = ReadTerm::<T>::TILES_VECTORS;
 
     fn declare(declaration: &mut Declaration) {
         declaration.writes.push(ComponentType::of::<T>());

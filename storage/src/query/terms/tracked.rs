@@ -126,7 +126,7 @@ impl<'a, T: Component> QueryData for Mut<'a, T> {
     type Cursor<'w> = TrackedSource<'w, T>;
     const PACKED: bool = T::STORAGE.is_packed();
     const NEEDS_COLUMN: bool = !Self::PACKED;
-    const TILES_VECTORS: bool = size_of::<T>().count_ones() <= 1;
+    const TILES_VECTORS: bool = <&mut T>::TILES_VECTORS;
 
     fn declare(declaration: &mut Declaration) {
         <&mut T>::declare(declaration);
