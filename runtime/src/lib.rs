@@ -37,6 +37,7 @@ mod host;
 mod inspect;
 mod parallel;
 mod query;
+pub mod rollback;
 mod schedule;
 #[cfg(feature = "shard")]
 pub mod shard;

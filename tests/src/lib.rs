@@ -57,6 +57,7 @@ mod manual {
 
     // State
     page!(snapshots, "docs/snapshots.md");
+    page!(mirrors, "docs/mirrors.md");
     page!(saving, "docs/saving.md");
     page!(prefabs, "docs/prefabs.md");
 

@@ -1,0 +1,5 @@
+//! What a game needs around exact rollback.
+
+mod mirror;
+
+pub use mirror::{Mirror, Previous};
