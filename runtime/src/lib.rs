@@ -65,9 +65,9 @@ pub use parallel::probe::CountingAllocator;
 pub use parallel::{Dispatch, Grouped, Parallel, SortBuffer};
 pub use query::index::{Around, Keyed, Located, Neighbour, Point, Space, SpatialIndex, ValueIndex};
 pub use query::{Emitter, InTurn, Query, Scatter};
-pub use schedule::Schedule;
 pub use schedule::program::{Plan, Tiling, Wait};
 pub use schedule::states::{ScopedTo, State, in_state};
+pub use schedule::{Pass, Schedule};
 pub use state::Register;
 #[doc(hidden)]
 pub use state::derive_support as __private;
@@ -78,12 +78,12 @@ pub use state::{Format, Merged, Save};
 pub use state::{Mismatch, MismatchKind, OnMismatch, RegisteredState, StateReport};
 pub use system::param::ParamFields;
 pub use system::param::{
-    Collected, Entities, Events, Local, ManagerMut, ManagerRef, NonSend, Provided, ReadOnlyParam, Removed, Res, ResMut,
-    Rng, RowParam, SystemParam, Time, UniformRange,
+    Collected, Entities, Events, Local, ManagerMut, ManagerRef, NonSend, Output, Provided, ReadOnlyParam, Removed, Res,
+    ResMut, Rng, RowParam, SystemParam, Time, UniformRange,
 };
 pub use system::{
-    Anchor, Condition, Context, Each, Group, IntoSystem, IntoSystems, Manager, RowFn, SetupHook, System, SystemConfig,
-    SystemHook, SystemId, SystemOutput, each,
+    Anchor, Condition, Context, Each, Group, IntoSystem, IntoSystems, Manager, Rate, RowFn, SetupHook, System,
+    SystemConfig, SystemHook, SystemId, SystemOutput, each,
 };
 pub use world::changes::collector::{ChangedOn, Collection, Collector, CollectorOptions, Timing};
 pub use world::changes::events::{ComponentChange, ComponentEvent, Subscription};

@@ -13,6 +13,11 @@ type Value = dyn Any + Send + Sync;
 #[derive(Clone, Copy, Debug)]
 pub struct SingletonId(usize);
 
+impl SingletonId {
+    /// A place that never holds a value.
+    pub const ABSENT: Self = Self(usize::MAX);
+}
+
 struct Cell {
     name: &'static str,
     value: Option<Box<UnsafeCell<Value>>>,

@@ -17,8 +17,8 @@ impl Schedule {
         Ok(self.tree.get(group)?.members())
     }
 
-    /// How much of a step, from 0 up to 1, a [fixed-step group](crate::Group::fixed_step) has left over, on the
-    /// world that was ticked or restored last.
+    /// How much of a step, from 0 up to 1, a group with an [own clock](crate::Group::own_clock) or a fixed step has left
+    /// over, on the world that was ticked or restored last.
     pub fn leftover(&self, group: SystemId) -> Result<f32, Error> {
         let fixed = self.tree.fixed_step(group)?;
         Ok(fixed.leftover(fixed.latest()))

@@ -6,6 +6,7 @@
 mod edit;
 mod hosting;
 mod lookup;
+mod pass;
 pub(crate) mod program;
 mod rewind;
 pub(crate) mod states;
@@ -13,6 +14,7 @@ pub(crate) mod tick;
 pub(crate) mod tree;
 pub(crate) mod worlds;
 
+pub use pass::Pass;
 pub(crate) use rewind::NodeProgress;
 
 use crate::base::Error;

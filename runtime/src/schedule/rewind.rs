@@ -38,13 +38,14 @@ impl Schedule {
 
     /// The clock of `group` on `world`, if it is a fixed-step group. With no world, it is that of the latest tick.
     pub(crate) fn step_clock(&self, group: SystemId, world: Option<&World>) -> Option<StepClock> {
-        Some(self.worlds.step_clock(group, self.tree[group].fixed_step()?, world))
+        self.tree[group].fixed_step()?;
+        Some(self.worlds.step_clock(group, &self.tree, world))
     }
 
     /// Sets the clock of `group` on `world`, if it is a fixed-step group. With no world, it sets that of every world.
     pub(crate) fn set_step_clock(&mut self, group: SystemId, world: Option<&World>, clock: StepClock) {
-        if let Some(fixed) = self.tree.fixed_step_mut(group) {
-            self.worlds.set_step_clock(group, fixed, world, clock);
+        if self.tree[group].fixed_step().is_some() {
+            self.worlds.set_step_clock(group, &mut self.tree, world, clock);
         }
     }
 

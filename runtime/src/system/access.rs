@@ -82,6 +82,12 @@ struct OwnConflict {
     remedy: &'static str,
 }
 
+/// Why a look-only pass refuses a system.
+pub(super) const CHANGES_THE_WORLD: &str =
+    "it can change the world, which a `Pass` may not; take `&T` and `Res`, and write to its `Output`";
+const READS_HISTORY: &str = "it asks what has happened since its last run, and a `Pass` sees only the present; \
+    put it in a schedule, on a `Mirror` if the world can be rewound";
+
 /// All that one system declares.
 #[derive(Default)]
 pub struct DeclaredAccess {
@@ -105,6 +111,10 @@ pub struct DeclaredAccess {
     queried_types: Vec<ComponentType>,
     /// Singletons that a parameter consults if they are set, and that the program may never have heard of.
     settings: Vec<TypeKey>,
+    /// The types of its `Output` parameters.
+    outputs: Vec<TypeKey>,
+    /// Why it cannot be in a look-only pass, if its claims do not show that.
+    needs_schedule: Option<&'static str>,
     conflict: Option<OwnConflict>,
 }
 
@@ -162,8 +172,19 @@ impl DeclaredAccess {
         self.claim(AccessKey::Manager(TypeKey::of::<M>()), mode);
     }
 
+    pub(super) fn write_output<T: Any>(&mut self) {
+        self.outputs.push(TypeKey::of::<T>());
+        self.claim(AccessKey::Manager(TypeKey::of::<T>()), Mode::Write);
+    }
+
+    /// Has a look-only pass refuse the system for `reason`.
+    pub(super) fn need_schedule(&mut self, reason: &'static str) {
+        self.needs_schedule.get_or_insert(reason);
+    }
+
     pub(super) fn add_reader(&mut self, log: ReadLog) {
         self.use_world(WorldUse::Shared);
+        self.need_schedule(READS_HISTORY);
         self.readers.push(log);
     }
 
@@ -196,6 +217,9 @@ impl DeclaredAccess {
         self.use_world(WorldUse::Shared);
         let Declaration { reads, writes, watches, with, without, .. } = declaration;
         self.queried_types.extend(&declaration.named);
+        if !watches.is_empty() {
+            self.need_schedule(READS_HISTORY);
+        }
         for &written in writes {
             if writes.iter().chain(reads).filter(|&&other| other == written).count() > 1 {
                 self.refuse(AccessKey::Component(written), "ask for it once");
@@ -246,6 +270,7 @@ impl DeclaredAccess {
     /// Completes the options of the next collector parameter with that parameter's own filter.
     pub(super) fn add_collector(&mut self, narrow: fn(Filter) -> Filter) {
         self.use_world(WorldUse::Shared);
+        self.need_schedule(READS_HISTORY);
         if self.collector_params == self.collectors.len() {
             self.collectors.push(CollectorOptions::default());
         }
@@ -272,6 +297,27 @@ impl DeclaredAccess {
             return Err(Error::InvalidSystem { system: system.to_owned(), reason });
         }
         Ok(())
+    }
+
+    /// Whether the system could write a value of the world, or change its structure.
+    pub(crate) fn can_change_world(&self) -> bool {
+        let mut writes = self.claims.claims().iter().filter(|claim| claim.mode == Mode::Write);
+        self.world_use == WorldUse::Whole
+            || self.records_commands
+            || writes.any(|claim| !matches!(claim.key, AccessKey::Manager(_)))
+    }
+
+    /// Why the system cannot be in a look-only pass whose output has the type `output`, if it cannot.
+    pub(crate) fn unfit_for_pass(&self, output: TypeKey) -> Option<&'static str> {
+        if self.can_change_world() {
+            Some(CHANGES_THE_WORLD)
+        } else if self.outputs.iter().any(|&wanted| wanted != output) {
+            Some("its `Output` is not of the type that was given to `Pass::new`")
+        } else if !self.provided.is_empty() || !self.managers.is_empty() {
+            Some("a `Pass` has no provided values or managers; keep the value in its `Output`")
+        } else {
+            self.needs_schedule
+        }
     }
 
     pub(crate) fn claims(&self) -> &Access<AccessKey> {

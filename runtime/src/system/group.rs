@@ -3,12 +3,10 @@
 use super::IntoSystems;
 use super::config::{IntoSystem, SystemConfig, SystemOrGroup};
 use super::context::Context;
+use super::rate::{Pace, Rate};
 use crate::base::SystemResult;
 
 pub(crate) type GroupHook = Box<dyn FnMut(&mut Context<'_>) -> SystemResult + Send>;
-
-/// The most steps that a fixed-step group runs at once, unless told otherwise.
-const DEFAULT_MAX_STEPS: u32 = 8;
 
 /// Systems and groups whose commands are applied together, when the group ends.
 ///
@@ -17,11 +15,12 @@ const DEFAULT_MAX_STEPS: u32 = 8;
 ///
 /// ```
 /// # use heddle_ecs::prelude::*;
+/// # use heddle_ecs::Rate;
 /// # fn integrate() {}
 /// # fn collide() {}
 /// # fn draw() {}
 /// let mut schedule = Schedule::new();
-/// schedule.add(Group::new("physics").fixed_step(1.0 / 60.0).add(integrate).add(collide))?;
+/// schedule.add(Group::new("physics").own_clock(Rate::per_second(60)).add(integrate).add(collide))?;
 /// schedule.add(draw)?;
 /// # Ok::<(), heddle_ecs::Error>(())
 /// ```
@@ -31,21 +30,14 @@ pub struct Group {
     pub(crate) members: Vec<SystemConfig>,
     pub(crate) on_begin: Option<GroupHook>,
     pub(crate) on_end: Option<GroupHook>,
-    pub(crate) step: Option<f32>,
-    pub(crate) max_steps: u32,
+    pub(crate) pace: Option<Pace>,
+    pub(crate) max_steps: Option<u32>,
 }
 
 impl Group {
     /// An empty group. Its name also works as a label.
     pub fn new(name: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            members: Vec::new(),
-            on_begin: None,
-            on_end: None,
-            step: None,
-            max_steps: DEFAULT_MAX_STEPS,
-        }
+        Self { name: name.into(), members: Vec::new(), on_begin: None, on_end: None, pace: None, max_steps: None }
     }
 
     /// Adds a system or group as the last member.
@@ -71,17 +63,28 @@ impl Group {
         Self { on_end: Some(Box::new(hook)), ..self }
     }
 
-    /// Runs the group once for every `seconds` of time that passes, so not at all in some ticks and several times in
-    /// others. Its commands are applied after each step, and [`Time::leftover`](crate::Time::leftover) tells later
-    /// systems what remains.
-    pub fn fixed_step(self, seconds: f32) -> Self {
-        Self { step: Some(seconds), ..self }
+    /// Runs the group in steps at exactly `rate`, so not at all in some ticks and several times in others. Its commands
+    /// are applied after each step, and [`Time::leftover`](crate::Time::leftover) tells later systems what remains.
+    ///
+    /// Each world has a clock of its own, which numbers the [steps](crate::Time::step) without gaps. That number keys
+    /// the group's [`Rng`](crate::Rng)s, so what the group computes does not depend on the frame rate.
+    pub fn own_clock(self, rate: Rate) -> Self {
+        Self { pace: Some(Pace::OwnClock(rate)), ..self }
     }
 
-    /// The most fixed steps that one run may take: 8 at first. Whole steps beyond that are dropped, so a long pause
-    /// does not stall the program.
+    /// Runs the group once for every `seconds` of time that passes. Prefer [`own_clock`](Self::own_clock): here the
+    /// step is rounded to an `f32`, random numbers depend on how the steps fall into ticks, and the worlds of a runtime
+    /// share one clock.
+    pub fn fixed_step(self, seconds: f32) -> Self {
+        Self { pace: Some(Pace::FixedStep(seconds)), ..self }
+    }
+
+    /// The most steps that one run may take. Whole steps beyond that are dropped, so a long pause does not stall the
+    /// program, and [`Schedule::dropped_steps`](crate::Schedule::dropped_steps) counts them.
+    ///
+    /// Unless this is called, an own clock has no limit, and a fixed step has one of 8.
     pub fn max_steps(self, max_steps: u32) -> Self {
-        Self { max_steps, ..self }
+        Self { max_steps: Some(max_steps), ..self }
     }
 }
 

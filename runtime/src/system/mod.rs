@@ -19,6 +19,7 @@ mod manager;
 pub(crate) mod param;
 #[allow(unsafe_code)]
 mod per_world;
+mod rate;
 mod row;
 #[allow(unsafe_code)]
 mod run;
@@ -28,7 +29,7 @@ mod several;
 mod shared_world;
 mod structs;
 
-pub(crate) use access::{AccessKey, DeclaredAccess, ReadLog, RowAccess, WorldUse};
+pub(crate) use access::{AccessKey, DeclaredAccess, ReadLog, RowAccess, TypeKey, WorldUse};
 pub(crate) use body::{CallFailure, CallPoint, CodeSharing, HookPoint, Hooked, RowBatch, RowBody, SystemBody};
 pub use config::{Anchor, IntoSystem, SystemConfig};
 pub(crate) use config::{Code, Label, SystemOrGroup};
@@ -41,6 +42,8 @@ pub use hints::BareRowFunction;
 pub use id::SystemId;
 pub use manager::Manager;
 pub(crate) use per_world::{ParamState, PerWorldState};
+pub(crate) use rate::Pace;
+pub use rate::Rate;
 pub use row::{Each, RowFn, each};
 pub(crate) use run::{ReservedStamps, ScheduleTick, StepContext, StepNumber, SystemRun, WorldLoan};
 pub(crate) use runnable::{Participation, Runnable, RunnableId, Runnables};

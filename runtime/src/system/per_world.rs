@@ -47,21 +47,40 @@ pub(super) struct Tracking {
     interests: Vec<Interest>,
 }
 
+/// The world that a system's parameters are set up for.
+pub(super) enum SetupWorld<'a> {
+    /// The system uses no world.
+    None,
+    /// The system is in a look-only pass, so the world must stay exactly as it is.
+    LookedAt(&'a World),
+    Bound(&'a mut World),
+}
+
 /// What a system's parameters set themselves up with when it first meets a world.
 pub struct Setup<'a> {
-    /// `None` for a system that uses no world.
-    world: Option<&'a mut World>,
+    world: SetupWorld<'a>,
     collector_options: &'a [CollectorOptions],
     tracking: Tracking,
 }
 
 impl<'a> Setup<'a> {
-    pub(super) fn new(world: Option<&'a mut World>, collector_options: &'a [CollectorOptions]) -> Self {
+    pub(super) fn new(world: SetupWorld<'a>, collector_options: &'a [CollectorOptions]) -> Self {
         Self { world, collector_options, tracking: Tracking::default() }
     }
 
     pub(super) fn world(&mut self) -> &mut World {
-        self.world.as_mut().expect("a parameter that uses the world declares so")
+        match &mut self.world {
+            SetupWorld::Bound(world) => world,
+            _ => panic!("a parameter that keeps something in the world declares so"),
+        }
+    }
+
+    /// The world, if it may only be looked at.
+    pub(super) fn looked_at(&self) -> Option<&'a World> {
+        match self.world {
+            SetupWorld::LookedAt(world) => Some(world),
+            _ => None,
+        }
     }
 
     /// The options of the next collector parameter.

@@ -80,6 +80,15 @@ impl<'a> WorldLoan<'a> {
         Self { step, world: world.map(NonNull::from), time, seed, stamps, borrow: PhantomData }
     }
 
+    /// A loan of a world that others may be reading too.
+    ///
+    /// # Safety
+    /// Only systems that write nothing in the world are run on it.
+    pub(crate) unsafe fn shared(step: StepContext<'a>, world: &'a World, time: Time) -> Self {
+        let stamps = ReservedStamps::default();
+        Self { step, world: Some(NonNull::from(world)), time, seed: world.seed(), stamps, borrow: PhantomData }
+    }
+
     #[inline]
     pub(crate) fn step(&self) -> &StepContext<'a> {
         &self.step
@@ -131,7 +140,8 @@ impl<'w> SystemRun<'w> {
     #[inline]
     pub(super) unsafe fn whole_world(&self) -> &'w mut World {
         let mut world = self.loan.world.expect("a system that uses a world runs only on one");
-        // SAFETY: the pointer came from a `&mut World` that the loan holds, and the caller is its only user.
+        // SAFETY: a system that takes the whole world is not run on a shared loan, so the pointer came from a
+        // `&mut World` that the loan holds. The caller is its only user.
         unsafe { world.as_mut() }
     }
 
@@ -153,6 +163,9 @@ impl<'w> SystemRun<'w> {
 
     #[inline]
     pub(super) fn rng(&self) -> Rng {
-        Rng::keyed([self.loan.seed, self.loan.time.tick(), self.stream, self.repeat])
+        let time = self.loan.time;
+        // A step of an own clock draws the same numbers wherever in a tick it falls.
+        let repeat = if time.own_step.is_some() { 0 } else { self.repeat };
+        Rng::keyed([self.loan.seed, time.step(), self.stream, repeat])
     }
 }

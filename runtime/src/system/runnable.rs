@@ -3,7 +3,7 @@
 use super::access::{DeclaredAccess, WorldUse};
 use super::body::{CodeSharing, Hooked, SystemBody};
 use super::id::SystemId;
-use super::per_world::{PerWorldState, Setup};
+use super::per_world::{PerWorldState, Setup, SetupWorld};
 use crate::world::World;
 use crate::world::changes::collector::CollectorOptions;
 use heddle_scheduler::Affinity;
@@ -114,6 +114,15 @@ impl Runnable {
 
     /// Sets its parameters up for `world`, which may be `None` only if it uses none.
     pub(crate) fn new_state(&self, world: Option<&mut World>) -> PerWorldState {
+        self.set_up(world.map_or(SetupWorld::None, SetupWorld::Bound))
+    }
+
+    /// Sets its parameters up for one run of a look-only pass.
+    pub(crate) fn new_state_to_look_at(&self, world: &World) -> PerWorldState {
+        self.set_up(SetupWorld::LookedAt(world))
+    }
+
+    fn set_up(&self, world: SetupWorld<'_>) -> PerWorldState {
         let mut setup = Setup::new(world, self.access().collectors());
         let params = self.body.params().init(&mut setup);
         PerWorldState::new(self.name(), params, setup.finish(), self.access().mark_readers())

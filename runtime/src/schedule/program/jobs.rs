@@ -133,6 +133,31 @@ impl<'a> WorldJobs<'a> {
         }
     }
 
+    /// For a world that others may be reading too.
+    ///
+    /// # Safety
+    /// Only systems that write nothing in the world are run with the result.
+    ///
+    /// # Panics
+    /// If `known` is not what is kept for `world`.
+    pub(super) unsafe fn shared(
+        step: &'a SharedStep<'a>,
+        known: &'a mut KnownWorld,
+        world: &'a World,
+        time: Time,
+    ) -> Self {
+        let JobResources { states, gates, tile_tables } = known.lend(Some(world));
+        Self {
+            step,
+            // SAFETY: the caller runs only systems that write nothing in the world.
+            loan: unsafe { WorldLoan::shared(step.context, world, time) },
+            states: Dealt::new(states.as_mut_slice()),
+            gates,
+            tile_tables: Dealt::new(tile_tables),
+            other_threads: OtherThreads::Free,
+        }
+    }
+
     #[inline]
     pub(super) fn loan(&self) -> &WorldLoan<'a> {
         &self.loan

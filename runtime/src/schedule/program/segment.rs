@@ -107,6 +107,33 @@ impl Segment {
         }
     }
 
+    /// As [`Self::run`], on a world that others may be reading too.
+    ///
+    /// # Panics
+    /// If any of the segment's systems could change the world.
+    pub(crate) fn look_at(
+        &mut self,
+        resources: &mut StepResources<'_>,
+        known: &mut KnownWorld,
+        world: &World,
+        time: Time,
+    ) {
+        let Self { entries, jobs, flow, .. } = self;
+        for entry in &*entries {
+            assert!(!resources.runnables[entry.runnable].access().can_change_world(), "a pass only looks");
+        }
+        let executor = &resources.context.parallel.executor;
+        let step = resources.share();
+        // SAFETY: no entry writes in the world, as was just checked.
+        let on_world = unsafe { WorldJobs::shared(&step, known, world, time) };
+        // SAFETY: the graph holds every claim of each job, and the executor never runs a job beside one that it
+        // conflicts with. Whoever else holds the world can only read it.
+        executor.run(flow, |JobId(job)| unsafe { jobs[job].run(entries, &on_world) });
+        if step.has_failure() {
+            resources.report_failures(entries, known);
+        }
+    }
+
     /// Whether [`Self::run_side_by_side`] is possible, and better than giving all the threads to one world at a time.
     #[inline]
     pub(crate) fn prefers_side_by_side(&self, worlds: usize, threads: usize) -> bool {

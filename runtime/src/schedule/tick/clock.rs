@@ -1,7 +1,7 @@
 //! A schedule's own time, and the counts that tell its ticks, runs and steps apart.
 
 use crate::system::param::Time;
-use crate::system::{ScheduleTick, StepNumber};
+use crate::system::{Pace, ScheduleTick, StepNumber};
 use crate::world::World;
 use heddle_storage::Mask;
 
@@ -13,6 +13,8 @@ pub(super) struct RunTime {
     mask: Mask,
     /// The time that the fixed steps so far add up to, while one is being taken. Otherwise each world has its own.
     stepped: Option<f64>,
+    /// The number of the step that is being taken, within a group that has its own clock.
+    own_step: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -29,7 +31,7 @@ pub(crate) struct TickClock {
 impl TickClock {
     pub(crate) fn new() -> Self {
         Self {
-            time: RunTime { delta: 0.0, leftover: 0.0, mask: Mask::ALL, stepped: None },
+            time: RunTime { delta: 0.0, leftover: 0.0, mask: Mask::ALL, stepped: None, own_step: None },
             tick: ScheduleTick::default(),
             elapsed: 0.0,
             step: StepNumber::default(),
@@ -39,7 +41,7 @@ impl TickClock {
 
     #[inline]
     pub(super) fn begin_tick(&mut self, delta: f32) {
-        self.time = RunTime { delta, leftover: 0.0, mask: Mask::ALL, stepped: None };
+        self.time = RunTime { delta, leftover: 0.0, mask: Mask::ALL, stepped: None, own_step: None };
         self.elapsed += f64::from(delta);
     }
 
@@ -82,10 +84,18 @@ impl TickClock {
         self.time
     }
 
-    /// Begins the step of `seconds` that is a group's `count`th.
-    pub(super) fn begin_fixed_step(&mut self, seconds: f32, count: u64) {
-        self.time.delta = seconds;
-        self.time.stepped = Some(count as f64 * f64::from(seconds));
+    /// Begins the step that is a group's `count`th.
+    pub(super) fn begin_fixed_step(&mut self, pace: Pace, count: u64) {
+        self.time.delta = pace.seconds_of(1) as f32;
+        self.time.stepped = Some(pace.seconds_of(count));
+        // A fixed step within an own clock numbers its steps too, or they would all draw the same numbers.
+        if matches!(pace, Pace::OwnClock(_)) || self.time.own_step.is_some() {
+            self.time.own_step = Some(count - 1);
+        }
+        if self.time.own_step.is_some() {
+            // What an earlier step, world or group left over depends on the frame rate.
+            self.time.leftover = 0.0;
+        }
     }
 
     pub(super) fn leave_fixed_steps(&mut self, outer: RunTime, leftover: f32) {
@@ -99,7 +109,7 @@ impl TickClock {
             Some(world) => (world.clock.ticks, world.clock.elapsed),
             None => (self.tick.count(), self.elapsed),
         };
-        let RunTime { delta, leftover, mask, stepped } = self.time;
-        Time { delta, leftover, elapsed: stepped.unwrap_or(elapsed), tick, mask }
+        let RunTime { delta, leftover, mask, stepped, own_step } = self.time;
+        Time { delta, leftover, elapsed: stepped.unwrap_or(elapsed), tick, own_step, mask }
     }
 }

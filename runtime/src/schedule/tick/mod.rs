@@ -1,6 +1,7 @@
 //! A tick's three parts: begin, any number of runs, and end.
 
 mod clock;
+mod fixed_steps;
 pub(crate) mod observer;
 mod setup;
 mod skipped_readers;
@@ -30,6 +31,8 @@ pub(crate) enum TickPhase {
 pub(super) struct TickLog {
     pub(super) failures: Failures,
     skipped_commands: usize,
+    /// Each time that a group dropped steps, with their number.
+    dropped_steps: Vec<(SystemId, u64)>,
     edits: Vec<ScheduleEdit>,
     removals: Vec<SystemId>,
 }
@@ -66,8 +69,8 @@ impl Schedule {
         self.whole_tick(from_mut(world), delta, RunSelection::Only(id))
     }
 
-    /// Has a fixed-step group take exactly `steps` steps, each a [tick of its own](Self::tick_only). It stops at the
-    /// first tick that fails.
+    /// Has a group with an own clock or a fixed step take exactly `steps` steps, each a
+    /// [tick of its own](Self::tick_only). It stops at the first tick that fails.
     pub fn step(&mut self, world: &mut World, group: SystemId, steps: u32) -> Result<(), Error> {
         let delta = self.tree.fixed_step(group)?.seconds();
         for _ in 0..steps {
@@ -112,6 +115,14 @@ impl Schedule {
     /// name was taken, the component to edit was absent, or the link would have made a cycle.
     pub fn skipped_commands(&self) -> usize {
         self.log.skipped_commands
+    }
+
+    /// How many steps `group` dropped in the latest tick, because they were more than its
+    /// [`max_steps`](crate::Group::max_steps).
+    pub fn dropped_steps(&self, group: SystemId) -> Result<u64, Error> {
+        self.tree.fixed_step(group)?;
+        let of_group = self.log.dropped_steps.iter().filter(|&&(id, _)| id == group);
+        Ok(of_group.fold(0, |sum, &(_, dropped)| sum.saturating_add(dropped)))
     }
 
     #[inline]
@@ -179,6 +190,7 @@ impl Schedule {
 
         self.phase = TickPhase::Ticking;
         self.log.skipped_commands = 0;
+        self.log.dropped_steps.clear();
         self.clock.begin_tick(delta);
         for world in &mut *worlds {
             world.clock.begun = world.clock.ticks + 1;

@@ -134,7 +134,7 @@ impl StepRunner<'_> {
         }
     }
 
-    fn is_open_anywhere(&mut self, gate: Option<Gate>, worlds: &mut [World]) -> bool {
+    pub(super) fn is_open_anywhere(&mut self, gate: Option<Gate>, worlds: &mut [World]) -> bool {
         let mut is_open = false;
         self.on_each(worlds, |this, _, index| is_open |= this.known.get_mut(index).gates().is_open(gate));
         is_open
@@ -148,34 +148,5 @@ impl StepRunner<'_> {
         let (name, hook) = self.tree.hook(id, point);
         let mut context = Context::new(name, worlds, self.host, time);
         observed(self.observer, Activity::Hook(id, point), || self.log.failures.guard(name, || hook(&mut context)));
-    }
-
-    fn run_fixed(&mut self, group: SystemId, behind: Option<Gate>, steps: &mut [ProgramStep], worlds: &mut [World]) {
-        let is_chosen = self.tree.is_chosen_within(group);
-        // If only something inside the group was chosen, the group is not active, and itself takes no step.
-        let is_active = self.tree[group].active;
-        if !is_chosen && (!is_active || !self.is_open_anywhere(behind, worlds)) {
-            return;
-        }
-        let fixed = self.tree.fixed_step_mut(group).expect("the program was built from this tree");
-        let current = self.known.step_clock(group, fixed, worlds.first());
-        let mut step_clock = fixed.resume(current, self.clock.tick(), self.clock.run_start());
-        let count = if is_chosen { 1 } else { fixed.advance(&mut step_clock, self.clock.delta()) };
-        let seconds = fixed.seconds();
-
-        let outer = self.clock.run_time();
-        for _ in 0..count {
-            if is_active {
-                step_clock.steps_taken += 1;
-                self.clock.begin_fixed_step(seconds, step_clock.steps_taken);
-            }
-            if let Some(observer) = self.observer {
-                observer.begin_round(group);
-            }
-            self.run_steps(steps, worlds);
-        }
-        let fixed = self.tree.fixed_step_mut(group).expect("the program was built from this tree");
-        self.clock.leave_fixed_steps(outer, fixed.leftover(step_clock));
-        self.known.set_step_clock(group, fixed, worlds.first(), step_clock);
     }
 }

@@ -1,6 +1,10 @@
-//! The clocks of fixed-step groups.
+//! The clocks of groups that run in steps. "Fixed-step group" covers both kinds of [`Pace`] in this crate.
 
-use crate::system::{ScheduleTick, StepNumber};
+use super::exact_time::take_whole_steps;
+use crate::system::{Pace, ScheduleTick, StepNumber};
+
+/// The most steps that a [`Pace::FixedStep`] takes at once, unless told otherwise.
+const DEFAULT_MAX_STEPS: u64 = 8;
 
 /// How far a fixed-step group has got on one world.
 #[derive(Clone, Copy, Default)]
@@ -12,19 +16,55 @@ pub(crate) struct StepClock {
 
 /// A clock as a tick first reached it. Time passes once a tick, so each later run of that tick starts from here again.
 #[derive(Clone, Copy)]
-struct ClockAtTickStart {
+pub(crate) struct ClockAtTickStart {
     tick: ScheduleTick,
     /// The first step of the latest run that reached the group.
     run: StepNumber,
     clock: StepClock,
+    is_first_run: bool,
+}
+
+impl ClockAtTickStart {
+    /// The clock that the run `run` of `tick` goes on from, given that it stands at `current`.
+    pub(crate) fn resume(
+        start: &mut Option<Self>,
+        current: StepClock,
+        tick: ScheduleTick,
+        run: StepNumber,
+    ) -> StepClock {
+        match start {
+            Some(start) if start.tick == tick && start.run == run => current,
+            Some(start) if start.tick == tick => {
+                start.run = run;
+                start.is_first_run = false;
+                start.clock
+            }
+            _ => {
+                *start = Some(Self { tick, run, clock: current, is_first_run: true });
+                current
+            }
+        }
+    }
+
+    /// Whether no earlier run of its tick has reached the group.
+    pub(crate) fn is_first_run(self) -> bool {
+        self.is_first_run
+    }
+}
+
+/// The steps that a stretch of time is worth.
+#[derive(Clone, Copy)]
+pub(crate) struct DueSteps {
+    pub(crate) taken: u64,
+    pub(crate) dropped: u64,
 }
 
 /// What makes a group run in fixed steps.
 #[derive(Clone, Copy)]
 pub(crate) struct FixedStep {
-    seconds: f32,
-    max_steps: u32,
-    /// The clock of the world that was ticked or restored last. A runtime's worlds all go by this one.
+    pace: Pace,
+    max_steps: u64,
+    /// The clock of the world that was ticked or restored last. Without an own clock, a runtime's worlds all go by it.
     latest: StepClock,
     /// The clock of a world that has none of its own yet.
     initial: StepClock,
@@ -32,12 +72,26 @@ pub(crate) struct FixedStep {
 }
 
 impl FixedStep {
-    pub(super) fn new(seconds: f32, max_steps: u32) -> Self {
-        Self { seconds, max_steps, latest: StepClock::default(), initial: StepClock::default(), tick_start: None }
+    pub(super) fn new(pace: Pace, max_steps: Option<u32>) -> Self {
+        let max_steps = match (max_steps, pace) {
+            (Some(max_steps), _) => u64::from(max_steps),
+            (None, Pace::FixedStep(_)) => DEFAULT_MAX_STEPS,
+            (None, Pace::OwnClock(_)) => u64::MAX,
+        };
+        Self { pace, max_steps, latest: StepClock::default(), initial: StepClock::default(), tick_start: None }
     }
 
+    pub(crate) fn pace(&self) -> Pace {
+        self.pace
+    }
+
+    pub(crate) fn has_own_clock(&self) -> bool {
+        matches!(self.pace, Pace::OwnClock(_))
+    }
+
+    /// The length of one step.
     pub(crate) fn seconds(&self) -> f32 {
-        self.seconds
+        self.pace.seconds_of(1) as f32
     }
 
     pub(crate) fn latest(&self) -> StepClock {
@@ -56,32 +110,29 @@ impl FixedStep {
         self.initial = clock;
     }
 
-    /// The clock that the run `run` of `tick` goes on from, given that it stands at `current`.
-    pub(crate) fn resume(&mut self, current: StepClock, tick: ScheduleTick, run: StepNumber) -> StepClock {
-        match &mut self.tick_start {
-            Some(start) if start.tick == tick => {
-                let is_later_run = start.run != run;
-                start.run = run;
-                if is_later_run { start.clock } else { current }
-            }
-            start => {
-                *start = Some(ClockAtTickStart { tick, run, clock: current });
-                current
-            }
-        }
+    /// Where the tick's start is kept, unless the group goes by an own clock. Then each world keeps its own.
+    pub(crate) fn tick_start_mut(&mut self) -> &mut Option<ClockAtTickStart> {
+        &mut self.tick_start
     }
 
-    /// Lets `delta` seconds pass on `clock`, and tells how many steps to take.
-    pub(crate) fn advance(&self, clock: &mut StepClock, delta: f32) -> u32 {
-        let time = clock.remainder + f64::from(delta);
-        let step = f64::from(self.seconds);
-        // `%` is exact, so the remainder has the same bits everywhere.
-        clock.remainder = time % step;
-        (((time - clock.remainder) / step).round() as u32).min(self.max_steps)
+    /// Lets `delta` seconds pass on `clock`.
+    pub(crate) fn advance(&self, clock: &mut StepClock, delta: f32) -> DueSteps {
+        let due = match self.pace {
+            Pace::OwnClock(rate) => take_whole_steps(rate, &mut clock.remainder, delta),
+            Pace::FixedStep(seconds) => {
+                let time = clock.remainder + f64::from(delta);
+                let step = f64::from(seconds);
+                // `%` is exact, so the remainder has the same bits everywhere.
+                clock.remainder = time % step;
+                ((time - clock.remainder) / step).round() as u64
+            }
+        };
+        let taken = due.min(self.max_steps);
+        DueSteps { taken, dropped: due - taken }
     }
 
     /// How much of a step, from 0 up to 1, `clock` has left over.
     pub(crate) fn leftover(&self, clock: StepClock) -> f32 {
-        ((clock.remainder / f64::from(self.seconds)) as f32).min(1.0f32.next_down())
+        ((clock.remainder / self.pace.seconds_of(1)) as f32).min(1.0f32.next_down())
     }
 }

@@ -102,7 +102,7 @@ impl<'t> SubtreeBuilder<'t> {
     }
 
     fn add_group(&mut self, id: SystemId, name: &str, mut group: Group, depth: usize) -> GroupNode {
-        if group.step.is_some_and(|step| !(step > 0.0 && step.is_finite()) || group.max_steps == 0) {
+        if group.pace.is_some_and(|pace| !pace.is_valid() || group.max_steps == Some(0)) {
             self.refuse(name, "a fixed step must be a finite time above zero, and `max_steps` at least 1");
         }
         if depth >= MAX_DEPTH {
@@ -116,7 +116,7 @@ impl<'t> SubtreeBuilder<'t> {
             labels.add(member, &self.tree[member].labels);
             members.push(member);
         }
-        let fixed = group.step.map(|seconds| FixedStep::new(seconds, group.max_steps));
+        let fixed = group.pace.map(|pace| FixedStep::new(pace, group.max_steps));
         GroupNode { members, labels, on_begin: group.on_begin, on_end: group.on_end, fixed }
     }
 

@@ -1,6 +1,7 @@
 //! The systems and groups of a schedule, as the user arranged them.
 
 mod cycles;
+mod exact_time;
 mod fixed_step;
 mod insert;
 mod labels;
@@ -10,7 +11,7 @@ mod order;
 mod reshape;
 mod switches;
 
-pub(crate) use fixed_step::{FixedStep, StepClock};
+pub(crate) use fixed_step::{ClockAtTickStart, DueSteps, FixedStep, StepClock};
 pub(crate) use node::{Presence, TreeNode};
 pub(crate) use switches::RunSelection;
 
@@ -127,6 +128,11 @@ impl Tree {
         let node = self.get(group)?;
         node.fixed_step()
             .ok_or_else(|| Error::WrongNode { node: node.name.clone(), reason: "is not a fixed-step group" })
+    }
+
+    /// Whether `id` is, or is within, a group with its own clock.
+    pub(crate) fn goes_by_own_clock(&self, id: SystemId) -> bool {
+        self.lineage(id).any(|above| self[above].fixed_step().is_some_and(FixedStep::has_own_clock))
     }
 
     pub(crate) fn fixed_step_mut(&mut self, group: SystemId) -> Option<&mut FixedStep> {

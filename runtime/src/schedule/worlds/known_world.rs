@@ -1,7 +1,7 @@
 //! All that a schedule keeps for one world.
 
 use crate::base::discard;
-use crate::schedule::tree::{StepClock, TreeRevision};
+use crate::schedule::tree::{ClockAtTickStart, StepClock, TreeRevision};
 use crate::system::{Gates, PerWorldState, RunnableId, SystemId};
 use crate::world::commands::Spawned;
 use crate::world::{World, WorldId};
@@ -23,7 +23,7 @@ impl SystemStates {
         self.0.get_mut(id.index())?.as_mut()
     }
 
-    pub(super) fn insert(&mut self, id: RunnableId, state: PerWorldState) {
+    pub(crate) fn insert(&mut self, id: RunnableId, state: PerWorldState) {
         if id.index() >= self.0.len() {
             self.0.resize_with(id.index() + 1, || None);
         }
@@ -84,10 +84,12 @@ pub(crate) struct KnownWorld {
     /// The nodes that have had their chance to run an add-world hook here.
     pub(super) set_up_nodes: FxHashSet<SystemId>,
     pub(super) step_clocks: FxHashMap<SystemId, StepClock>,
+    /// Only for the groups that go by an own clock.
+    pub(super) tick_starts: FxHashMap<SystemId, Option<ClockAtTickStart>>,
 }
 
 impl KnownWorld {
-    pub(super) fn of(world: &World) -> Self {
+    pub(crate) fn of(world: &World) -> Self {
         Self { id: Some(world.id()), alive: Arc::downgrade(&world.alive), ..Self::default() }
     }
 
@@ -102,7 +104,7 @@ impl KnownWorld {
     }
 
     #[inline]
-    pub(super) fn fit(&mut self, layout: ProgramLayout) {
+    pub(crate) fn fit(&mut self, layout: ProgramLayout) {
         if self.layout != layout {
             self.layout = layout;
             self.gates.fit(layout.gates);

@@ -3,15 +3,17 @@
 //! A runnable is *bound* to a world once its parameters are set up there. From then on, its readers and collectors see
 //! what happens in that world.
 
+mod clocks;
 mod known_world;
 
 pub(crate) use known_world::{JobResources, KnownWorld, ProgramLayout, SystemStates};
 
-use super::tree::{FixedStep, Presence, StepClock, Tree};
+use super::tree::{Presence, Tree};
 use crate::system::{PerWorldState, RunnableId, SystemId};
 use crate::world::{World, WorldId};
+use clocks::StepClocks;
 use rustc_hash::FxHashMap;
-use std::sync::{Arc, Weak};
+use std::sync::Weak;
 
 /// Each tick checks at least this many known worlds for having been dropped. Checking them all would make a schedule
 /// that ticks many worlds, one call each, quadratic.
@@ -29,15 +31,6 @@ impl WorldIndex {
     pub(crate) fn get(self) -> usize {
         self.0
     }
-}
-
-/// Whether the worlds have a clock each for a fixed-step group.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum StepClocks {
-    /// Each world is ticked by a call of its own, so its time passes apart from the others'.
-    OnePerWorld,
-    /// A runtime ticks its worlds together.
-    Shared,
 }
 
 pub(crate) struct KnownWorlds {
@@ -206,6 +199,7 @@ impl KnownWorlds {
             }
             known.set_up_nodes.remove(&id);
             known.step_clocks.remove(&id);
+            known.tick_starts.remove(&id);
         }
     }
 
@@ -230,50 +224,6 @@ impl KnownWorlds {
                 && let Some(id) = known.id()
             {
                 self.forget_world(id);
-            }
-        }
-    }
-}
-
-/// The clocks of fixed-step groups.
-impl KnownWorlds {
-    pub(crate) fn share_step_clocks(&mut self) {
-        self.step_clocks = StepClocks::Shared;
-    }
-
-    /// The clock that `group` goes by on `world`. With no world, it is the latest.
-    pub(crate) fn step_clock(&self, group: SystemId, fixed: &FixedStep, world: Option<&World>) -> StepClock {
-        match world {
-            Some(world) if self.step_clocks == StepClocks::OnePerWorld => {
-                let own = self.find(world).and_then(|known| known.step_clocks.get(&group));
-                // A new world that replaces the last one, as a new level does, goes on from where that one stopped.
-                let replaces_last = self.last_stepped.strong_count() == 0;
-                own.copied().unwrap_or(if replaces_last { fixed.latest() } else { fixed.initial() })
-            }
-            _ => fixed.latest(),
-        }
-    }
-
-    /// With no world, it sets the clock of every world, met or not.
-    pub(crate) fn set_step_clock(
-        &mut self,
-        group: SystemId,
-        fixed: &mut FixedStep,
-        world: Option<&World>,
-        clock: StepClock,
-    ) {
-        fixed.set_latest(clock);
-        if self.step_clocks == StepClocks::Shared {
-            return;
-        }
-        if let Some(world) = world {
-            self.last_stepped = Arc::downgrade(&world.alive);
-            let index = self.index_of(Some(world));
-            self.worlds[index.0].step_clocks.insert(group, clock);
-        } else {
-            fixed.set_initial(clock);
-            for known in &mut self.worlds {
-                known.step_clocks.remove(&group);
             }
         }
     }

@@ -3,7 +3,7 @@
 use super::row::SealedRowParam;
 use super::{RowParam, SealedParam, SpareArena, SystemParam};
 use crate::base::Error;
-use crate::system::access::{DeclaredAccess, WorldUse};
+use crate::system::access::{CHANGES_THE_WORLD, DeclaredAccess, WorldUse};
 use crate::system::per_world::Setup;
 use crate::system::run::SystemRun;
 use crate::world::commands::{Arena, Commands, Inbox};
@@ -60,6 +60,7 @@ impl SystemParam for Inbox {
 
     fn declare(access: &mut DeclaredAccess) {
         access.use_world(WorldUse::Outside);
+        access.need_schedule(CHANGES_THE_WORLD);
     }
 
     fn init(setup: &mut Setup<'_>) -> Inbox {

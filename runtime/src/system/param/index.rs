@@ -50,6 +50,7 @@ macro_rules! index_param {
             type State = IndexState<$Contents<T>, F>;
 
             fn declare(access: &mut DeclaredAccess) {
+                access.need_schedule("an index is kept up to date in the world, which a `Pass` may not change; use a `Query`");
                 Query::<&'static T, F>::declare(access);
                 $(access.read_setting::<$Setting>();)?
             }

@@ -23,7 +23,11 @@ impl<T: Default + Send + 'static> SystemParam for Local<'_, T> {
     type Item<'w> = Local<'w, T>;
     type State = Option<T>;
 
-    fn declare(_: &mut DeclaredAccess) {}
+    fn declare(access: &mut DeclaredAccess) {
+        access.need_schedule(
+            "a `Pass` keeps no `Local`; keep the value in its `Output`, or in a closure or struct system",
+        );
+    }
 
     fn init(_: &mut Setup<'_>) -> Option<T> {
         None

@@ -12,6 +12,7 @@ mod events;
 mod hosted;
 mod index;
 mod local;
+mod output;
 mod packed;
 mod query;
 mod related;
@@ -29,6 +30,8 @@ pub use entities::Entities;
 pub use events::{Events, Removed};
 pub use hosted::{ManagerMut, ManagerRef, Provided};
 pub use local::Local;
+pub use output::Output;
+pub(crate) use output::PassOutput;
 pub(crate) use query::QueryState;
 pub use rng::{Rng, UniformRange};
 pub use row::RowParam;
@@ -60,6 +63,7 @@ pub type SpareArena<'w> = Option<&'w mut Arena>;
 /// | [`Events`], [`Removed`], [`Collected`] | What happened since the last run |
 /// | [`Time`], [`Rng`], [`Parallel`](crate::Parallel), [`Local`] | The tick, random numbers, threads, its own state |
 /// | [`Provided`], [`ManagerRef`], [`ManagerMut`] | What a [`Runtime`](crate::Runtime) holds |
+/// | [`Output`] | What a [`Pass`](crate::Pass) produces |
 /// | `&mut World` | Everything; the system runs alone |
 ///
 /// A tuple of parameters is a parameter, and so is a struct of them with `#[derive(SystemParam)]`.

@@ -21,8 +21,14 @@ pub struct QueryState<D: QueryData, F: QueryFilter> {
 
 impl<D: QueryData, F: QueryFilter> QueryState<D, F> {
     pub(crate) fn new(setup: &mut Setup<'_>) -> Self {
-        track_types(&Declaration::of::<D, F>(), setup);
-        Self { selection: Selection::new(&setup.world().store), tables: TableCache::default() }
+        let selection = match setup.looked_at() {
+            Some(world) => Selection::new(&world.store),
+            None => {
+                track_types(&Declaration::of::<D, F>(), setup);
+                Selection::new(&setup.world().store)
+            }
+        };
+        Self { selection, tables: TableCache::default() }
     }
 
     /// Whether any row of `table` could match.

@@ -43,7 +43,10 @@ impl<T: Any + Send + Sync> SystemParam for Res<'_, T> {
     }
 
     fn init(setup: &mut Setup<'_>) -> SingletonId {
-        setup.world().store.singletons.register::<T>()
+        match setup.looked_at() {
+            Some(world) => world.store.singletons.id::<T>().unwrap_or(SingletonId::ABSENT),
+            None => setup.world().store.singletons.register::<T>(),
+        }
     }
 
     #[inline]

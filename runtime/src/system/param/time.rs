@@ -15,17 +15,19 @@ pub struct Time {
     pub(crate) leftover: f32,
     pub(crate) elapsed: f64,
     pub(crate) tick: u64,
+    /// The number of the step that is being taken, within a group that has its own clock.
+    pub(crate) own_step: Option<u64>,
     pub(crate) mask: Mask,
 }
 
 impl Time {
-    /// The seconds that this tick stands for; in a fixed-step group, the step.
+    /// The seconds that this tick stands for; in a group that takes steps, one step.
     #[inline]
     pub fn delta(self) -> f32 {
         self.delta
     }
 
-    /// The sum of the deltas so far, this one included; in a fixed-step group, of its steps.
+    /// The sum of the deltas so far, this one included; in a group that takes steps, of its steps.
     #[inline]
     pub fn elapsed(self) -> f64 {
         self.elapsed
@@ -37,13 +39,20 @@ impl Time {
         self.tick
     }
 
+    /// In a group with its [own clock](crate::Group::own_clock), the number of this step on this world, from 0 and
+    /// without gaps. Anywhere else it is the [`tick`](Self::tick).
+    #[inline]
+    pub fn step(self) -> u64 {
+        self.own_step.unwrap_or(self.tick)
+    }
+
     /// The mask that this run was given.
     #[inline]
     pub fn mask(self) -> Mask {
         self.mask
     }
 
-    /// How much of a step, from 0 up to 1, the latest fixed-step group of this tick left over. Use it to
+    /// How much of a step, from 0 up to 1, the latest group that takes steps left over in this tick. Use it to
     /// interpolate between its last two steps. It is 0 before any such group.
     #[inline]
     pub fn leftover(self) -> f32 {

@@ -23,7 +23,8 @@ use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 /// As a system parameter, its stream follows from the [world's seed](crate::World::with_seed), the tick, the
 /// system's name, and how often the system has already run in this tick. In a row system it also follows from the
 /// entity. So no thread count and no other system changes it; renaming the system does. Where other spawns must
-/// not change it either, draw from [`for_id`](Self::for_id).
+/// not change it either, draw from [`for_id`](Self::for_id). In a group with its [own clock](crate::Group::own_clock),
+/// the number of the step takes the place of the tick and of the count of runs.
 ///
 /// ```
 /// # use heddle_ecs::prelude::*;
