@@ -43,6 +43,7 @@ mod manual {
     // Applications
     page!(systems, "docs/systems.md");
     page!(schedules, "docs/schedules.md");
+    page!(clocks, "docs/clocks.md");
     page!(states, "docs/states.md");
     page!(parallel, "docs/parallel.md");
     #[cfg(feature = "rand")]
