@@ -72,10 +72,11 @@ pub use state::Register;
 #[doc(hidden)]
 pub use state::derive_support as __private;
 pub use state::{DeferredInstance, Instance, Prefab, PrefabBuilder};
-pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHash, StateHasher, check_determinism};
 #[cfg(feature = "serde")]
-pub use state::{Format, Merged, Save};
+pub use state::{Delta, Format, Merged, Save};
+pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHash, StateHasher};
 pub use state::{Mismatch, MismatchKind, OnMismatch, RegisteredState, StateReport};
+pub use state::{check_determinism, check_rollback};
 pub use system::param::ParamFields;
 pub use system::param::{
     Collected, Entities, Events, Local, ManagerMut, ManagerRef, NonSend, Output, Provided, ReadOnlyParam, Removed, Res,

@@ -99,8 +99,7 @@ impl Lockstep<'_> {
         if a.schedule.state_hash(&a.world, self.registry)? == b.schedule.state_hash(&b.world, self.registry)? {
             return Ok(None);
         }
-        let otherwise = || Difference::general("the fields or switches of systems, or the unread events, differ");
-        Ok(Some(a.world.diff(&b.world, self.registry)?.unwrap_or_else(otherwise)))
+        Ok(Some(a.world.diff(&b.world, self.registry)?.unwrap_or_else(Difference::in_schedule)))
     }
 
     /// Whether the latest tick can diverge with only its first `count` systems.

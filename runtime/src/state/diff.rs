@@ -1,4 +1,4 @@
-//! Finds where two worlds with different hashes first differ.
+//! Finds where two worlds with different hashes differ.
 
 use super::later_events::LaterRecord;
 use super::registry::{Entry, Purpose};
@@ -8,58 +8,94 @@ use crate::base::printable;
 use crate::world::World;
 use heddle_storage::Entity;
 use heddle_storage::snapshot::AnySlice;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-/// The first thing in which two worlds differ. It prints as a sentence.
+/// One thing in which two worlds differ. It prints as a sentence, to which `{:#}` adds both values.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Difference {
+pub struct Difference(Box<Details>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Details {
     entity: Option<Entity>,
     type_name: Option<String>,
     sentence: String,
+    values: [Option<String>; 2],
 }
 
 impl Difference {
     /// The entity that differs, if one does.
     pub fn entity(&self) -> Option<Entity> {
-        self.entity
+        self.0.entity
     }
 
     /// The registered name of the component, singleton or relation that differs, if one does.
     pub fn type_name(&self) -> Option<&str> {
-        self.type_name.as_deref()
+        self.0.type_name.as_deref()
+    }
+
+    /// The value in this world and that in the other, as text. One is `None` if its world has none, or if the type is
+    /// neither [saved](crate::Registered::saved) nor [shown](crate::Registered::shown).
+    pub fn values(&self) -> [Option<&str>; 2] {
+        self.0.values.each_ref().map(Option::as_deref)
     }
 
     pub(super) fn general(sentence: &str) -> Self {
-        Self { entity: None, type_name: None, sentence: sentence.to_owned() }
+        Self(Box::new(Details { sentence: sentence.to_owned(), ..Details::default() }))
     }
 
-    pub(super) fn in_type(self, name: &str) -> Self {
-        Self { type_name: Some(name.to_owned()), ..self }
+    /// What remains if two worlds are equal, and their schedules' hashes are not.
+    pub(super) fn in_schedule() -> Self {
+        Self::general("the fields or switches of systems, or the unread events, differ")
     }
 
     pub(super) fn of_entity(entity: Entity, predicate: &str) -> Self {
-        Self { entity: Some(entity), type_name: None, sentence: format!("entity {entity} {predicate}") }
+        Self::general(&format!("entity {entity} {predicate}")).in_entity(entity)
+    }
+
+    pub(super) fn in_type(mut self, name: &str) -> Self {
+        self.0.type_name = Some(name.to_owned());
+        self
+    }
+
+    pub(super) fn with_values(mut self, values: [Option<String>; 2]) -> Self {
+        self.0.values = values;
+        self
+    }
+
+    fn in_entity(mut self, entity: Entity) -> Self {
+        self.0.entity = Some(entity);
+        self
     }
 }
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&printable(&self.sentence))
+        f.write_str(&printable(&self.0.sentence))?;
+        if f.alternate() && self.values() != [None, None] {
+            let [ours, theirs] = self.values().map(|value| printable(value.unwrap_or("none")));
+            write!(f, ": {ours} against {theirs}")?;
+        }
+        Ok(())
     }
 }
 
-/// The hash of each value, by the registered name of its type.
-type Digests<'r> = BTreeMap<&'r str, u64>;
+/// Values by the registered names of their types.
+type NamedValues<'a> = BTreeMap<&'a str, (&'a Entry, AnySlice<'a>)>;
 
-fn digest<'r>((entry, value): (&'r Entry, AnySlice<'_>)) -> (&'r str, u64) {
-    (&entry.name, StateHasher::of(|hasher| entry.hash(value, hasher)))
-}
-
-/// The first name under which the two differ, and how.
-fn first_unequal<'r>([a, b]: [Digests<'r>; 2]) -> Option<(&'r str, &'static str)> {
-    let name = a.keys().chain(b.keys()).filter(|&name| a.get(name) != b.get(name)).min()?;
-    Some((name, if a.contains_key(name) == b.contains_key(name) { "differs" } else { "is in only one world" }))
+/// A difference for each name under which the two differ. `subject` says what a name stands for.
+fn unequal(values: [NamedValues<'_>; 2], subject: impl Fn(&str) -> String) -> Vec<Difference> {
+    let mut found = Vec::new();
+    for name in BTreeSet::from_iter(values.iter().flat_map(BTreeMap::keys)) {
+        let pair = values.each_ref().map(|values| values.get(name).copied());
+        let [a, b] = pair.map(|held| held.map(|(entry, value)| StateHasher::of(|hasher| entry.hash(value, hasher))));
+        if a != b {
+            let how = if a.is_some() == b.is_some() { "differs" } else { "is in only one world" };
+            let shown = pair.map(|held| held.and_then(|(entry, value)| entry.show(value)));
+            found.push(Difference::general(&format!("{} {how}", subject(name))).in_type(name).with_values(shown));
+        }
+    }
+    found
 }
 
 /// Two worlds that have been hashed, so that the registry is known to have every type that they hold.
@@ -74,66 +110,108 @@ impl<'a> WorldPair<'a> {
         read(self.worlds[0]) != read(self.worlds[1])
     }
 
-    fn in_entity(self, entity: Entity) -> Option<Difference> {
-        if self.differ(|world| world.is_alive(entity)) {
-            return Some(Difference::of_entity(entity, "is alive in only one world"));
-        }
-        let digests = self.worlds.map(|world| {
-            let entry = |ty| self.registry.find_component(ty, Purpose::Hash).ok().flatten();
-            world.store.values_of(entity).filter_map(|(ty, value)| Some(digest((entry(ty)?, value)))).collect()
-        });
-        if let Some((name, how)) = first_unequal(digests) {
-            let sentence = format!("the `{name}` of entity {entity} {how}");
-            return Some(Difference { entity: Some(entity), type_name: Some(name.to_owned()), sentence });
-        }
-        if self.differ(|world| world.mask(entity).ok()) {
-            return Some(Difference::of_entity(entity, "has another mask"));
-        }
-        if self.differ(|world| world.is_enabled(entity)) {
-            return Some(Difference::of_entity(entity, "is enabled in only one world"));
-        }
-        SideRecord::difference_in(self.worlds, self.registry, entity)
+    /// What `read` gives in each world, as text, if that differs.
+    fn if_unequal<T: PartialEq + fmt::Debug>(self, read: impl Fn(&'a World) -> T) -> Option<[Option<String>; 2]> {
+        self.differ(&read).then(|| self.worlds.map(|world| Some(format!("{:?}", read(world)))))
     }
 
+    /// Each difference, found as it is asked for.
+    fn all(self) -> impl Iterator<Item = Difference> {
+        let [ours, theirs] = self.worlds;
+        let entities = ours.entities().chain(theirs.entities().filter(|&entity| !ours.is_alive(entity)));
+        let beyond_entities = std::iter::once_with(move || {
+            let mut found = Vec::from_iter(self.in_order());
+            found.extend(self.in_singletons());
+            found.extend(self.in_packed_orders());
+            found.extend(SideRecord::differences_in_order(self.worlds, self.registry));
+            found.extend(self.in_the_rest());
+            found
+        });
+        entities.flat_map(move |entity| self.in_entity(entity)).chain(beyond_entities.flatten())
+    }
+
+    fn in_entity(self, entity: Entity) -> Vec<Difference> {
+        if let Some(values) = self.if_unequal(|world| world.is_alive(entity)) {
+            return vec![Difference::of_entity(entity, "is alive in only one world").with_values(values)];
+        }
+        let components = self.worlds.map(|world| {
+            let mut components = NamedValues::new();
+            for (ty, value) in world.store.values_of(entity) {
+                if let Ok(Some(entry)) = self.registry.find_component(ty, Purpose::Hash) {
+                    components.insert(&entry.name, (entry, value));
+                }
+            }
+            components
+        });
+        let components = unequal(components, |name| format!("the `{name}` of entity {entity}"));
+        let mut found = Vec::from_iter(components.into_iter().map(|difference| difference.in_entity(entity)));
+        if let Some(values) = self.if_unequal(|world| world.mask(entity).unwrap_or_default()) {
+            found.push(Difference::of_entity(entity, "has another mask").with_values(values));
+        }
+        if let Some(values) = self.if_unequal(|world| world.is_enabled(entity)) {
+            found.push(Difference::of_entity(entity, "is enabled in only one world").with_values(values));
+        }
+        found.extend(SideRecord::differences_in(self.worlds, self.registry, entity));
+        found
+    }
+
+    /// Only the entities that both worlds have are counted.
     fn in_order(self) -> Option<Difference> {
-        let (entity, _) = self.worlds[0].entities().zip(self.worlds[1].entities()).find(|(a, b)| a != b)?;
+        let [ours, theirs] = self.worlds;
+        let in_both =
+            |world: &'a World| world.entities().filter(move |&entity| ours.is_alive(entity) && theirs.is_alive(entity));
+        let (entity, _) = in_both(ours).zip(in_both(theirs)).find(|(a, b)| a != b)?;
         Some(Difference::of_entity(entity, "has another place in the iteration order"))
     }
 
-    fn in_types(self) -> Option<Difference> {
-        let named = |name: &str, sentence| Difference { entity: None, type_name: Some(name.to_owned()), sentence };
-        let singletons =
-            self.worlds.map(|world| self.registry.singletons(world, Purpose::Hash).flatten().map(digest).collect());
-        if let Some((name, how)) = first_unequal(singletons) {
-            return Some(named(name, format!("the singleton `{name}` {how}")));
-        }
-        let orders = self.worlds.map(|world| {
-            let sets = self.registry.columns(world.store.filled_sets(), Purpose::Hash).into_iter().flatten();
-            sets.map(|(entry, set, _)| (&*entry.name, StateHasher::of(|hasher| hasher.write(set.entities())))).collect()
+    fn in_singletons(self) -> Vec<Difference> {
+        let singletons = self.worlds.map(|world| {
+            let hashed = self.registry.singletons(world, Purpose::Hash).flatten();
+            hashed.map(|(entry, value)| (&*entry.name, (entry, value))).collect()
         });
-        first_unequal(orders).map(|(name, _)| named(name, format!("the packed view of `{name}` has another order")))
+        unequal(singletons, |name| format!("the singleton `{name}`"))
     }
 
-    /// What remains once the entities, their order and the singletons are found equal.
-    fn in_the_rest(self) -> Difference {
-        let vacancies = |world: &World| -> (Vec<_>, Vec<_>) {
-            (world.store.free_handles().collect(), world.store.retired_slots().collect())
-        };
-        let later_events = |world| StateHasher::of(|hasher| _ = LaterRecord::hash(world, self.registry, hasher));
-        let sentence = if self.differ(World::tick_count) {
-            "the tick counts differ"
-        } else if self.differ(|world| world.clock.elapsed.to_bits()) {
-            "the elapsed times differ"
-        } else if self.differ(World::seed) {
-            "the seeds differ"
-        } else if self.differ(vacancies) {
-            "the ids that the next spawns will get differ"
-        } else if self.differ(later_events) {
-            "the events that wait for later ticks differ"
-        } else {
-            "a table component that is not hashed divides the entities differently; make it packed"
-        };
-        Difference::general(sentence)
+    /// Only the types that the same entities have in both worlds are counted.
+    fn in_packed_orders(self) -> Vec<Difference> {
+        let [ours, theirs] = self.worlds.map(|world| {
+            let sets = self.registry.columns(world.store.filled_sets(), Purpose::Hash).into_iter().flatten();
+            BTreeMap::from_iter(sets.map(|(entry, set, _)| (&*entry.name, set.entities())))
+        });
+        let mut found = Vec::new();
+        for (name, owners) in ours {
+            if let Some(&others) = theirs.get(name)
+                && owners != others
+                && BTreeSet::from_iter(owners) == BTreeSet::from_iter(others)
+            {
+                found
+                    .push(Difference::general(&format!("the packed view of `{name}` has another order")).in_type(name));
+            }
+        }
+        found
+    }
+
+    fn in_the_rest(self) -> Vec<Difference> {
+        let mut found = Vec::new();
+        let figures = [
+            ("the tick counts differ", self.if_unequal(World::tick_count)),
+            ("the elapsed times differ", self.if_unequal(|world| world.clock.elapsed)),
+            ("the seeds differ", self.if_unequal(World::seed)),
+        ];
+        for (sentence, values) in figures {
+            if let Some(values) = values {
+                found.push(Difference::general(sentence).with_values(values));
+            }
+        }
+        if self
+            .differ(|world| (Vec::from_iter(world.store.free_handles()), Vec::from_iter(world.store.retired_slots())))
+        {
+            found.push(Difference::general("the ids that the next spawns will get differ"));
+        }
+        if self.differ(|world| StateHasher::of(|hasher| _ = LaterRecord::hash(world, self.registry, hasher))) {
+            found.push(Difference::general("the events that wait for later ticks differ"));
+        }
+        found
     }
 }
 
@@ -142,14 +220,35 @@ impl World {
     ///
     /// Entities are compared in this world's iteration order, and their components in the order of their names.
     pub fn diff(&self, other: &Self, registry: &Registry) -> Result<Option<Difference>, StateError> {
-        if self.state_hash(registry)? == other.state_hash(registry)? {
-            return Ok(None);
-        }
-        let pair = WorldPair { worlds: [self, other], registry };
-        let mut entities = self.entities().chain(other.entities().filter(|&entity| !self.is_alive(entity)));
-        let found = entities.find_map(|entity| pair.in_entity(entity));
-        let found = found.or_else(|| pair.in_order()).or_else(|| pair.in_types());
-        let found = found.or_else(|| SideRecord::difference_in_order(pair.worlds, registry));
-        Ok(Some(found.unwrap_or_else(|| pair.in_the_rest())))
+        Ok(self.differences(other, registry)?.next())
+    }
+
+    /// Every difference from `other`, starting with the one that [`diff`](Self::diff) gives.
+    ///
+    /// ```
+    /// # use heddle_ecs::prelude::*;
+    /// let (mut ours, mut theirs, mut registry) = (World::new(), World::with_seed(3), Registry::new());
+    /// registry.singleton::<f32>("gravity").hashed().shown();
+    /// ours.set_singleton(9.8f32);
+    /// theirs.set_singleton(1.6f32);
+    ///
+    /// let all: Vec<_> = ours.differences(&theirs, &registry)?.map(|found| format!("{found:#}")).collect();
+    /// assert_eq!(all, ["the singleton `gravity` differs: 9.8 against 1.6", "the seeds differ: 0 against 3"]);
+    /// # Ok::<(), heddle_ecs::StateError>(())
+    /// ```
+    pub fn differences<'a>(
+        &'a self,
+        other: &'a Self,
+        registry: &'a Registry,
+    ) -> Result<impl Iterator<Item = Difference> + 'a, StateError> {
+        let is_equal = self.state_hash(registry)? == other.state_hash(registry)?;
+        let found = (!is_equal).then(|| {
+            let mut all = WorldPair { worlds: [self, other], registry }.all();
+            // This is all that remains if the hashes differ and nothing else does.
+            let unhashed = "a table component that is not hashed divides the entities differently; make it packed";
+            let first = all.next().unwrap_or_else(|| Difference::general(unhashed));
+            std::iter::once(first).chain(all)
+        });
+        Ok(found.into_iter().flatten())
     }
 }

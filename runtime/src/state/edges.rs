@@ -11,6 +11,7 @@ use heddle_storage::snapshot::AnySlice;
 use heddle_storage::snapshot::Values;
 use heddle_storage::{Direction, Entity, Relation};
 use std::any::TypeId;
+use std::collections::BTreeSet;
 
 /// Edges of the relation `R`, in the order they were made.
 #[derive(Clone)]
@@ -197,25 +198,25 @@ fn hash_edge(entry: &Entry, table: &dyn AnyEdgeTable, edge: EdgeIndex, hasher: &
     entry.hash(AnySlice::one(table.value(edge)), hasher);
 }
 
-/// The name of the first relation for which `digest` gives the two worlds different answers. A relation with no edges
+/// The name of each relation for which `digest` gives the two worlds different answers. A relation with no edges
 /// counts as `None`.
-fn first_unequal<'a>(
+fn unequal<'a>(
     worlds: [&'a World; 2],
     registry: &'a Registry,
     digest: impl Fn(&Entry, &dyn AnyEdgeTable) -> Option<u64>,
-) -> Option<&'a str> {
+) -> BTreeSet<&'a str> {
     let [a, b] = worlds.map(|world| {
         let relations = registry.relations(world, Purpose::Hash).flatten();
         relations.filter_map(|(_, entry, table)| Some((&*entry.name, digest(entry, table)?))).collect::<Vec<_>>()
     });
     let only_in_a = a.iter().filter(|entry| !b.contains(entry));
     let only_in_b = b.iter().filter(|entry| !a.contains(entry));
-    only_in_a.chain(only_in_b).map(|&(name, _)| name).min()
+    only_in_a.chain(only_in_b).map(|&(name, _)| name).collect()
 }
 
-/// The first relation in which the edges that come from `entity` differ between two worlds.
-pub(super) fn unequal_from<'a>(worlds: [&'a World; 2], registry: &'a Registry, entity: Entity) -> Option<&'a str> {
-    first_unequal(worlds, registry, |entry, table| {
+/// The relations in which the edges that come from `entity` differ between two worlds.
+pub(super) fn unequal_from<'a>(worlds: [&'a World; 2], registry: &'a Registry, entity: Entity) -> BTreeSet<&'a str> {
+    unequal(worlds, registry, |entry, table| {
         let edges = table.graph().adjacent(entity, Direction::Outgoing);
         if edges.len() == 0 {
             return None;
@@ -228,9 +229,30 @@ pub(super) fn unequal_from<'a>(worlds: [&'a World; 2], registry: &'a Registry, e
     })
 }
 
-/// The first relation that differs between two worlds in any way, even only in the order of its edges.
-pub(super) fn unequal<'a>(worlds: [&'a World; 2], registry: &'a Registry) -> Option<&'a str> {
-    first_unequal(worlds, registry, |entry, table| Some(StateHasher::of(|hasher| hash_table(entry, table, hasher))))
+/// The relations that have the same edges in two worlds, but in another order.
+pub(super) fn in_another_order<'a>(worlds: [&'a World; 2], registry: &'a Registry) -> BTreeSet<&'a str> {
+    let in_order =
+        |entry: &Entry, table: &dyn AnyEdgeTable| Some(StateHasher::of(|hasher| hash_table(entry, table, hasher)));
+    let in_any_order = |entry: &Entry, table: &dyn AnyEdgeTable| {
+        let hashes =
+            table.graph().iter().map(|(edge, ..)| StateHasher::of(|hasher| hash_edge(entry, table, edge, hasher)));
+        Some(hashes.fold(0, u64::wrapping_add))
+    };
+    &unequal(worlds, registry, in_order) - &unequal(worlds, registry, in_any_order)
+}
+
+/// The edges of the relation `name` that come from `entity`, as text, if there are any.
+pub(super) fn show_from(world: &World, registry: &Registry, name: &str, entity: Entity) -> Option<String> {
+    let (_, entry, table) =
+        registry.relations(world, Purpose::Hash).flatten().find(|(_, entry, _)| entry.name == name)?;
+    let mut shown = Vec::new();
+    for (edge, target) in table.graph().adjacent(entity, Direction::Outgoing) {
+        shown.push(match entry.show(AnySlice::one(table.value(edge))) {
+            Some(data) if size_of_val(table.value(edge)) > 0 => format!("{target} with {data}"),
+            _ => target.to_string(),
+        });
+    }
+    (!shown.is_empty()).then(|| format!("[{}]", shown.join(", ")))
 }
 
 impl<R> StateHash for EdgeEvent<R> {

@@ -94,6 +94,46 @@ pub enum StateError {
     #[non_exhaustive]
     Damaged { reason: String },
 
+    /// The bytes of a delta or a replay are of another kind, damaged, too large, or from a later release.
+    #[error("cannot read the {what}: {}", printable(reason))]
+    #[non_exhaustive]
+    Unreadable { what: &'static str, reason: String },
+
+    /// A delta was applied to a world that does not equal its base.
+    #[error(
+        "the delta is for another state: its base is at tick {base_tick}, and the world is at tick {world_tick}{}",
+        if base_tick == world_tick { " with other contents" } else { "" }
+    )]
+    #[non_exhaustive]
+    WrongBase { base_tick: u64, world_tick: u64 },
+
+    /// A delta could not keep the order of the entities, since that follows from a type which it does not carry.
+    #[error(
+        "a table component that is not saved sets entity {entity} apart from others of its kind, which a delta cannot carry; save that component, or make it packed"
+    )]
+    #[non_exhaustive]
+    DividedTable { entity: heddle_storage::Entity },
+
+    /// [`check_rollback`](crate::check_rollback) got two results.
+    #[error("tick {tick} comes out differently after a rewind, {}: {}; keep what a system remembers in a singleton, a component or a registered system, not in a `Local` or a closure", place(system.as_deref()), printable(format_args!("{difference:#}")))]
+    #[non_exhaustive]
+    NotRepeatable { tick: u64, system: Option<String>, difference: Difference },
+
+    /// A replay gave another state than the recorded one. The world is left as that tick made it.
+    #[error("the replay diverges in tick {tick}{}", difference.as_ref().map(|difference| format!(", recorded against replayed: {difference:#}")).unwrap_or_default())]
+    #[non_exhaustive]
+    ReplayDiverged { tick: u64, difference: Option<Difference> },
+
+    /// A timeline or a replay was asked about a tick that it does not hold.
+    #[error("cannot {action} tick {tick}: only the ticks {ticks:?} are within reach")]
+    #[non_exhaustive]
+    OutOfReach { action: &'static str, tick: u64, ticks: std::ops::Range<u64> },
+
+    /// A timeline holds as many predicted ticks as it may.
+    #[error("{ticks} ticks are predicted already; confirm some, or allow more with `Timeline::set_max_prediction`")]
+    #[non_exhaustive]
+    TooFarAhead { ticks: usize },
+
     /// A later release wrote the file.
     #[error("the save has format version {version}, and this program reads up to {supported}; use a newer program")]
     #[non_exhaustive]

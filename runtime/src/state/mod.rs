@@ -5,11 +5,16 @@
 //! loading is restoring.
 
 mod check;
+mod check_rollback;
 mod choice;
 #[cfg(feature = "serde")]
 mod codec;
 mod collectors;
+#[cfg(feature = "serde")]
+pub(crate) mod container;
 mod copying;
+#[cfg(feature = "serde")]
+mod delta;
 #[doc(hidden)]
 pub mod derive_support;
 mod diff;
@@ -35,16 +40,20 @@ mod save;
 mod saving;
 mod scatter;
 mod setup;
+mod showing;
 mod side_tables;
 mod snapshot;
 mod states;
 mod systems;
 
 pub use check::check_determinism;
+pub use check_rollback::check_rollback;
 #[cfg(feature = "serde")]
 pub use codec::Format;
 #[cfg(feature = "shard")]
 pub(crate) use codec::{from_bytes, to_bytes};
+#[cfg(feature = "serde")]
+pub use delta::Delta;
 pub use diff::Difference;
 pub use error::StateError;
 pub use hasher::{StateHash, StateHasher};

@@ -81,6 +81,9 @@ pub(super) enum Purpose {
     Hash,
     #[cfg(feature = "serde")]
     Save,
+    /// The saved types, for a state that must come out exactly.
+    #[cfg(feature = "serde")]
+    Delta,
 }
 
 /// What a load does about a singleton that the save lacks.
@@ -118,6 +121,8 @@ pub(super) struct Entry {
     /// Only an event has this.
     pub(super) clone_event: Option<CloneEvent>,
     hash: Choice<HashFn>,
+    /// Gives one value as text.
+    pub(super) debug: Option<fn(AnySlice<'_>) -> String>,
     /// It is `None` unless the type is a component.
     pub(super) component: Option<ComponentType>,
     /// A merge does not replace this singleton, if the world has it.
@@ -230,6 +235,7 @@ impl Registry {
             copying: None,
             clone_event: None,
             hash: Choice::Unsaid,
+            debug: None,
             component: None,
             outlasts_merges: false,
             #[cfg(feature = "serde")]
@@ -259,7 +265,7 @@ impl Registry {
             Purpose::Copy => true,
             Purpose::Hash => entry.hash.is_wanted().ok_or(StateError::NotHashable { ty })?,
             #[cfg(feature = "serde")]
-            Purpose::Save => entry.saving.codec.is_wanted().ok_or(StateError::NotSavable { ty })?,
+            Purpose::Save | Purpose::Delta => entry.saving.codec.is_wanted().ok_or(StateError::NotSavable { ty })?,
         };
         Ok(is_wanted.then_some(entry))
     }

@@ -154,23 +154,34 @@ impl SideRecord {
     }
 
     /// How two worlds differ in what they hold about `entity`.
-    pub(super) fn difference_in([a, b]: [&World; 2], registry: &Registry, entity: Entity) -> Option<Difference> {
-        let predicate = if a.name(entity) != b.name(entity) {
-            "has another name"
-        } else if a.parent(entity) != b.parent(entity) {
-            "has another parent"
-        } else if !a.children(entity).eq(b.children(entity)) {
-            "has other children, or another order"
-        } else {
-            let name = edges::unequal_from([a, b], registry, entity)?;
-            return Some(Difference::of_entity(entity, &format!("has other `{name}` edges")).in_type(name));
-        };
-        Some(Difference::of_entity(entity, predicate))
+    pub(super) fn differences_in(worlds: [&World; 2], registry: &Registry, entity: Entity) -> Vec<Difference> {
+        let names = worlds.map(|world| world.name(entity).map(str::to_owned));
+        let parents = worlds.map(|world| world.parent(entity).map(|parent| parent.to_string()));
+        let children = worlds.map(|world| Some(format!("{:?}", Vec::from_iter(world.children(entity)))));
+        let mut found = Vec::new();
+        for (predicate, values) in [
+            ("has another name", names),
+            ("has another parent", parents),
+            ("has other children, or another order", children),
+        ] {
+            if values[0] != values[1] {
+                found.push(Difference::of_entity(entity, predicate).with_values(values));
+            }
+        }
+        for name in edges::unequal_from(worlds, registry, entity) {
+            let values = worlds.map(|world| edges::show_from(world, registry, name, entity));
+            found.push(
+                Difference::of_entity(entity, &format!("has other `{name}` edges")).in_type(name).with_values(values),
+            );
+        }
+        found
     }
 
-    /// How two worlds differ, if they do so in no one entity.
-    pub(super) fn difference_in_order(worlds: [&World; 2], registry: &Registry) -> Option<Difference> {
-        let name = edges::unequal(worlds, registry)?;
-        Some(Difference::general(&format!("the `{name}` edges were made in another order")).in_type(name))
+    /// The relations whose edges differ only in their order.
+    pub(super) fn differences_in_order(worlds: [&World; 2], registry: &Registry) -> Vec<Difference> {
+        let names = edges::in_another_order(worlds, registry).into_iter();
+        names
+            .map(|name| Difference::general(&format!("the `{name}` edges were made in another order")).in_type(name))
+            .collect()
     }
 }

@@ -38,6 +38,8 @@ pub struct Snapshot {
     pub(super) moment: Moment,
     pub(super) waiting_edits: WaitingEdits,
     pub(super) scratch: SharedScratch,
+    #[cfg(feature = "serde")]
+    pub(super) known_id: super::delta::KnownId,
 }
 
 /// The schedule edits that waited in the world. They cannot be copied, but a restore can keep those that still wait.
@@ -143,6 +145,8 @@ impl Snapshot {
 
     fn capture(&mut self, world: &World, schedule: Option<&Schedule>, registry: &Registry) -> Result<(), StateError> {
         self.is_whole = false;
+        #[cfg(feature = "serde")]
+        self.known_id.forget();
         if let Some(schedule) = schedule {
             schedule.expect(TickPhase::Between, "take a snapshot")?;
         }
@@ -151,6 +155,10 @@ impl Snapshot {
         }
         self.records.capture(world, schedule, registry, Purpose::Copy)?;
         world.store.capture(&mut self.image, |ty| Some(registry.find_component(ty, Purpose::Copy).ok()??.empty));
+        // Within a tick, a system that has yet to run may write with an earlier stamp than the store's.
+        if world.clock.begun == world.clock.ticks {
+            world.store.set_baseline(&mut self.image);
+        }
         self.moment.capture(world);
         self.waiting_edits = WaitingEdits { batch: world.lineage.edit_batch, count: world.edits.lock().len() };
         self.is_whole = true;
@@ -159,6 +167,15 @@ impl Snapshot {
 }
 
 impl World {
+    /// Starts or stops noting which rows are written, so that filling a snapshot again copies only those, and a
+    /// delta compares only those. No result changes.
+    ///
+    /// It costs 18 bytes for each value, and what a [`Changed`](crate::Changed) filter costs each writer. It cannot see a
+    /// change that is made through `&T`, as in a `Mutex` or an atomic.
+    pub fn track_writes(&mut self, is_wanted: bool) {
+        self.store.track_writes(is_wanted);
+    }
+
     /// A copy of the world alone. What a schedule keeps, unread events included, takes [`Schedule::snapshot`].
     pub fn snapshot(&self, registry: &Registry) -> Result<Snapshot, StateError> {
         let mut snapshot = Snapshot::new();

@@ -1,5 +1,6 @@
 //! Who wants to know of which changes. With no interest in a type, it has no marks and leaves no notes.
 
+use super::snapshot::Stretch;
 use super::{Change, Refusal, Store};
 use crate::table::{Column, Table};
 use crate::{Component, ComponentId, Entity, Stamp};
@@ -33,6 +34,8 @@ pub(super) struct Interests {
     /// Whether any topic is more than marks. If not, no operation need ask about each of its changes.
     wants_notes: bool,
     wants_enabling: bool,
+    /// Present while every column has marks, so that images can be brought up to date.
+    stretch: Option<Stretch>,
 }
 
 impl Interests {
@@ -50,14 +53,22 @@ impl Interests {
         self.topics.contains_key(&topic(Some(id))) || self.topics.contains_key(&topic(None))
     }
 
+    pub(super) fn watches(&self, id: ComponentId) -> bool {
+        self.covers(Topic::Marks, id)
+    }
+
     /// Gives `table` the marks that are wanted and no others. Rows that had none count as added at `stamp`.
     pub(super) fn apply(&self, table: &mut Table, stamp: Stamp) {
         let rows = table.len();
         for column in table.columns_mut() {
-            if !self.covers(Topic::Marks, column.id) {
+            let is_watched = self.watches(column.id);
+            if !is_watched && self.stretch.is_none() {
                 column.marks = None;
-            } else if column.marks.is_none() {
-                column.start_marking().set_new(0..rows, stamp);
+            } else if column.marks.as_ref().is_none_or(|marks| marks.is_watched != is_watched) {
+                // Marks that only tracked writes start anew too, so that tracking changes nothing for a watcher.
+                let marks = column.start_marking();
+                marks.is_watched = is_watched;
+                marks.set_new(0..rows, stamp);
             }
             column.record_enabling(self.covers(Topic::Enabling, column.id), rows);
         }
@@ -87,7 +98,27 @@ impl Store {
         }
     }
 
+    /// Starts or stops marking every write, which lets [`Store::writes_since`] answer.
+    pub fn track_writes(&mut self, is_wanted: bool) {
+        if is_wanted != self.stretch().is_some() {
+            self.interests.stretch = is_wanted.then(Stretch::default);
+            self.apply_interests();
+        }
+    }
+
+    pub(super) fn stretch(&self) -> Option<&Stretch> {
+        self.interests.stretch.as_ref()
+    }
+
+    /// Notes that the marks no longer say what has changed since any image that was taken so far.
+    pub(super) fn break_stretch(&mut self) {
+        if let Some(stretch) = &mut self.interests.stretch {
+            *stretch = Stretch::default();
+        }
+    }
+
     fn apply_interests(&mut self) {
+        self.break_stretch();
         let topics = self.interests.topics.keys();
         self.interests.wants_notes = topics.clone().any(|topic| !matches!(topic, Topic::Marks(_) | Topic::Enabling(_)));
         self.interests.wants_enabling = topics.clone().any(|topic| matches!(topic, Topic::Enabling(_)));

@@ -97,7 +97,7 @@ impl Column {
         copy
     }
 
-    pub(crate) fn start_marking(&mut self) -> &Marks {
+    pub(crate) fn start_marking(&mut self) -> &mut Marks {
         let marks = self.marks.insert(Box::default());
         marks.resize(self.capacity);
         marks

@@ -22,7 +22,7 @@ fn a_paused_world_resumes_where_it_stopped() -> Outcome {
         for _ in 0..100 {
             runtime.tick(1.0)?;
         }
-        runtime.world_mut(paused)?.remove_singleton::<Paused>();
+        runtime.world_mut(paused)?.remove_singleton::<Paused>()?;
         runtime.tick(1.0)?;
 
         let all = take_seen(runtime.world_mut(running)?);

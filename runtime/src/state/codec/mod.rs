@@ -5,12 +5,16 @@
 
 mod depth;
 mod digest;
+mod fingerprint;
 mod guard;
 mod read;
+mod rows;
 mod stray_keys;
+pub(super) mod tree;
 mod watch;
 mod write;
 
+pub(super) use fingerprint::Fingerprint;
 pub(super) use read::{Decoded, Misfit};
 
 use heddle_storage::snapshot::{AnySlice, Values};
@@ -168,6 +172,8 @@ pub(super) struct Codec {
     experience: Arc<write::Experience>,
     decoder: Decoder,
     entities_in: fn(AnySlice<'_>) -> Option<Vec<Entity>>,
+    tree: fn(AnySlice<'_>) -> Option<rmpv::Value>,
+    rows: rows::RowFunctions,
 }
 
 impl Codec {
@@ -177,6 +183,8 @@ impl Codec {
             experience: Arc::default(),
             decoder: Decoder::of::<T>(),
             entities_in: entities_in::<T>,
+            tree: tree::of::<T>,
+            rows: rows::RowFunctions::of::<T>(),
         }
     }
 
@@ -187,6 +195,11 @@ impl Codec {
 
     pub(super) fn decoder(&self) -> &Decoder {
         &self.decoder
+    }
+
+    /// One value as plain data, unless it cannot be serialized.
+    pub(super) fn tree(&self, value: AnySlice<'_>) -> Option<rmpv::Value> {
+        (self.tree)(value)
     }
 
     /// Each entity that serde finds in `values`, unless they cannot be serialized.

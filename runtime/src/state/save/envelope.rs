@@ -56,14 +56,18 @@ impl Writer {
 
 /// Where the payloads of one file are.
 #[derive(Default)]
-pub(super) struct Payloads<'f> {
+pub(in crate::state) struct Payloads<'f> {
     file: &'f [u8],
     /// How many more bytes may be read. Without it, spans that overlap could make a small file decode without end.
     allowance: Cell<usize>,
 }
 
-impl Payloads<'_> {
-    pub(super) fn get<'p>(&'p self, payload: &'p SavePayload) -> Result<Encoded<'p>, StateError> {
+impl<'f> Payloads<'f> {
+    pub(in crate::state) fn of(file: &'f [u8]) -> Self {
+        Self { file, allowance: Cell::new(file.len()) }
+    }
+
+    pub(in crate::state) fn get<'p>(&'p self, payload: &'p SavePayload) -> Result<Encoded<'p>, StateError> {
         match *payload {
             SavePayload::Json(ref json) => Ok(Encoded::Json(json.get())),
             SavePayload::Span(start, len) => {
@@ -96,7 +100,7 @@ pub(super) fn open(file: &[u8]) -> Result<(Document, Payloads<'_>), StateError> 
     }
     let start = usize::try_from(number(DOCUMENT_START)).ok().filter(|start| (HEADER..file.len()).contains(start));
     let (values, document) = file.split_at(start.ok_or_else(|| damaged("its document lies outside the file"))?);
-    Ok((from_bytes(document).map_err(damaged)?, Payloads { file: values, allowance: Cell::new(values.len()) }))
+    Ok((from_bytes(document).map_err(damaged)?, Payloads::of(values)))
 }
 
 fn little_endian(field: &[u8]) -> u64 {

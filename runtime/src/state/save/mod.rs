@@ -20,11 +20,13 @@ mod tree;
 mod wire;
 mod write;
 
-pub(super) use envelope::utf8;
+pub(super) use envelope::{Payloads, utf8};
 pub use file::Save;
 pub use merge::Merged;
+pub(super) use read::check_clock;
 #[cfg(feature = "shard")]
 pub(crate) use shape::shape_of;
+pub(super) use side_tables::check_names_and_links;
 
 use super::restore::RestoreCall;
 use super::{Format, OnMismatch, Registry, StateError, StateReport};

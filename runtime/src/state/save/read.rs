@@ -57,6 +57,12 @@ fn seconds(time: f64, what: &str) -> Result<f64, StateError> {
     Ok(time)
 }
 
+/// Refuses a tick count or an elapsed time that no run could reach.
+pub(in crate::state) fn check_clock(ticks: u64, elapsed: f64) -> Result<(), StateError> {
+    count(ticks, "the tick count")?;
+    seconds(elapsed, "the elapsed time").map(drop)
+}
+
 /// A stamp that a system or collector has seen, which cannot be later than `now`.
 fn past(stamp: u64, now: Stamp) -> Result<Stamp, StateError> {
     ensure(stamp <= now.0, format_args!("a system or collector has seen the future"))?;
@@ -86,11 +92,12 @@ pub(super) fn snapshot(
         Vacancies { free: std::mem::take(&mut history.free), retired: std::mem::take(&mut history.retired) };
     let image = reader.draft(&document)?.finish(vacancies, now).map_err(damaged)?;
     let collectors = history.collectors.drain(..).map(|saved| collector(saved, now));
+    check_clock(history.ticks, history.elapsed)?;
     let mut records = Records {
         purpose: Purpose::Save,
         seed: history.seed,
-        ticks: count(history.ticks, "the tick count")?,
-        elapsed: seconds(history.elapsed, "the elapsed time")?,
+        ticks: history.ticks,
+        elapsed: history.elapsed,
         singletons: reader.singletons(&document)?,
         side: side_tables::read(&reader, &document, image.entities())?,
         later: super::later_events::read(&history.later, &reader)?,

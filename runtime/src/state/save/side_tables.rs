@@ -37,19 +37,7 @@ pub(super) fn read(reader: &Reader<'_>, document: &Document, living: &[Entity]) 
     record.names.sort();
     record.links = document.links.clone();
 
-    let mut mentioned: HashSet<_> = record.names.iter().map(|&(_, entity)| entity).collect();
-    ensure(mentioned.len() == record.names.len(), format_args!("an entity has two names"))?;
-    mentioned.extend(record.links.iter().flat_map(|&(parent, child)| [parent, child]));
-    for saved in &document.relations {
-        mentioned.extend(saved.edges.iter().flat_map(|&(source, target)| [source, target]));
-    }
-    if let Some(entity) = first_stranger(mentioned, living) {
-        return Err(damaged(format_args!("entity {entity} has a name, a link or an edge, but is not alive")));
-    }
-    if let Some(pair) = record.names.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        return Err(damaged(format_args!("two entities are named `{}`", pair[0].0)));
-    }
-    check_forest(&record.links)?;
+    check_names_and_links(&record, document.relations.iter().flat_map(|saved| &saved.edges), living)?;
     for saved in &document.relations {
         let Some(list) = read_edges(reader, saved)? else { continue };
         let is_first = record.edges.iter().all(|earlier| earlier.relation() != list.relation());
@@ -57,6 +45,25 @@ pub(super) fn read(reader: &Reader<'_>, document: &Document, living: &[Entity]) 
         record.edges.push(list);
     }
     Ok(record)
+}
+
+/// Refuses names, links and ends of `edges` that no world whose entities are `living` could have.
+pub(in crate::state) fn check_names_and_links<'a>(
+    record: &SideRecord,
+    edges: impl Iterator<Item = &'a (Entity, Entity)>,
+    living: &[Entity],
+) -> Result<(), StateError> {
+    let mut mentioned: HashSet<_> = record.names.iter().map(|&(_, entity)| entity).collect();
+    ensure(mentioned.len() == record.names.len(), format_args!("an entity has two names"))?;
+    mentioned.extend(record.links.iter().flat_map(|&(parent, child)| [parent, child]));
+    mentioned.extend(edges.flat_map(|&(source, target)| [source, target]));
+    if let Some(entity) = first_stranger(mentioned, living) {
+        return Err(damaged(format_args!("entity {entity} has a name, a link or an edge, but is not alive")));
+    }
+    if let Some(pair) = record.names.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        return Err(damaged(format_args!("two entities are named `{}`", pair[0].0)));
+    }
+    check_forest(&record.links)
 }
 
 /// The edges of one relation, whose entities are alive, unless the user chose not to load them.

@@ -31,7 +31,7 @@ impl Draft {
 
     /// Makes a table of `entities` and the columns that were added since the last one.
     pub fn end_table(&mut self, entities: &[Entity], mask: Mask, enabled: bool) -> Result<(), Flaw> {
-        self.0.end_table(entities, mask, enabled);
+        self.0.end_table(entities, mask, enabled, None);
         let result = check_last_table(&self.0);
         self.0.is_whole &= result.is_ok();
         result

@@ -5,18 +5,25 @@
 mod aside;
 mod capture;
 mod complete;
+mod contents;
 mod draft;
 mod merge;
 mod restore;
 mod rewind;
+mod tracking;
+mod update;
 mod values;
 mod view;
 
 pub use crate::table::RowMarks;
+pub use contents::ImageTable;
 pub use draft::{Draft, Flaw};
+pub(crate) use tracking::Stretch;
+pub use tracking::{WritesSince, list_other_entities};
 pub use values::{AnySlice, Values};
 pub use view::{ColumnRef, TableRef, Vacancies};
 
+use crate::table::FillTime;
 use crate::{ComponentType, Entity, Mask, Stamp};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -40,6 +47,9 @@ pub struct Image {
     columns: Vec<ColumnImage>,
     stocks: Vec<Stock>,
     stock_of: FxHashMap<ComponentType, usize>,
+    /// Present if the store was tracking its writes.
+    baseline: Option<tracking::Baseline>,
+    update_scratch: update::UpdateScratch,
     /// Kept for its capacity. The mutex lets a restore use it through a shared reference.
     scratch: Mutex<restore::Scratch>,
 }
@@ -52,10 +62,12 @@ struct TableImage {
     columns: Range<usize>,
     mask: Mask,
     enabled: bool,
+    /// What tells the table from all others of the store that it was copied from, if it was.
+    filled_at: Option<FillTime>,
 }
 
 /// Where a table's values of one type are.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct ColumnImage {
     stock: usize,
     first: usize,
@@ -84,6 +96,8 @@ impl Clone for Image {
             columns: self.columns.clone(),
             stocks: self.stocks.clone(),
             stock_of: self.stock_of.clone(),
+            baseline: self.baseline.clone(),
+            update_scratch: Default::default(),
             scratch: Mutex::default(),
         }
     }
@@ -118,10 +132,10 @@ impl Image {
     }
 
     /// Makes a table of `entities` and the columns that were pushed since the last table.
-    fn end_table(&mut self, entities: &[Entity], mask: Mask, enabled: bool) {
+    fn end_table(&mut self, entities: &[Entity], mask: Mask, enabled: bool, filled_at: Option<FillTime>) {
         let rows = self.entities.len()..self.entities.len() + entities.len();
         let columns = self.tables.last().map_or(0, |table| table.columns.end)..self.columns.len();
         self.entities.extend_from_slice(entities);
-        self.tables.push(TableImage { rows, columns, mask, enabled });
+        self.tables.push(TableImage { rows, columns, mask, enabled, filled_at });
     }
 }

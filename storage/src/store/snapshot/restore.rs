@@ -5,6 +5,7 @@
 //! Nothing can look: clones and destructors have no way to the store, and their panics are held back.
 
 use super::aside::{Aside, drop_rows, forget_rows};
+use super::tracking::are_equal;
 use super::{Image, Stock, TableImage};
 use crate::slots::Location;
 use crate::table::{Column, Shape, Table};
@@ -62,6 +63,7 @@ impl Store {
     #[must_use]
     pub fn restore(&mut self, image: &Image, keeps: impl Fn(ComponentType) -> bool) -> bool {
         assert!(image.is_whole, "the image was not captured");
+        self.break_stretch();
         // Another thread may be restoring another store from this image.
         let mut shared = image.scratch.try_lock();
         let mut own = Scratch::default();
@@ -274,16 +276,6 @@ impl Store {
             }
         }
     }
-}
-
-/// Compares the lists as bytes, which is several times as fast as handle by handle.
-fn are_equal(old: &[Entity], new: &[Entity]) -> bool {
-    fn bytes(entities: &[Entity]) -> &[u8] {
-        const { assert!(size_of::<Entity>() == 2 * size_of::<u32>()) };
-        // SAFETY: a handle is two 32-bit integers with no padding, so all its bytes are initialised.
-        unsafe { std::slice::from_raw_parts(entities.as_ptr().cast(), size_of_val(entities)) }
-    }
-    bytes(old) == bytes(new)
 }
 
 /// Gives `table` capacity for `rows` rows in all. Failure counts as a panic.

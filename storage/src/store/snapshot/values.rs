@@ -42,6 +42,16 @@ impl<'a> AnySlice<'a> {
         self.item_type
     }
 
+    /// How many items there are.
+    pub fn len(self) -> usize {
+        self.len
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
     /// The items in `range`, which must be within the slice.
     pub fn range(self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.len);
@@ -63,10 +73,11 @@ pub struct Values(Box<dyn Erased>);
 trait Erased: Any + Send + Sync {
     fn as_any_slice(&self) -> AnySlice<'_>;
     fn clone_range(&self, range: Range<usize>) -> Values;
-    fn drop_all(&mut self);
+    fn drop_from(&mut self, len: usize);
     fn forget_all(&mut self);
     fn assign(&mut self, items: AnySlice<'_>);
     fn push_clones(&mut self, items: AnySlice<'_>);
+    fn overwrite(&mut self, at: usize, items: AnySlice<'_>);
     fn take_all(&mut self, other: &mut dyn Any);
     fn clone_first_onto(&self, target: &mut dyn Any);
     fn clone_onto_queue(&self, queue: &mut dyn Any);
@@ -104,7 +115,16 @@ impl Values {
 
     /// Drops the values, and keeps their memory.
     pub fn clear(&mut self) {
-        self.0.drop_all();
+        self.truncate(0);
+    }
+
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.0.drop_from(len);
+    }
+
+    /// Writes clones of `items` over the values from `at` on, and appends those that reach past the end.
+    pub(super) fn overwrite(&mut self, at: usize, items: AnySlice<'_>) {
+        self.0.overwrite(at, items);
     }
 
     /// Becomes a copy of `items`, reusing what the present values own.
@@ -195,8 +215,14 @@ impl<T: Any + Clone + Send + Sync> Erased for Vec<T> {
         self[range].to_vec().into()
     }
 
-    fn drop_all(&mut self) {
-        self.clear();
+    fn drop_from(&mut self, len: usize) {
+        self.truncate(len);
+    }
+
+    fn overwrite(&mut self, at: usize, items: AnySlice<'_>) {
+        let (replacing, new) = items.typed::<T>().split_at(items.len.min(self.len() - at));
+        self[at..at + replacing.len()].clone_from_slice(replacing);
+        self.extend_from_slice(new);
     }
 
     fn forget_all(&mut self) {

@@ -1,9 +1,10 @@
 //! Reads a store's whole contents without knowing their types.
 
 use super::AnySlice;
-use crate::table::{Column, RowMarks, Table};
+use crate::table::{Column, FillTime, Marks, RowMarks, Table};
 use crate::{ComponentId, ComponentType, Entity, Mask, Store};
 use std::any::TypeId;
+use std::ops::Range;
 
 /// A non-empty table, or the values of one packed type.
 #[derive(Clone, Copy)]
@@ -41,6 +42,10 @@ impl<'s> TableRef<'s> {
         self.0.enabled
     }
 
+    pub(super) fn filled_at(self) -> FillTime {
+        self.0.filled_at()
+    }
+
     /// The columns, in the order of their Rust names.
     pub fn columns(self) -> impl Iterator<Item = ColumnRef<'s>> {
         self.0.columns().iter().map(|column| ColumnRef { column, len: self.0.len() })
@@ -66,10 +71,23 @@ impl<'s> ColumnRef<'s> {
 
     /// The marks of each row, or none if nothing watches the type.
     pub fn marks(self) -> impl Iterator<Item = RowMarks> {
-        let marks = self.column.marks.as_deref();
-        let rows = if marks.is_some() { self.len } else { 0 };
+        self.marks_of(0..if self.is_watched() { self.len } else { 0 })
+    }
+
+    /// The marks of `rows`. Unless there are none, the type must be watched.
+    pub(super) fn marks_of(self, rows: Range<usize>) -> impl Iterator<Item = RowMarks> {
+        let marks = self.tracked_marks();
         // A mapped range has an exact length, which lets a vector take the marks in one go.
-        (0..rows).map(move |row| marks.expect("there are rows only if there are marks").row(row))
+        rows.map(move |row| marks.expect("there are rows only if there are marks").row(row))
+    }
+
+    pub(super) fn is_watched(self) -> bool {
+        self.tracked_marks().is_some_and(|marks| marks.is_watched)
+    }
+
+    /// The marks, also if they are kept only to track writes.
+    pub(super) fn tracked_marks(self) -> Option<&'s Marks> {
+        self.column.marks.as_deref()
     }
 }
 
@@ -97,6 +115,17 @@ impl Store {
                 Some((column.ty, ColumnRef { column, len: row + 1 }.values().range(row..row + 1)))
             })
         })
+    }
+
+    /// Whether anything watches the values of `ty`, so that their marks are part of the state.
+    pub fn watches(&self, ty: ComponentType) -> bool {
+        self.interests.watches(self.types.id(ty.id()))
+    }
+
+    /// The marks of the `ty` of `entity`, if it has one and the type has marks.
+    pub fn marks_of(&self, entity: Entity, ty: ComponentType) -> Option<RowMarks> {
+        let (column, row) = self.find(entity, self.types.id(ty.id())).ok()?;
+        Some(column.marks.as_ref()?.row(row))
     }
 
     /// The living ones of `entities`, each once and in iteration order, in one list for each table.

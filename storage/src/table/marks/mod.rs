@@ -43,6 +43,8 @@ pub(crate) struct Marks {
     pub(crate) changed: Stamps,
     /// When each value was added or, if later, its entity was last enabled. It is kept only if something asks.
     appeared: Option<Box<Stamps>>,
+    /// False if they are kept only to track writes. Then they are no part of the state.
+    pub(crate) is_watched: bool,
 }
 
 /// When one value was added, was last changed, and appeared.
@@ -59,7 +61,11 @@ pub struct RowMarks {
 impl Marks {
     /// Blank marks for no rows, which record what these do.
     pub(crate) fn blank_copy(&self) -> Self {
-        Self { appeared: self.appeared.as_ref().map(|_| Box::default()), ..Self::default() }
+        Self {
+            appeared: self.appeared.as_ref().map(|_| Box::default()),
+            is_watched: self.is_watched,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn resize(&mut self, rows: usize) {
