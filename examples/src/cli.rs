@@ -68,6 +68,11 @@ pub fn report(key: &str, value: impl Display) {
     print(format_args!("{key} {value}\n"));
 }
 
+/// Prints a state hash as one line of the result.
+pub fn report_hash(key: &str, hash: u64) {
+    report(key, format_args!("{hash:016x}"));
+}
+
 /// Prints a part of the result. If that fails, as on a full disk, the program ends with an error when it is done. A
 /// reader that has left, such as `head`, is no error.
 pub fn print(text: impl Display) {

@@ -131,7 +131,7 @@ impl Churn {
             20 if rng.chance(0.7) => _ = world.set_singleton(number),
             20 => _ = world.remove_singleton::<u32>(),
             21 => _ = world.send_after((number % 5).into(), Alarm(number)),
-            22 => _ = world.sort_rows_by_key(|hp: &Hp| hp.0 % 7),
+            22 => world.sort_rows_by_key(|hp: &Hp| hp.0 % 7),
             _ => world.shrink(),
         }
     }

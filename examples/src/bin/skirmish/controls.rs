@@ -1,10 +1,11 @@
 //! Turns keys into orders. The cursor and the selection are the player's own, and no part of the game's state.
 
-use crate::game::{Order, Phase, SQUADS, Spot, Stance};
+use crate::game::{Order, Phase, SQUADS, Side, Spot, Stance};
 use ratatui::crossterm::event::KeyCode;
 use std::collections::VecDeque;
 
 pub struct Controls {
+    side: Side,
     cursor: Spot,
     /// The number of the selected squad, or `None` for all of them.
     selected: Option<u8>,
@@ -13,8 +14,13 @@ pub struct Controls {
 }
 
 impl Controls {
-    pub fn new() -> Self {
-        Self { cursor: Spot::MIDDLE, selected: None, waiting: VecDeque::new() }
+    pub fn new(side: Side) -> Self {
+        Self { side, cursor: Spot::MIDDLE, selected: None, waiting: VecDeque::new() }
+    }
+
+    /// The side that the player leads.
+    pub fn side(&self) -> Side {
+        self.side
     }
 
     pub fn cursor(&self) -> Spot {

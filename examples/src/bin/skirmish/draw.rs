@@ -1,9 +1,10 @@
-//! Draws the game. It runs between ticks and only reads, so it needs no system.
+//! Draws the world of a [`View`](crate::view::View). It only reads, so it needs no system.
 
 use crate::controls::Controls;
 use crate::game::{
-    Aim, Armed, Armour, Field, Game, Gun, Heavy, MemberOf, Phase, Pos, Reload, Side, Spot, Squad, Stance, Wreck,
+    self, Aim, Armed, Armour, Field, Gun, Heavy, MemberOf, Phase, Pos, Reload, Side, Spot, Squad, Stance, Wreck,
 };
+use crate::view::Spark;
 use glam::Vec2;
 use heddle_ecs::Has;
 use heddle_ecs::prelude::*;
@@ -20,7 +21,7 @@ pub const SCREEN: Size = Size::new(Spot::COLUMNS as u16 + 2, Spot::ROWS as u16 +
 
 const KEYS: &str = "1-4, 0: select  arrows: point  space: march  F: hunt  H: hold  P: pause  Q: quit";
 const MENU: &str = "\
-Your tanks are blue, and show their squad's number.
+Your tanks show their squad's number.
 Each fires at the nearest enemy. The solid ones are heavy.
 
 Select a squad with 1 to 4, or all of them with 0.
@@ -29,30 +30,31 @@ F sends them to hunt. H has them hold, and aim better.
 
 Press Enter to start.";
 
-pub fn draw(frame: &mut Frame, screen: Rect, game: &Game, controls: &Controls) {
+pub fn draw(frame: &mut Frame, screen: Rect, world: &World, controls: &Controls) {
     let [status, middle, keys] = screen.layout(&Layout::vertical([1, SCREEN.height - 2, 1]));
     let border = Block::bordered().border_type(BorderType::Rounded).dark_gray().on_black();
     let area = border.inner(middle);
-    frame.render_widget(border.title_bottom(squad_line(game.world(), controls)), middle);
+    frame.render_widget(border.title_bottom(squad_line(world, controls)), middle);
     frame.render_widget(Line::from(KEYS).dim().centered(), keys);
 
-    let blue = game.tanks(Side::Blue);
-    let red = game.tanks(Side::Red);
-    if game.phase() != Phase::Menu {
+    let blue = game::tanks(world, Side::Blue);
+    let red = game::tanks(world, Side::Red);
+    if game::phase(world) != Phase::Menu {
         let strengths = [format!("Blue {blue}").light_blue(), "    ".into(), format!("Red {red}").light_red()];
         frame.render_widget(Line::from_iter(strengths).bold().centered(), status);
-        let mut map = Map { buffer: frame.buffer_mut(), area, field: game.field() };
-        map.paint_wrecks(game.world());
-        map.paint_turrets(game.world());
-        map.paint_tanks(game.world(), controls);
+        let mut map = Map { buffer: frame.buffer_mut(), area, field: game::field(world) };
+        map.paint_wrecks(world);
+        map.paint_turrets(world);
+        map.paint_sparks(world);
+        map.paint_tanks(world, controls);
         map.paint_cursor(controls.cursor());
     }
-    match game.phase() {
+    match game::phase(world) {
         Phase::Menu => notice(frame, area, "SKIRMISH", MENU),
         Phase::Play => {}
         Phase::Pause => notice(frame, area, "PAUSED", "Press P to go on, or M to give up and go to the menu."),
         Phase::Over => {
-            let verdict = match (blue, red) {
+            let verdict = match if controls.side() == Side::Blue { (blue, red) } else { (red, blue) } {
                 (0, 0) => "A DRAW",
                 (0, _) => "DEFEAT",
                 _ => "VICTORY",
@@ -66,7 +68,7 @@ pub fn draw(frame: &mut Frame, screen: Rect, game: &Game, controls: &Controls) {
 fn squad_line(world: &World, controls: &Controls) -> Line<'static> {
     let mut labels: Vec<(u8, Span)> = Vec::new();
     for (entity, squad, stance) in world.query::<(Entity, &Squad, &Stance)>() {
-        if squad.side == Side::Blue {
+        if squad.side == controls.side() {
             let tanks = world.related::<MemberOf>().sources(entity).len();
             let doing = match stance {
                 _ if tanks == 0 => "left",
@@ -112,6 +114,12 @@ impl Map<'_> {
         }
     }
 
+    fn paint_sparks(&mut self, world: &World) {
+        for spark in world.query::<&Spark>() {
+            self.put(spark.at, '\'', Color::LightYellow);
+        }
+    }
+
     /// A barrel beside each tank, and the trail of a shot that was just fired.
     fn paint_turrets(&mut self, world: &World) {
         let turrets = world.query::<(&Gun, &Aim, &Reload)>();
@@ -139,11 +147,9 @@ impl Map<'_> {
             let Some(Ok(squad)) = members.target(tank).map(|squad| world.get::<Squad>(squad)) else { continue };
             // Shapes differ as well as colours, for terminals that have none.
             let (symbol, colour) = match squad.side {
-                Side::Blue if controls.is_selected(squad.number) => {
-                    (char::from(b'1' + squad.number % 9), Color::LightCyan)
-                }
-                Side::Blue => (char::from(b'1' + squad.number % 9), colour(Side::Blue)),
-                Side::Red => ('X', colour(Side::Red)),
+                side if side != controls.side() => ('X', colour(side)),
+                _ if controls.is_selected(squad.number) => (char::from(b'1' + squad.number % 9), Color::LightCyan),
+                side => (char::from(b'1' + squad.number % 9), colour(side)),
             };
             let style = if armour.0 > 30 { Style::new().bold() } else { Style::new().dim() };
             self.put(pos.0, symbol, if is_heavy { style.fg(colour).reversed() } else { style.fg(colour) });

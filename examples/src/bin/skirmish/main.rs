@@ -1,102 +1,122 @@
-//! A real-time strategy game: prefabs, relations, indexes, required components and states. Start reading at
-//! `game/mod.rs`.
+//! A real-time strategy game for one or two: prefabs, relations, indexes and states, and rollback over a network. Start
+//! reading at `game/mod.rs`, and then `net/player.rs`.
 //!
 //! The module `game` is the whole simulation, and all that enters it is one `Order` from each side in each tick. The
-//! keyboard and the script make orders, and the screen only reads.
+//! keyboard, the script and the network make orders. The screen is drawn from a mirror of the game, in `view.rs`.
 
 mod controls;
 mod draw;
+mod flags;
 mod game;
+mod net;
+mod screen;
 mod script;
+mod view;
 
-use controls::Controls;
-use game::{Game, Order, Orders, Phase, Side, TICK};
-use heddle_examples::cli::{self, Outcome, Threads};
-use heddle_examples::terminal::Terminal;
-use std::path::PathBuf;
+use flags::Flags;
+use game::{Game, Order, Orders, Side};
+use heddle_ecs::World;
+use heddle_ecs::rollback::{Recording, Replay, Timeline};
+use heddle_examples::cli::{self, Outcome};
+use net::duel::Weather;
+use net::player::Connection;
+use screen::Screen;
 use std::process::ExitCode;
-use std::time::Instant;
-
-/// Lead four squads of tanks against a scripted side. The menu lists the keys.
-#[derive(clap::Parser)]
-#[command(name = "skirmish")]
-struct Flags {
-    /// Let the script lead both sides, with no terminal
-    #[arg(long)]
-    headless: bool,
-    /// How many ticks a headless game takes, at 10 a second
-    #[arg(long, value_name = "N", default_value_t = 1200, requires = "headless")]
-    ticks: u64,
-    /// Decides the shots and the script's moves; a loaded game keeps its own
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-    /// How many tanks the two sides have together, from 2 to a million; a loaded game keeps its own
-    #[arg(long, value_name = "N", default_value_t = 48, value_parser = clap::value_parser!(u32).range(2..=1_000_000))]
-    units: u32,
-    /// Save the game to this file at the end
-    #[arg(long, value_name = "FILE")]
-    save: Option<PathBuf>,
-    /// Go on from a saved game
-    #[arg(long, value_name = "FILE")]
-    load: Option<PathBuf>,
-    #[command(flatten)]
-    threads: Threads,
-}
 
 fn main() -> ExitCode {
     cli::main(run)
 }
 
 fn run(flags: Flags) -> Outcome {
-    if let Some(path) = &flags.save {
+    for path in flags.save.iter().chain(&flags.record) {
         cli::check_output(path)?;
     }
-    let mut game = Game::new(flags.threads.schedule()?, flags.seed, flags.units)?;
+    let new_game = || -> Outcome<Game> { Ok(Game::new(flags.threads.schedule()?, flags.seed, flags.units)?) };
+    if flags.duel {
+        let weather = Weather { delay: flags.delay, loss: flags.loss / 100.0 };
+        return net::duel::run(new_game, flags.ticks, weather, flags.record.as_deref());
+    }
+    if let Some(address) = &flags.spectate {
+        let world = net::spectators::watch(address, flags.headless)?;
+        cli::report_hash("hash", world.state_hash(&game::registry())?);
+        return Ok(());
+    }
+
+    let mut game = new_game()?;
     if let Some(path) = &flags.load {
         game.load(&heddle_ecs::Save::read(path)?).map_err(cli::about("load", path))?;
     }
-    if flags.headless {
-        play_itself(&mut game, flags.ticks)?;
+    if let Some(path) = &flags.replay {
+        Replay::read(path).and_then(|replay| game.play_back(&replay)).map_err(cli::about("replay", path))?;
+    } else if flags.headless && flags.listen.is_none() && flags.record.is_none() {
+        // Nothing can rewind this game, so it is spared the snapshots of a timeline.
+        for _ in script_ticks(game.world(), flags.ticks) {
+            game.tick(script::both_orders(game.world()))?;
+        }
     } else {
-        play(&mut game)?;
+        game = play_on_a_timeline(game.into_timeline()?, &flags)?;
     }
     if let Some(path) = &flags.save {
         game.save()?.write(path)?;
     }
 
-    cli::report("hash", format_args!("{:016x}", game.hash()?));
-    cli::report("units", game.tanks(Side::Blue) + game.tanks(Side::Red));
+    cli::report_hash("hash", game.hash()?);
+    cli::report("units", game::tanks(game.world(), Side::Blue) + game::tanks(game.world(), Side::Red));
     cli::report("kills", game.kills());
     cli::report("dangling", game.dangling());
     Ok(())
 }
 
-fn play_itself(game: &mut Game, ticks: u64) -> Outcome {
-    if matches!(game.phase(), Phase::Menu | Phase::Pause) {
-        game.tick(Orders { blue: Order::Play, red: Order::Wait })?;
+fn play_on_a_timeline(mut timeline: Timeline<Orders>, flags: &Flags) -> Outcome<Game> {
+    if flags.record.is_some() {
+        timeline.record(Recording::new())?;
     }
-    for _ in cli::progress(ticks, "ticks").wrap_iter(0..ticks) {
-        game.tick(Orders { blue: script::order(game, Side::Blue), red: script::order(game, Side::Red) })?;
+    let played = match (flags.listen, &flags.peer) {
+        (Some(port), Some(peer)) => {
+            let connection =
+                Connection::open(port, peer, if flags.player == Some(1) { Side::Red } else { Side::Blue })?;
+            if flags.headless {
+                connection.play_script(&mut timeline, flags.ticks)
+            } else {
+                connection.play(&mut timeline)
+            }
+        }
+        _ if flags.headless => play_itself(&mut timeline, flags.ticks),
+        _ => play_alone(&mut timeline),
+    };
+    // A game that broke off is the one whose replay is most wanted.
+    if let (Some(path), Some(replay)) = (&flags.record, timeline.replay())
+        && (played.is_ok() || !replay.ticks().is_empty())
+    {
+        replay.write(path)?;
+    }
+    played.map(|()| Game::from_timeline(timeline))
+}
+
+/// The ticks of a headless game, with a progress bar. One more comes first if the battle has to be started.
+fn script_ticks(world: &World, ticks: u64) -> impl Iterator<Item = u64> + use<> {
+    let ticks = ticks.saturating_add(script::must_start(world).into());
+    cli::progress(ticks, "ticks").wrap_iter(0..ticks)
+}
+
+fn play_itself(timeline: &mut Timeline<Orders>, ticks: u64) -> Outcome {
+    for _ in script_ticks(timeline.world(), ticks) {
+        timeline.advance(script::both_orders(timeline.world()))?;
+        timeline.confirm(timeline.next_tick())?;
     }
     Ok(())
 }
 
-fn play(game: &mut Game) -> Outcome {
-    let mut terminal = Terminal::open("skirmish", draw::SCREEN)?;
-    let mut controls = Controls::new();
+fn play_alone(timeline: &mut Timeline<Orders>) -> Outcome {
+    let mut screen = Screen::open(Side::Blue)?;
+    let mut explosions = timeline.watch();
     // A loaded battle waits until the player is ready.
-    controls.give(Order::Pause);
-    while !terminal.should_quit() {
-        let next_tick = Instant::now() + TICK;
-        game.tick(Orders { blue: controls.next_order(), red: script::order(game, Side::Red) })?;
-        terminal.draw(|frame, screen| draw::draw(frame, screen, game, &controls))?;
-        while let Some(key) = terminal.next_key(next_tick)? {
-            controls.press(key, game.phase());
-            terminal.draw(|frame, screen| draw::draw(frame, screen, game, &controls))?;
-        }
-        if game.phase() == Phase::Play && !terminal.fits()? {
-            controls.give(Order::Pause);
-        }
+    screen.controls.give(Order::Pause);
+    while !screen.should_quit() {
+        timeline
+            .advance(Orders { blue: screen.controls.next_order(), red: script::order(timeline.world(), Side::Red) })?;
+        timeline.confirm(timeline.next_tick())?;
+        screen.show_for_a_tick(timeline.world(), &explosions.take())?;
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use super::Phase;
 use super::pieces::{Aim, AimsAt, Armour, Blue, Gun, Pos, Red, Reload, Side, Vel, Wreck};
+use glam::Vec2;
 use heddle_ecs::prelude::*;
 use heddle_ecs::{Related, Scatter, SpatialIndex, State, StateHash, SystemParam, ValueIndex};
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,10 @@ const WRECK_TICKS: u16 = 200;
 
 #[derive(Clone, StateHash, Serialize, Deserialize)]
 pub struct Kills(pub u32);
+
+/// A tank was destroyed here. Only the screen listens.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Explosion(pub Vec2);
 
 /// Each inner group has its commands applied before the next system runs.
 pub fn systems() -> Group {
@@ -104,6 +109,7 @@ fn wreck(tanks: Query<(Entity, &Armour, &Pos)>, mut kills: ResMut<Kills>, mut co
         if armour.0 == 0 {
             kills.0 += 1;
             commands.despawn_tree(tank);
+            commands.send(Explosion(pos.0));
             commands.spawn((Wreck { age: 0 }, pos.clone()));
         }
     }

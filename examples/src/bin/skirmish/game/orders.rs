@@ -2,11 +2,11 @@
 
 use super::{Phase, Side, Squad, Stance};
 use heddle_ecs::prelude::*;
-use heddle_ecs::{State, StateHash, ValueIndex};
+use heddle_ecs::{State, ValueIndex};
 use serde::{Deserialize, Serialize};
 
 /// All that one side says in one tick. It names no entity, and one that does not fit the moment is ignored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, StateHash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Order {
     #[default]
     Wait,
@@ -22,10 +22,28 @@ pub enum Order {
 }
 
 /// Both sides' orders in the current tick.
-#[derive(Clone, Copy, Debug, Default, StateHash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Orders {
     pub blue: Order,
     pub red: Order,
+}
+
+impl Orders {
+    /// These orders, with `order` as that of `side`.
+    pub fn with(self, side: Side, order: Order) -> Self {
+        match side {
+            Side::Blue => Self { blue: order, ..self },
+            Side::Red => Self { red: order, ..self },
+        }
+    }
+}
+
+/// From the players' orders as ggrs lists them: blue is player 0.
+impl FromIterator<Order> for Orders {
+    fn from_iter<I: IntoIterator<Item = Order>>(orders: I) -> Self {
+        let mut orders = orders.into_iter();
+        Self { blue: orders.next().unwrap_or_default(), red: orders.next().unwrap_or_default() }
+    }
 }
 
 pub fn change_phase(orders: Res<Orders>, mut phase: ResMut<State<Phase>>) {

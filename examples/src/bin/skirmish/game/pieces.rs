@@ -42,7 +42,7 @@ pub struct Blue;
 #[heddle(name = "red", hashed, saved, requires(Side = Side::Red))]
 pub struct Red;
 
-#[derive(Component, Clone, Default, StateHash, Serialize, Deserialize)]
+#[derive(Component, Clone, Default, PartialEq, StateHash, Serialize, Deserialize)]
 #[heddle(name = "pos", hashed, saved)]
 pub struct Pos(pub Vec2);
 
@@ -65,23 +65,23 @@ pub struct Tank {
     pub speed: f32,
 }
 
-#[derive(Component, Clone, StateHash, Serialize, Deserialize)]
+#[derive(Component, Clone, PartialEq, StateHash, Serialize, Deserialize)]
 #[heddle(name = "heavy", hashed, saved)]
 pub struct Heavy;
 
 /// The damage that a tank can still take.
-#[derive(Component, Clone, StateHash, Serialize, Deserialize)]
+#[derive(Component, Clone, PartialEq, StateHash, Serialize, Deserialize)]
 #[heddle(name = "armour", hashed, saved)]
 pub struct Armour(pub u16);
 
 /// A tank's main turret, whose target it follows when it hunts.
-#[derive(Component, Clone, StateHash, Serialize, Deserialize)]
+#[derive(Component, Clone, PartialEq, StateHash, Serialize, Deserialize)]
 #[heddle(name = "armed", hashed, saved)]
 pub struct Armed {
     pub turret: Entity,
 }
 
-#[derive(Component, Clone, StateHash, Serialize, Deserialize)]
+#[derive(Component, Clone, PartialEq, StateHash, Serialize, Deserialize)]
 #[heddle(name = "gun", hashed, saved, requires(Aim, Reload))]
 pub struct Gun {
     pub range: f32,
@@ -90,17 +90,17 @@ pub struct Gun {
 }
 
 /// The way from a turret to its target, if it has one.
-#[derive(Component, Clone, Default, StateHash, Serialize, Deserialize)]
+#[derive(Component, Clone, Default, PartialEq, StateHash, Serialize, Deserialize)]
 #[heddle(name = "aim", hashed, saved)]
 pub struct Aim(pub Option<Vec2>);
 
 /// The ticks until a gun can fire.
-#[derive(Component, Clone, Default, StateHash, Serialize, Deserialize)]
+#[derive(Component, Clone, Default, PartialEq, StateHash, Serialize, Deserialize)]
 #[heddle(name = "reload", hashed, saved)]
 pub struct Reload(pub u16);
 
 /// What a destroyed tank leaves for a while.
-#[derive(Component, Clone, StateHash, Serialize, Deserialize)]
+#[derive(Component, Clone, PartialEq, StateHash, Serialize, Deserialize)]
 #[heddle(name = "wreck", hashed, saved, requires(ScopedTo(Phase::Play)))]
 pub struct Wreck {
     pub age: u16,
@@ -112,7 +112,7 @@ impl Wreck {
     }
 }
 
-#[derive(Component, Clone, StateHash, Serialize, Deserialize)]
+#[derive(Component, Clone, PartialEq, StateHash, Serialize, Deserialize)]
 #[heddle(name = "squad", hashed, saved, requires(Stance, ScopedTo(Phase::Play)))]
 pub struct Squad {
     pub side: Side,
@@ -140,7 +140,7 @@ pub enum Stance {
 }
 
 /// From a tank to its squad.
-#[derive(Clone, StateHash, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, StateHash, Serialize, Deserialize)]
 pub struct MemberOf {
     /// The tank's place in the formation, from the middle of the front rank.
     pub place: Vec2,
