@@ -58,6 +58,9 @@ mod manual {
 
     // State
     page!(snapshots, "docs/snapshots.md");
+    #[cfg(feature = "ggrs")]
+    page!(rollback, "docs/rollback.md");
+    page!(deltas, "docs/deltas.md");
     page!(mirrors, "docs/mirrors.md");
     page!(saving, "docs/saving.md");
     page!(prefabs, "docs/prefabs.md");

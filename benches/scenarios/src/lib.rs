@@ -19,6 +19,7 @@ mod many_worlds;
 mod pitfalls;
 mod relate;
 mod rewind;
+mod rollback;
 
 use harness::Case;
 
@@ -33,9 +34,13 @@ const MODULES: &[&[Case]] = &[
     pitfalls::CASES,
     relate::CASES,
     rewind::CASES,
+    rollback::CASES,
 ];
 
 /// The cases of every scenario, with those of the peers that are built.
 pub fn cases() -> Vec<&'static Case> {
-    MODULES.iter().chain(scenario_peers::CASES).copied().flatten().collect()
+    let cases = MODULES.iter().chain(scenario_peers::CASES).copied().flatten();
+    #[cfg(feature = "rollback-peer")]
+    let cases = cases.chain(rollback_peer::CASES);
+    cases.collect()
 }

@@ -89,3 +89,31 @@ pub mod space {
         sums.map(|sum| mix(sum.to_bits().into())).fold(0, u64::wrapping_add)
     }
 }
+
+/// `rollback_8`: a ggrs sync test, which in each frame goes back 8 ticks, runs them again and then runs one more. Each
+/// tick is saved and hashed. In each, the oldest bodies are replaced by new ones.
+pub mod rollback {
+    pub const BODIES: u32 = 10_000;
+    pub const REWIND: usize = 8;
+    /// How many ticks a body lives.
+    pub const LIFETIME: u32 = 1000;
+    /// Frames that are run first, since the session rewinds only once it has that many.
+    pub const WARM_FRAMES: usize = 12;
+
+    /// The place, velocity and age of body `n`.
+    pub fn body(n: u32) -> ([f32; 3], [f32; 3], u32) {
+        ([n as f32, 0.0, 0.0], [1.0, (n % 7) as f32, 0.0], n % LIFETIME)
+    }
+
+    pub fn fly(place: &mut [f32; 3], velocity: &mut [f32; 3]) {
+        velocity[1] -= 0.125;
+        for axis in 0..3 {
+            place[axis] += velocity[axis] * 0.25;
+        }
+    }
+
+    /// One body's part of the checksum.
+    pub fn figure(place: [f32; 3], age: u32) -> u64 {
+        u64::from(place[0].to_bits()) + u64::from(place[1].to_bits()) + u64::from(age)
+    }
+}
