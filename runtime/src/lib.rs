@@ -64,7 +64,7 @@ pub use inspect::{PathStep, Profile, ProfileRow, SerialPart, TickReport};
 pub use parallel::probe::CountingAllocator;
 pub use parallel::{Dispatch, Grouped, Parallel, SortBuffer};
 pub use query::index::{Around, Keyed, Located, Neighbour, Point, Space, SpatialIndex, ValueIndex};
-pub use query::{Emitter, InTurn, Query, Scatter};
+pub use query::{Claims, Emitter, InTurn, Outcome, Outcomes, Query, Scatter};
 pub use schedule::program::{Plan, Tiling, Wait};
 pub use schedule::states::{ScopedTo, State, in_state};
 pub use schedule::{Pass, Schedule};

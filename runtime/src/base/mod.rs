@@ -1,10 +1,11 @@
-//! What every other folder builds on: errors, failures, identities, type names and printable text.
+//! What every other folder builds on: errors, failures, identities, random numbers, type names and printable text.
 
 mod debug;
 mod error;
 mod error_kind;
 mod failure;
 mod identity;
+mod rng;
 mod text;
 mod type_name;
 
@@ -16,5 +17,6 @@ pub use failure::{Failure, SystemResult};
 pub(crate) use heddle_storage::{FirstPanic, PanicPayload, discard};
 pub(crate) use identity::Identity;
 pub use identity::WorldId;
+pub use rng::{Rng, UniformRange};
 pub(crate) use text::printable;
 pub(crate) use type_name::short;

@@ -61,6 +61,11 @@ impl Parallel {
         if let Ok(executor) = Executor::on_every_core() {
             return Self { executor };
         }
+        Self::caller_only()
+    }
+
+    /// No thread but the caller's.
+    pub(crate) fn caller_only() -> Self {
         Self { executor: Executor::default() }
     }
 

@@ -2,6 +2,7 @@
 
 #[allow(unsafe_code)]
 mod buckets;
+mod claims;
 #[allow(unsafe_code)]
 mod collect;
 mod in_turn;
@@ -16,6 +17,7 @@ mod propagate;
 mod rows;
 mod scatter;
 
+pub use claims::{Claims, Outcome, Outcomes};
 pub use in_turn::InTurn;
 pub use scatter::{Emitter, Scatter};
 

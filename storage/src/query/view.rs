@@ -4,7 +4,7 @@ use super::dynamic::TableVerdict;
 use super::{Cursor, Filter, Marking, PresenceFilter, QueryData, QueryFilter, ReadOnlyData, rarely};
 use crate::slots::SlotLookup;
 use crate::table::{Listing, Sharing, Table};
-use crate::{Stamp, Store, TableId};
+use crate::{Entity, Stamp, Store, TableId};
 use std::marker::PhantomData;
 
 /// The span of history that a view works in.
@@ -164,6 +164,14 @@ impl<'w, D: QueryData, F: QueryFilter> View<'w, D, F> {
             run_time_filter,
             window,
         }
+    }
+
+    /// This view, with each item's entity before it.
+    #[inline]
+    pub fn with_entities(self) -> View<'w, (Entity, D), F> {
+        let Self { store, slots, tables, selection: Selection { data, filter, .. }, run_time_filter, window } = self;
+        let selection = Selection { data: (Entity::ids(store), data), filter, query: PhantomData };
+        View { store, slots, tables, selection, run_time_filter, window }
     }
 
     /// Narrows the view by another filter type.

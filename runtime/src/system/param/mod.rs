@@ -24,6 +24,7 @@ mod time;
 mod tuple;
 mod whole_world;
 
+pub use crate::base::{Rng, UniformRange};
 pub use collected::Collected;
 pub use composite::ParamFields;
 pub use entities::Entities;
@@ -33,7 +34,6 @@ pub use local::Local;
 pub use output::Output;
 pub(crate) use output::PassOutput;
 pub(crate) use query::QueryState;
-pub use rng::{Rng, UniformRange};
 pub use row::RowParam;
 pub use singleton::{NonSend, Res, ResMut};
 pub use time::Time;
