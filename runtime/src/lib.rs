@@ -41,6 +41,8 @@ pub mod rollback;
 mod schedule;
 #[cfg(feature = "shard")]
 pub mod shard;
+#[cfg(feature = "sim")]
+pub mod sim;
 mod state;
 mod system;
 mod world;

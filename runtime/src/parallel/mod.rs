@@ -21,7 +21,7 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 
 /// More threads than this are a mistake in the input, not a machine.
-const MAX_THREADS: usize = 4096;
+pub(crate) const MAX_THREADS: usize = 4096;
 
 /// When work goes to other threads. No result depends on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
