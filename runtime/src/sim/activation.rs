@@ -24,7 +24,10 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// # Schedule::new().add(queue_for_bread).unwrap();
     /// ```
     #[inline]
-    pub fn in_random_order<'a>(&'a mut self, rng: &mut Rng) -> impl ExactSizeIterator<Item = D::Item<'a>> + use<'a, D, F> {
+    pub fn in_random_order<'a>(
+        &'a mut self,
+        rng: &mut Rng,
+    ) -> impl ExactSizeIterator<Item = D::Item<'a>> + use<'a, D, F> {
         // Shuffling the items themselves, which are references, saves a lookup by handle for each.
         let mut items = Vec::with_capacity(self.count());
         self.for_each(|item| items.push(item));

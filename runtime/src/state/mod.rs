@@ -63,6 +63,8 @@ pub use registry::{Registered, Registry};
 pub use report::{Mismatch, MismatchKind, OnMismatch, StateReport};
 #[cfg(feature = "shard")]
 pub(crate) use save::shape_of;
+#[cfg(feature = "sim")]
+pub(crate) use save::utf8;
 #[cfg(feature = "serde")]
 pub use save::{Merged, Save};
 pub use snapshot::Snapshot;

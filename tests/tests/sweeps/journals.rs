@@ -191,9 +191,6 @@ fn version_1_is_still_read_and_written() {
         2 => Err("extinct".into()),
         _ => Ok((run.case().0, run.seed())),
     });
-    if !fixture.exists() {
-        fs::copy(&path, &fixture).unwrap();
-    } // ONCE
     assert_eq!(fs::read(&path).unwrap(), fs::read(&fixture).unwrap());
 
     let error = ensemble.read_journals([&fixture], into(&mut results)).unwrap_err();

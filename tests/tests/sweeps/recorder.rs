@@ -128,7 +128,7 @@ fn systems_record_in_serial_order_at_any_thread_count() {
         let path = folder.path().join("table.csv");
         let (mut world, mut schedule) = (World::new(), heddle_tests::eager_schedule(threads));
         world.set_singleton(Recorder::create(&path).unwrap());
-        schedule.add_all((log("a"), log("b").run_if(|time: Time| time.tick() % 2 == 0))).unwrap();
+        schedule.add_all((log("a"), log("b").run_if(|time: Time| time.tick().is_multiple_of(2)))).unwrap();
         for _ in 0..3 {
             schedule.tick(&mut world, 1.0).unwrap();
         }

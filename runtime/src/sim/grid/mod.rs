@@ -111,6 +111,25 @@ impl<T> Grid<T> {
         self.neighbours(cell, neighbourhood).map(|cell| &self[cell])
     }
 
+    /// How many of the cells around `cell` have a value that passes `is_wanted`.
+    #[inline]
+    #[track_caller]
+    pub fn count_around(&self, cell: Cell, neighbourhood: Neighbourhood, is_wanted: impl Fn(&T) -> bool) -> usize {
+        let centre = self.shape.index(cell);
+        let Some(radius) = self.shape.whole_square(cell, neighbourhood) else {
+            return self.values_around(cell, neighbourhood).filter(|value| is_wanted(value)).count();
+        };
+        // Each row of the square is a slice, which is quicker to go through than its cells one by one.
+        let radius = radius as usize;
+        let width = self.shape.width as usize;
+        let mut count = 0;
+        for row in 0..2 * radius + 1 {
+            let first = centre + row * width - radius * width - radius;
+            count += self.values[first..][..2 * radius + 1].iter().filter(|value| is_wanted(value)).count();
+        }
+        count - usize::from(is_wanted(&self.values[centre]))
+    }
+
     /// One of the cells around `cell`, each as likely as another; `None` if there is none.
     #[inline]
     #[track_caller]

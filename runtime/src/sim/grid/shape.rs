@@ -135,15 +135,20 @@ impl Shape {
         })
     }
 
+    /// The radius of the neighbourhood, if it is a square that no edge of the grid cuts. `centre` is in the grid.
+    #[inline]
+    pub(super) fn whole_square(self, centre: Cell, neighbourhood: Neighbourhood) -> Option<u32> {
+        let Neighbourhood::Moore(radius @ 1..0x8000) = neighbourhood else { return None };
+        let room = centre.x.min(centre.y).min(self.width - 1 - centre.x).min(self.height - 1 - centre.y);
+        (radius <= room).then_some(radius)
+    }
+
     #[inline]
     #[track_caller]
     pub(super) fn random_neighbour(self, centre: Cell, neighbourhood: Neighbourhood, rng: &mut Rng) -> Option<Cell> {
         self.check(centre);
-        // Far from the edges of the grid, a square is whole, and one division finds its nth cell.
-        if let Neighbourhood::Moore(radius @ 1..0x8000) = neighbourhood
-            && centre.x.min(centre.y) >= radius
-            && (self.width - centre.x).min(self.height - centre.y) > radius
-        {
+        // In a whole square, one division finds the nth cell.
+        if let Some(radius) = self.whole_square(centre, neighbourhood) {
             let side = 2 * radius + 1;
             let drawn = rng.range(0..side * side - 1);
             let nth = drawn + u32::from(drawn >= side * side / 2);

@@ -171,7 +171,7 @@ pub(super) fn parse_json<T: DeserializeOwned>(
 }
 
 /// The text without its byte-order mark, from UTF-16 if that is what the mark says.
-pub(in crate::state) fn utf8(file: &[u8]) -> Result<Cow<'_, [u8]>, StateError> {
+pub(crate) fn utf8(file: &[u8]) -> Result<Cow<'_, [u8]>, StateError> {
     let (rest, unit): (_, fn([u8; 2]) -> u16) = match file {
         [0xff, 0xfe, rest @ ..] => (rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => (rest, u16::from_be_bytes),

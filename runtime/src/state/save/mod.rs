@@ -20,7 +20,8 @@ mod tree;
 mod wire;
 mod write;
 
-pub(super) use envelope::{Payloads, utf8};
+pub(super) use envelope::Payloads;
+pub(crate) use envelope::utf8;
 pub use file::Save;
 pub use merge::Merged;
 pub(super) use read::check_clock;

@@ -1,0 +1,6 @@
+//! Grids, networks and activation.
+
+mod activation;
+mod edge_lists;
+mod grids;
+mod networks;
