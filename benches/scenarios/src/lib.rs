@@ -10,6 +10,7 @@ mod workloads;
 #[path = "../../tuned/src/setup.rs"]
 mod setup;
 
+mod agents;
 mod derived;
 mod growth;
 mod indexes;
@@ -25,6 +26,7 @@ use harness::Case;
 
 #[rustfmt::skip]
 const MODULES: &[&[Case]] = &[
+    agents::CASES,
     derived::CASES,
     instantiate::CASES,
     left_out::CASES,

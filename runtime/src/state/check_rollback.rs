@@ -3,15 +3,17 @@
 use super::{Difference, Registry, Snapshot, StateError};
 use crate::schedule::Schedule;
 use crate::world::World;
+use std::any::Any;
 
 /// How many ticks each rewind goes back.
 const DEPTH: u64 = 8;
 
 /// Checks that a simulation comes out the same after a rewind, and fails with [`StateError::NotRepeatable`] if not.
 ///
-/// It takes `ticks` ticks of `delta` seconds. After each, it goes back eight ticks and runs them again. If one differs,
+/// It takes `ticks` ticks of `delta` seconds. In each, systems can read what `input` makes of the tick's number as a
+/// singleton, as in a [timeline](crate::rollback::Timeline). After each, it goes back eight ticks and runs them again. If one differs,
 /// `build` is called a few more times, to name the first system whose result does: one that keeps a count in a
-/// [`Local`](crate::Local), say, which no snapshot holds. Give the simulation systems that stand in for its players.
+/// [`Local`](crate::Local), say, which no snapshot holds.
 ///
 /// ```
 /// # use heddle_ecs::prelude::*;
@@ -23,7 +25,7 @@ const DEPTH: u64 = 8;
 ///
 /// let mut registry = Registry::new();
 /// registry.singleton::<u64>("strength").hashed();
-/// let result = check_rollback(&registry, 100, 1.0, || {
+/// let result = check_rollback(&registry, 100, 1.0, |_tick| (), || {
 ///     let (mut world, mut schedule) = (World::new(), Schedule::new());
 ///     world.set_singleton(0u64);
 ///     schedule.add(count_waves).unwrap();
@@ -31,13 +33,16 @@ const DEPTH: u64 = 8;
 /// });
 /// assert!(matches!(result, Err(StateError::NotRepeatable { system: Some(name), .. }) if name == "count_waves"));
 /// ```
-pub fn check_rollback(
+pub fn check_rollback<I: Any + Send + Sync>(
     registry: &Registry,
     ticks: u64,
     delta: f32,
+    input: impl Fn(u64) -> I,
     build: impl FnMut() -> (World, Schedule),
 ) -> Result<(), StateError> {
-    let mut check = Check { registry, delta, build };
+    let tick =
+        |world: &mut World, schedule: &mut Schedule| schedule.tick_with_input(world, delta, input(world.tick_count()));
+    let mut check = Check { registry, tick: &tick, build };
     let mut trial = check.start()?;
     let mut first_hashes = Vec::new();
     for step in steps().take_while(|step| step.newest < ticks) {
@@ -70,16 +75,19 @@ fn steps() -> impl Iterator<Item = Step> {
     })
 }
 
+/// Runs the next tick with its input.
+type Tick<'a> = &'a dyn Fn(&mut World, &mut Schedule) -> Result<(), StateError>;
+
 struct Check<'r, Build> {
     registry: &'r Registry,
-    delta: f32,
+    tick: Tick<'r>,
     build: Build,
 }
 
 /// One simulation, which takes the steps.
 struct Trial<'r> {
     registry: &'r Registry,
-    delta: f32,
+    tick: Tick<'r>,
     world: World,
     schedule: Schedule,
     first_tick: u64,
@@ -102,7 +110,7 @@ impl Trial<'_> {
 
     fn take(&mut self, step: Step) -> Result<(), StateError> {
         self.prepare(step)?;
-        Ok(self.schedule.tick(&mut self.world, self.delta)?)
+        (self.tick)(&mut self.world, &mut self.schedule)
     }
 
     fn hash(&self) -> Result<u64, StateError> {
@@ -116,7 +124,7 @@ impl<'r, Build: FnMut() -> (World, Schedule)> Check<'r, Build> {
         // As in a timeline, no rewind goes back to before the systems were set up.
         schedule.prepare(&mut world)?;
         let first_tick = world.tick_count();
-        Ok(Trial { registry: self.registry, delta: self.delta, world, schedule, first_tick, ring: Default::default() })
+        Ok(Trial { registry: self.registry, tick: self.tick, world, schedule, first_tick, ring: Default::default() })
     }
 
     /// A new trial that has taken every step before `last`, and then `last` with only its first `count` systems. What a
@@ -131,7 +139,7 @@ impl<'r, Build: FnMut() -> (World, Schedule)> Check<'r, Build> {
             trial.schedule.set_enabled(id, false)?;
         }
         // A hook may fail for want of the later systems; the states can be compared all the same.
-        _ = trial.schedule.tick(&mut trial.world, self.delta);
+        _ = (self.tick)(&mut trial.world, &mut trial.schedule);
         Ok(trial)
     }
 

@@ -109,10 +109,10 @@ pub enum StateError {
 
     /// A delta could not keep the order of the entities, since that follows from a type which it does not carry.
     #[error(
-        "a table component that is not saved sets entity {entity} apart from others of its kind, which a delta cannot carry; save that component, or make it packed"
+        "a delta cannot carry the order of the entities, since only some of a kind have {}, a table component that is not saved; save it, or make it packed", ty.map_or_else(|| "a left-out type".to_owned(), |ty| format!("`{}`", short(ty)))
     )]
     #[non_exhaustive]
-    DividedTable { entity: heddle_storage::Entity },
+    DividedTable { ty: Option<&'static str> },
 
     /// [`check_rollback`](crate::check_rollback) got two results.
     #[error("tick {tick} comes out differently after a rewind, {}: {}; keep what a system remembers in a singleton, a component or a registered system, not in a `Local` or a closure", place(system.as_deref()), printable(format_args!("{difference:#}")))]
@@ -125,9 +125,24 @@ pub enum StateError {
     ReplayDiverged { tick: u64, difference: Option<Difference> },
 
     /// A timeline or a replay was asked about a tick that it does not hold.
-    #[error("cannot {action} tick {tick}: only the ticks {ticks:?} are within reach")]
+    #[error("cannot {action} tick {tick}: {}", reach(ticks))]
     #[non_exhaustive]
     OutOfReach { action: &'static str, tick: u64, ticks: std::ops::Range<u64> },
+
+    /// A tick that may have to be taken back changed the tree of systems. The tick counts all the same.
+    #[error(
+        "tick {tick} added, removed or moved a system, which a rewind cannot undo; add every system at the start, and switch them on and off"
+    )]
+    #[non_exhaustive]
+    ScheduleChanged { tick: u64 },
+
+    /// The type of a timeline's input is also that of a singleton in its state.
+    #[error(
+        "`{}` is both the timeline's input and a registered singleton; give the input a type of its own",
+        short(ty)
+    )]
+    #[non_exhaustive]
+    InputIsState { ty: &'static str },
 
     /// A timeline holds as many predicted ticks as it may.
     #[error("{ticks} ticks are predicted already; confirm some, or allow more with `Timeline::set_max_prediction`")]
@@ -152,6 +167,13 @@ pub enum StateError {
     /// The world or schedule refused. After [`Error::Systems`] or [`Error::EventChain`], the work is done all the same.
     #[error(transparent)]
     World(#[from] Error),
+}
+
+fn reach(ticks: &std::ops::Range<u64>) -> String {
+    if ticks.is_empty() {
+        return "no tick is within reach".to_owned();
+    }
+    format!("only the ticks from {} to {} are within reach", ticks.start, ticks.end - 1)
 }
 
 fn place(system: Option<&str>) -> String {

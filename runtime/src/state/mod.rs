@@ -24,6 +24,7 @@ mod error;
 mod glam;
 mod hash;
 mod hasher;
+mod input;
 mod later_events;
 mod left_out;
 mod logs;

@@ -274,6 +274,22 @@ impl Registry {
         self.find((Kind::Component, ty.id()), ty.name(), purpose)
     }
 
+    pub(crate) fn has_singleton<T: Any>(&self) -> bool {
+        self.entries.contains_key(&(Kind::Singleton, TypeId::of::<T>()))
+    }
+
+    /// Refuses a registry with which a loaded world could have another hash than the one that was saved.
+    #[cfg(feature = "serde")]
+    pub(crate) fn check_hashed_types_are_saved(&self) -> Result<(), StateError> {
+        for entry in self.names.values().map(|key| &self.entries[key]) {
+            if entry.hash.is_wanted() == Some(true) && entry.saving.codec.is_wanted() == Some(false) {
+                let reason = "it is hashed but unsaved, so a replay could not give the recorded hashes".to_owned();
+                return Err(StateError::Unwritable { name: entry.name.clone(), reason });
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn is_left_out(&self, ty: TypeId) -> bool {
         self.left_out.contains(&ty)
     }

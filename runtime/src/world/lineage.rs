@@ -136,6 +136,14 @@ impl Lineage {
         }
     }
 
+    /// Takes note that the world may have left the line of states that its snapshots so far are on.
+    #[cfg(feature = "serde")]
+    pub(crate) fn abandon_snapshots(&mut self) {
+        for snapshot in self.snapshots.get_mut().iter().filter_map(Weak::upgrade) {
+            snapshot.is_abandoned.store(true, Relaxed);
+        }
+    }
+
     /// Ends the handles whose entities the restored `store` has yet to spawn.
     pub(crate) fn end_unborn(&mut self, store: &Store) {
         self.end_handles(|handle| !store.has_spawned(handle.entity));

@@ -36,7 +36,7 @@ fn a_local_counter_passes_the_determinism_check_and_is_named_by_this_one() {
         })
     };
     check_determinism(&registry(), 20, 1.0, build).unwrap();
-    let result = check_rollback(&registry(), 20, 1.0, build);
+    let result = check_rollback(&registry(), 20, 1.0, |_| (), build);
     let message = result.as_ref().unwrap_err().to_string();
     assert!(message.contains("in the system `suspect`: the singleton `score` differs: 2 against 3"), "{message}");
     assert_eq!(blamed(result), (0, "suspect".into()));
@@ -50,16 +50,31 @@ fn a_flag_that_is_set_once_is_named_though_only_a_deeper_rewind_shows_it() {
             *score += u32::from(*is_enraged);
         })
     };
-    check_rollback(&registry(), 30, 1.0, build).unwrap();
-    assert_eq!(blamed(check_rollback(&registry(), 40, 1.0, build)), (23, "suspect".into()));
+    check_rollback(&registry(), 30, 1.0, |_| (), build).unwrap();
+    assert_eq!(blamed(check_rollback(&registry(), 40, 1.0, |_| (), build)), (23, "suspect".into()));
 }
 
 #[test]
 fn a_sound_simulation_passes() {
-    check_rollback(&registry(), 20, 0.5, || {
-        let Churn { mut world, schedule, .. } = Churn::new(1, 2);
-        world.set_singleton(0u32);
-        (world, schedule)
-    })
+    check_rollback(
+        &registry(),
+        20,
+        0.5,
+        |_| (),
+        || {
+            let Churn { mut world, schedule, .. } = Churn::new(1, 2);
+            world.set_singleton(0u32);
+            (world, schedule)
+        },
+    )
     .unwrap();
+}
+
+#[test]
+fn a_game_is_checked_with_the_inputs_and_the_registry_of_its_timeline() {
+    let build = || {
+        let (world, schedule, _) = crate::game::game(2);
+        (world, schedule)
+    };
+    check_rollback(&crate::game::game(1).2, 30, 0.1, crate::game::throws, build).unwrap();
 }

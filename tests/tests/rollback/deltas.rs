@@ -217,7 +217,9 @@ fn types_that_a_delta_cannot_carry_are_named() -> Outcome {
     world.spawn((Hp(1), Glow));
     assert!(Delta::since(&base, &world, &registry).unwrap_err().to_string().starts_with("cannot save `Glow`"));
     registry.component::<Glow>("glow").unsaved();
-    assert!(matches!(Delta::since(&base, &world, &registry), Err(StateError::DividedTable { .. })));
+    assert!(
+        matches!(Delta::since(&base, &world, &registry), Err(StateError::DividedTable { ty: Some(ty), .. }) if ty.ends_with("Glow"))
+    );
 
     let bytes = fixture("delta-v1.bin", Vec::new);
     let error = Delta::from_bytes(&Registry::new(), &bytes).unwrap_err().to_string();
@@ -300,5 +302,40 @@ fn bytes_that_are_too_large_too_new_or_of_another_kind_say_so() -> Outcome {
     assert_eq!(complaint(20, u32::MAX), "cannot read the delta: it holds more than the limit of 64 MiB");
     assert_eq!(complaint(16, 2), "cannot read the delta: it has format version 2, and this program reads up to 1");
     assert_eq!(complaint(0, 0), "cannot read the delta: these are not the bytes of a delta");
+    Ok(())
+}
+
+#[test]
+fn a_spectators_mirror_keeps_a_twin_whose_entity_gains_a_component() -> Outcome {
+    let registry = registry();
+    let [mut game, mut spectator, mut view] = [(); 3].map(|()| World::new());
+    let mut mirror = heddle_ecs::rollback::Mirror::new(Filter::new()).component::<Hp>().component::<Pos>();
+    let mut sent = game.snapshot(&registry)?;
+    let hero = game.spawn(Hp(1));
+    let mut twins = Vec::new();
+    for _ in 0..2 {
+        spectator.apply_delta(&registry, &sent.catch_up(&game, &registry)?)?;
+        mirror.sync(&spectator, &mut view)?;
+        twins.push(mirror.to_view(hero).unwrap());
+        game.insert(hero, Pos { x: 0.0, y: 0.0 })?;
+    }
+    assert_eq!(twins[0], twins[1]);
+    Ok(())
+}
+
+#[test]
+fn a_tracked_handle_ends_when_an_undo_takes_back_its_spawn() -> Outcome {
+    let registry = registry();
+    let mut world = World::new();
+    let before = world.snapshot(&registry)?;
+    let first = world.spawn(Hp(1));
+    let with_first = world.snapshot(&registry)?;
+    let tracked_first = world.track(first)?;
+    world.apply_delta(&registry, &Delta::between(&with_first, &before, &registry)?)?;
+    assert_eq!(world.spawn(Hp(2)), first);
+    let tracked_second = world.track(first)?;
+    assert_eq!(tracked_first.get(&world), None);
+    world.restore(&registry, &with_first)?;
+    assert_eq!(tracked_second.get(&world), None);
     Ok(())
 }

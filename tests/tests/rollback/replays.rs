@@ -3,7 +3,8 @@
 use crate::game::*;
 use crate::{Outcome, fixture, reseal};
 use heddle_ecs::StateError;
-use heddle_ecs::rollback::{Recording, Replay};
+use heddle_ecs::prelude::*;
+use heddle_ecs::rollback::{Recording, Replay, Timeline};
 
 fn recorded(recording: Recording) -> Replay<Throws> {
     let mut timeline = timeline(2);
@@ -59,7 +60,7 @@ fn a_replay_that_diverges_names_the_tick_the_entity_and_both_values() -> Outcome
             let [ours, theirs] = games.each_mut().map(|(world, schedule, _)| {
                 world.set_singleton(throws(tick));
                 schedule.tick(world, 0.1).unwrap();
-                let balls = world.query::<(heddle_ecs::Entity, &Ball)>();
+                let balls = world.query::<(Entity, &Ball)>();
                 Vec::from_iter(
                     balls
                         .iter()
@@ -101,4 +102,35 @@ fn a_damaged_replay_is_an_error() {
     }
     let error = Replay::<String>::from_bytes(&good).unwrap_err().to_string();
     assert!(error.starts_with("cannot load `the replay's inputs`"), "{error}");
+}
+
+#[test]
+fn a_replay_plays_through_a_tick_in_which_a_system_failed() -> Outcome {
+    let schedule = || {
+        let mut schedule = Schedule::new();
+        schedule
+            .add(|is_bad: Res<bool>| -> SystemResult {
+                if *is_bad { Err("bad".into()) } else { Ok(()) }
+            })
+            .unwrap();
+        schedule
+    };
+    let mut timeline = Timeline::new(World::new(), schedule(), Registry::new(), 1.0)?;
+    timeline.record(Recording::new())?;
+    timeline.advance(false)?;
+    timeline.advance(false)?;
+    timeline.correct(0, true)?;
+    assert!(timeline.confirm(2).is_err());
+    timeline.stop_recording().unwrap().seek(2, &mut World::new(), &mut schedule(), &Registry::new())?;
+    Ok(())
+}
+
+#[test]
+fn a_type_that_is_hashed_but_unsaved_cannot_be_recorded() -> Outcome {
+    let mut registry = Registry::new();
+    registry.singleton::<u8>("luck").hashed().unsaved();
+    let error =
+        Timeline::<()>::new(World::new(), Schedule::new(), registry, 1.0)?.record(Recording::new()).unwrap_err();
+    assert!(error.to_string().starts_with("cannot save `luck`: it is hashed but unsaved"));
+    Ok(())
 }

@@ -100,7 +100,7 @@ fn ticks_out_of_reach_are_refused_by_number() -> Outcome {
     timeline.confirm(2)?;
     timeline.confirm(1)?;
     let error = timeline.correct(1, vec![]).unwrap_err();
-    assert_eq!(error.to_string(), "cannot correct tick 1: only the ticks 2..3 are within reach");
+    assert_eq!(error.to_string(), "cannot correct tick 1: only the ticks from 2 to 2 are within reach");
     assert!(timeline.correct(3, vec![]).is_err() && timeline.confirm(4).is_err() && timeline.rewind(1).is_err());
 
     timeline.rewind(2)?;
@@ -122,4 +122,30 @@ fn a_tick_whose_system_fails_still_counts_and_can_be_corrected() -> Outcome {
     timeline.confirm(2)?;
     assert_eq!(timeline.world().tick_count(), 2);
     Ok(())
+}
+
+#[test]
+fn a_tick_that_changes_the_tree_of_systems_is_an_error() -> Outcome {
+    let mut schedule = Schedule::new();
+    schedule.add(|adds: Res<bool>, mut commands: Commands| {
+        if *adds {
+            commands.edit_schedule(|schedule| Ok(schedule.add(|| {}).map(drop)?));
+        }
+    })?;
+    let mut timeline = Timeline::new(World::new(), schedule, Registry::new(), 1.0)?;
+    timeline.advance(false)?;
+    assert!(matches!(timeline.advance(true), Err(StateError::ScheduleChanged { tick: 1, .. })));
+    Ok(())
+}
+
+#[test]
+fn an_input_of_the_same_type_as_a_part_of_the_state_is_refused() {
+    let mut world = World::new();
+    let mut registry = Registry::new();
+    world.set_singleton(1u64);
+    registry.singleton::<u64>("score").hashed();
+    assert!(matches!(
+        Timeline::<u64>::new(world, Schedule::new(), registry, 1.0),
+        Err(StateError::InputIsState { .. })
+    ));
 }

@@ -6,6 +6,9 @@ pub mod model;
 mod bevy;
 #[cfg(feature = "flecs")]
 mod flecs;
+#[cfg(feature = "krabmaga")]
+mod krabmaga;
+mod plain_agents;
 #[cfg(feature = "trees")]
 mod trees;
 
@@ -15,6 +18,9 @@ pub static CASES: &[&[harness::Case]] = &[
     bevy::CASES,
     #[cfg(feature = "flecs")]
     flecs::CASES,
+    #[cfg(feature = "krabmaga")]
+    krabmaga::CASES,
+    plain_agents::CASES,
     #[cfg(feature = "trees")]
     trees::CASES,
 ];

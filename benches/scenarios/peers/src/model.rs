@@ -117,3 +117,62 @@ pub mod rollback {
         u64::from(place[0].to_bits()) + u64::from(place[1].to_bits()) + u64::from(age)
     }
 }
+
+/// The rules of the agent-based models, as in `examples/src/bin/agents/models`. A tick is one whole run with a new seed,
+/// set-up included. The contenders draw different numbers, so each checks that its result is near the known mean.
+pub mod agents {
+    use rand_xoshiro::Xoshiro256PlusPlus;
+    use rand_xoshiro::rand_core::{Rng, SeedableRng};
+
+    /// The generator that Heddle uses, with the cheapest draws.
+    pub struct Dice(Xoshiro256PlusPlus);
+
+    impl Dice {
+        pub fn new(seed: u64) -> Self {
+            Self(Xoshiro256PlusPlus::seed_from_u64(seed))
+        }
+
+        #[inline]
+        pub fn below(&mut self, bound: usize) -> usize {
+            ((u128::from(self.0.next_u64()) * bound as u128) >> 64) as usize
+        }
+
+        #[inline]
+        pub fn chance(&mut self, chance: f64) -> bool {
+            ((self.0.next_u64() >> 11) as f64) < chance * (1u64 << 53) as f64
+        }
+
+        pub fn shuffle<T>(&mut self, items: &mut [T]) {
+            for last in (1..items.len()).rev() {
+                items.swap(last, self.below(last + 1));
+            }
+        }
+
+        /// One of the 8 cells around `(x, y)` that lies inside the walls.
+        #[inline]
+        pub fn step(&mut self, (x, y): (i32, i32), side: i32) -> (i32, i32) {
+            const STEPS: [(i32, i32); 8] = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
+            loop {
+                let (dx, dy) = STEPS[self.below(8)];
+                if (0..side).contains(&(x + dx)) && (0..side).contains(&(y + dy)) {
+                    return (x + dx, y + dy);
+                }
+            }
+        }
+    }
+
+    /// Times `run`, which takes a seed and returns a figure that must be within a fifth of `expected`.
+    pub fn time(h: &harness::Harness, expected: f64, mut run: impl FnMut(u64) -> f64) {
+        let tick = |seed: &mut u64| {
+            *seed += 1;
+            let figure = run(*seed);
+            assert!((figure / expected - 1.0).abs() < 0.2, "{figure} is not near {expected}");
+        };
+        h.run(0, tick, |_| 0);
+    }
+
+    pub const SCHELLING_MOVES: f64 = 7006.0;
+    /// The mean number of wolves, for each 10,000 cells.
+    pub const WOLVES: f64 = 2327.0;
+    pub const ATTACK_RATE: f64 = 0.8255;
+}

@@ -152,6 +152,10 @@ impl Mirror {
         written.unwrap_or(Ok(()))?;
         settled.unwrap_or(Ok(()))?;
 
+        // The hooks have run in the source already, so what they did to the singletons here would count twice.
+        for copy in &self.singletons {
+            copy(source, view);
+        }
         // A handler may have despawned a twin.
         self.twins.forget_dead(view);
         side_tables::sync_parents(source, view, &self.twins)?;

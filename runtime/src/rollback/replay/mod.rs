@@ -2,7 +2,6 @@
 
 mod file;
 
-use super::timeline::tick_with;
 use crate::schedule::Schedule;
 use crate::state::{Delta, Difference, OnMismatch, Registry, Save, Snapshot, StateError};
 use crate::world::World;
@@ -107,7 +106,7 @@ impl<I: Any + Clone + Send + Sync> Replay<I> {
     ) -> Result<(), StateError> {
         let ticks = self.first_tick..self.ticks().end + 1;
         if !ticks.contains(&tick) {
-            return Err(StateError::OutOfReach { action: "seek", tick, ticks });
+            return Err(StateError::OutOfReach { action: "seek to", tick, ticks });
         }
         let (start, key_frame) = self.key_frame_before(tick);
         schedule.load_checked(world, registry, key_frame, OnMismatch::Refuse)?;
@@ -126,10 +125,12 @@ impl<I: Any + Clone + Send + Sync> Replay<I> {
         let tick = world.tick_count();
         let index =
             self.index_of(tick).ok_or_else(|| StateError::OutOfReach { action: "play", tick, ticks: self.ticks() })?;
-        tick_with(self.inputs[index].clone(), world, schedule, self.delta)?;
+        let ticked = schedule.tick_with_input(world, self.delta, self.inputs[index].clone());
+        // A system that fails here with the recorded result failed in the recorded game too.
         if world.state_hash(registry)? == self.hashes[index] {
             return Ok(());
         }
+        ticked?;
         // The tick is worth knowing even if the recorded values no longer fit the types.
         let difference = self.difference_from(world, tick, registry).ok().flatten();
         Err(StateError::ReplayDiverged { tick, difference })

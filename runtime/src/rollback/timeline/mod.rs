@@ -88,6 +88,9 @@ impl<I: Any + Clone + PartialEq + Send + Sync> Timeline<I> {
     ///
     /// The registry must say how to hash each type, and need not know `I`.
     pub fn new(mut world: World, mut schedule: Schedule, registry: Registry, delta: f32) -> Result<Self, StateError> {
+        if world.has_singleton::<I>() && registry.has_singleton::<I>() {
+            return Err(StateError::InputIsState { ty: std::any::type_name::<I>() });
+        }
         // A rewind to before this would run the systems' set-up hooks again.
         schedule.prepare(&mut world)?;
         let mut timeline = Self {
@@ -164,7 +167,7 @@ impl<I: Any + Clone + PartialEq + Send + Sync> Timeline<I> {
             for feed in &self.feeds {
                 feed.begin_tick();
             }
-            let ticked = tick_with(input, &mut self.world, &mut self.schedule, self.delta);
+            let ticked = self.schedule.tick_with_input(&mut self.world, self.delta, input);
             if self.world.tick_count() == tick {
                 return ticked;
             }
@@ -187,9 +190,14 @@ impl<I: Any + Clone + PartialEq + Send + Sync> Timeline<I> {
     }
 
     /// Makes every tick before `tick` final: its events get their verdicts, and it enters the replay.
+    ///
+    /// If a system fails in a tick that is run again first, the ticks are still confirmed, and its error is returned.
     pub fn confirm(&mut self, tick: u64) -> Result<(), StateError> {
         let count = self.index_of_edge("confirm up to", tick.max(self.confirmed_tick))?;
-        self.resimulate()?;
+        let resimulated = self.resimulate();
+        if !self.undone.is_empty() {
+            return resimulated;
+        }
         for _ in 0..count {
             #[cfg(feature = "serde")]
             if let Some(replay) = &mut self.replay
@@ -205,7 +213,7 @@ impl<I: Any + Clone + PartialEq + Send + Sync> Timeline<I> {
             }
             self.confirmed_tick += 1;
         }
-        Ok(())
+        resimulated
     }
 
     /// Starts to report the events of type `E` that the simulation sends, for as long as the feed lives.
@@ -306,7 +314,10 @@ impl<I: Any + Clone + PartialEq + Send + Sync> Timeline<I> {
 #[cfg(feature = "serde")]
 impl<I: Any + Clone + PartialEq + Send + Sync> Timeline<I> {
     /// Starts a new [replay](Self::replay) at the confirmed state. Each tick enters it as it is confirmed.
+    ///
+    /// If a tick cannot be recorded, `confirm` fails until the recording is [stopped](Self::stop_recording).
     pub fn record(&mut self, recording: Recording) -> Result<(), StateError> {
+        self.registry.check_hashed_types_are_saved()?;
         // The first key frame is of the confirmed state, and the predicted ticks may be due for theirs.
         let inputs = self.unconfirmed().filter_map(|tick| self.input(tick).cloned()).collect();
         self.rewind(self.confirmed_tick)?;
@@ -323,22 +334,14 @@ impl<I: Any + Clone + PartialEq + Send + Sync> Timeline<I> {
         self.replay.as_ref()
     }
 
+    /// Ends the recording, and gives its replay.
+    pub fn stop_recording(&mut self) -> Option<Replay<I>> {
+        self.replay.take()
+    }
+
     fn save(&self) -> Result<crate::state::Save, StateError> {
         self.schedule.save(&self.world, &self.registry, crate::state::Format::Binary)
     }
-}
-
-/// Runs one tick. The input is a singleton only meanwhile, so it is no part of the state.
-pub(super) fn tick_with<I: Any + Send + Sync>(
-    input: I,
-    world: &mut World,
-    schedule: &mut Schedule,
-    delta: f32,
-) -> Result<(), StateError> {
-    world.set_singleton(input);
-    let ticked = schedule.tick(world, delta);
-    _ = world.remove_singleton::<I>();
-    Ok(ticked?)
 }
 
 crate::base::opaque_debug!([I] Timeline<I>);

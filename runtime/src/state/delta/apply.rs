@@ -19,12 +19,15 @@ impl World {
     /// It is a [restore](Self::restore), so no hook runs and no event is raised. But `Added` and `Changed` filters see
     /// the values that differ, and values that are not saved stay with their entities.
     pub fn apply_delta(&mut self, registry: &Registry, delta: &Delta) -> Result<(), StateError> {
-        let snapshot = patched(self, registry, delta)?;
+        let mut snapshot = patched(self, registry, delta)?;
         self.check_open()?;
+        // To this world a delta is an edit, so an entity that is alive before and after it stays the same entity.
+        snapshot.moment.capture(self);
         // They are no part of the state, and a restore of a snapshot that lacks them would drop them.
         let waiting_edits = std::mem::take(self.edits.get_mut());
         let restored = self.restore(registry, &snapshot);
         *self.edits.get_mut() = waiting_edits;
+        self.lineage.abandon_snapshots();
         restored
     }
 }

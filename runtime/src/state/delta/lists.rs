@@ -10,7 +10,7 @@ use crate::world::World;
 use heddle_storage::snapshot::{AnySlice, ColumnRef, ImageTable, TableRef, Values};
 use heddle_storage::{ComponentType, Entity, Mask};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -88,6 +88,15 @@ pub(super) fn saved_types(registry: &Registry) -> Fingerprint {
 impl TableShape {
     pub(super) fn key(&self) -> TableKey {
         TableKey(fingerprint_of(self).0)
+    }
+}
+
+impl<'a> TableSource<'a> {
+    fn columns(self) -> Vec<(ComponentType, AnySlice<'a>)> {
+        match self {
+            Self::Snapshot(table) => table.columns().collect(),
+            Self::World(table) => table.columns().map(|column| (column.ty(), column.values())).collect(),
+        }
     }
 }
 
@@ -245,25 +254,24 @@ impl<'a> Lists<'a> {
     }
 
     fn add_table(&mut self, table: TableSource<'a>) -> Result<TableShape, StateError> {
-        let (entities, mask, enabled, columns): (_, _, _, Vec<_>) = match table {
-            TableSource::Snapshot(table) => {
-                (table.entities(), table.mask(), table.is_enabled(), table.columns().collect())
-            }
-            TableSource::World(table) => {
-                let columns = table.columns().map(|column| (column.ty(), column.values()));
-                (table.entities(), table.mask(), table.is_enabled(), columns.collect())
-            }
+        let (entities, mask, enabled) = match table {
+            TableSource::Snapshot(table) => (table.entities(), table.mask(), table.is_enabled()),
+            TableSource::World(table) => (table.entities(), table.mask(), table.is_enabled()),
         };
         let mut saved = BTreeMap::new();
-        for (ty, values) in columns {
+        for (ty, values) in table.columns() {
             if let Some(entry) = self.registry.find_component(ty, Purpose::Delta)? {
                 saved.insert(entry.name.clone(), values);
             }
         }
         let shape = TableShape { types: saved.keys().cloned().collect(), mask, enabled };
         let key = shape.key();
-        if self.tables.insert(key, table).is_some() {
-            return Err(StateError::DividedTable { entity: entities[0] });
+        if let Some(other) = self.tables.insert(key, table) {
+            let [ours, theirs] =
+                [table, other].map(|table| BTreeSet::from_iter(table.columns().into_iter().map(|(ty, _)| ty.name())));
+            // A snapshot has no record of the types that are left out.
+            let ty = ours.symmetric_difference(&theirs).next().copied();
+            return Err(StateError::DividedTable { ty });
         }
         self.borrow(ListName::Entities(key), AnySlice::of(entities));
         for (name, values) in saved {
