@@ -20,6 +20,12 @@ fn the_default_crystal_has_the_published_energies() {
     assert_eq!(report["total_energy_start"], "-4.6134356");
 }
 
+/// LAMMPS, started from this program's positions and velocities, ends its 100 steps at this energy.
+#[test]
+fn the_default_run_ends_at_the_energy_that_lammps_does() {
+    assert_eq!(MELT.run(&[])["total_energy_end"], "-4.6221698");
+}
+
 /// A perfect crystal has one energy per atom whatever its size, so a pair missed or met twice at a face would show.
 #[test]
 fn small_crystals_have_the_same_pair_energy() {

@@ -31,6 +31,7 @@ pub use component::{
 };
 pub use entity::{Entity, Mask};
 pub use map_entities::{EntityMapper, MapEntities};
+pub use pages::{prefer_huge as prefer_huge_pages, reserve as reserve_large};
 pub use panic::{FirstPanic, PanicPayload, discard};
 pub use query::{
     Added, Appeared, ChangeWindow, Changed, Cursor, Declaration, DisjointRefusal, Filter, Has, HasSource, HasTarget,

@@ -5,7 +5,7 @@
 
 /// Advises the `bytes` at `start`, which should not have been written yet.
 #[inline]
-pub(crate) fn prefer_huge(start: *const u8, bytes: usize) {
+pub fn prefer_huge(start: *const u8, bytes: usize) {
     const HUGE_PAGE: usize = 2 << 20;
     if bytes >= 2 * HUGE_PAGE {
         let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
@@ -15,7 +15,7 @@ pub(crate) fn prefer_huge(start: *const u8, bytes: usize) {
 
 /// Makes room in `list` for `more` elements, preferring huge pages if it grows.
 #[inline]
-pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) {
+pub fn reserve<T>(list: &mut Vec<T>, more: usize) {
     #[cold]
     fn grow<T>(list: &mut Vec<T>, more: usize) {
         let mut larger = Vec::<T>::with_capacity((list.len() + more).max(list.capacity() * 2));

@@ -20,7 +20,13 @@ pub const CASES: &[Case] = &[
 ];
 
 /// Runs the model, and calls `after_step` with its world.
-fn run(rules: impl Model, seed: u64, activation: Activation, threads: usize, mut after_step: impl FnMut(&World)) -> World {
+fn run(
+    rules: impl Model,
+    seed: u64,
+    activation: Activation,
+    threads: usize,
+    mut after_step: impl FnMut(&World),
+) -> World {
     let mut world = World::with_seed(seed);
     let mut schedule = Schedule::with_threads(threads).unwrap();
     rules.build(&mut world, &mut schedule, activation).unwrap();

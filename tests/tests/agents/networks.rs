@@ -88,3 +88,35 @@ fn spawning_gives_each_node_its_components_and_each_edge_its_weight() {
     let roads = Vec::from_iter(world.related::<Road>().iter());
     assert_eq!(roads, [(towns[0], towns[1], &Road(2.5)), (towns[1], towns[2], &Road(4.0))]);
 }
+
+#[test]
+fn a_large_network_that_systems_read_often_gives_the_same_neighbours_through_edits() {
+    struct Knows;
+    impl Relation for Knows {
+        const SYMMETRIC: bool = true;
+    }
+    fn lists(world: &World, people: &[Entity]) -> Vec<Vec<Entity>> {
+        people.iter().map(|&person| world.targets::<Knows>(person).collect()).collect()
+    }
+
+    let mut world = World::new();
+    let network = Network::scale_free(20_000, 2, &mut Rng::from_seed(4));
+    let people = network.spawn(&mut world, |_| (), |_| Knows).unwrap();
+    let mut schedule = Schedule::new();
+    schedule.add(|_: heddle_ecs::Related<Knows>| {}).unwrap();
+    for round in 0..3 {
+        // A dead handle, whose slot has other edges now.
+        world.despawn(people[round]).unwrap();
+        let newcomer = world.spawn(());
+        world.relate_batch([(newcomer, newcomer, Knows), (people[9], newcomer, Knows)]).unwrap();
+        let all = [&people[..], &[newcomer, Entity::NULL]].concat();
+        let edges = Vec::from_iter(
+            all.iter()
+                .map(|&person| Vec::from_iter(world.related::<Knows>().edges_from(person).map(|(other, _)| other))),
+        );
+        for _ in 0..20 {
+            assert!(lists(&world, &all) == edges);
+            schedule.tick(&mut world, 1.0).unwrap();
+        }
+    }
+}

@@ -2,9 +2,9 @@
 //! before did. It is spared the new random order in each step, for which it has no call.
 
 use crate::model::agents::*;
-use harness::{Case, Threads::One, case};
 use ::krabmaga::engine::fields::dense_number_grid_2d::DenseNumberGrid2D;
 use ::krabmaga::engine::{agent::Agent, location::Int2D, schedule::Schedule, state::State};
+use harness::{Case, Threads::One, case};
 use std::any::Any;
 
 pub const CASES: &[Case] = &[
@@ -31,7 +31,16 @@ struct Land {
 impl Land {
     fn new(seed: u64) -> Self {
         let grid = DenseNumberGrid2D::new(SIDE, SIDE);
-        Self { dice: Dice::new(seed), grid, step: 0, moves: 0, flocks: Vec::new(), is_eaten: Vec::new(), young: Vec::new(), wolves: 0 }
+        Self {
+            dice: Dice::new(seed),
+            grid,
+            step: 0,
+            moves: 0,
+            flocks: Vec::new(),
+            is_eaten: Vec::new(),
+            young: Vec::new(),
+            wolves: 0,
+        }
     }
 
     fn of(state: &mut dyn State) -> &mut Self {

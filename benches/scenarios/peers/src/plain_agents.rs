@@ -138,7 +138,8 @@ fn sir(seed: u64, nodes: usize) -> f64 {
             contacts[other].push(node as u32);
         }
     }
-    let mut people = Vec::from_iter((0..nodes).map(|node| if node % 1000 == 0 { Health::Ill } else { Health::Susceptible }));
+    let mut people =
+        Vec::from_iter((0..nodes).map(|node| if node % 1000 == 0 { Health::Ill } else { Health::Susceptible }));
     let mut exposed = Vec::new();
     for _ in 0..200 {
         for (health, contacts) in people.iter_mut().zip(&contacts) {

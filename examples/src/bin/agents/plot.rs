@@ -76,7 +76,7 @@ impl Curves {
             .y_label_area_size(76)
             .build_cartesian_2d(1..last_step, 0.0..top)?;
         let mut mesh = chart.configure_mesh();
-        mesh.max_light_lines(0).bold_line_style(BLACK.mix(0.1)).label_style(("sans-serif", 15));
+        mesh.light_line_style(TRANSPARENT).bold_line_style(BLACK.mix(0.1)).label_style(("sans-serif", 15));
         mesh.x_desc("step").y_desc("count").y_label_formatter(&|count| format!("{count}")).draw()?;
 
         for (index, (label, steps)) in self.0.iter().enumerate() {

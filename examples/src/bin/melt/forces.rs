@@ -5,8 +5,10 @@
 use crate::atoms::{Force, Pos};
 use crate::neighbours::{Neighbours, Positions};
 use crate::space::Space;
+use arrayvec::ArrayVec;
 use glam::DVec3;
 use heddle_ecs::prelude::*;
+use std::array::from_fn;
 
 pub const CUTOFF: f64 = 2.5;
 
@@ -22,47 +24,48 @@ fn inverse_square(distance_squared: f64) -> f64 {
     if (distance_squared > 0.0) & (distance_squared < CUTOFF * CUTOFF) { inverse } else { 0.0 }
 }
 
-/// Each stage is a short loop of its own over a batch of pairs. The compiler vectorises those, and the CPU overlaps
-/// their iterations, where one long loop would wait on each division.
 pub fn sum_forces(force: &mut Force, pos: &Pos, list: &Neighbours, others: Res<Positions>, space: Res<Space>) {
-    force.0 = DVec3::ZERO;
-    let pos = pos.0;
-    let others = &others.0[..];
     let space = *space;
-    let mut scratch = [[0.0; BATCH]; 4];
+    force.0 = DVec3::ZERO;
     for batch in list.indices.chunks(BATCH) {
-        let [x, y, z, strength] = scratch.each_mut().map(|numbers| &mut numbers[..batch.len()]);
-        for (pair, &other) in batch.iter().enumerate() {
-            [x[pair], y[pair], z[pair]] = (pos - others[other as usize]).to_array();
-        }
-        if list.crosses_face {
-            for axis in [&mut *x, &mut *y, &mut *z] {
-                for distance in axis {
-                    *distance = space.shortest(*distance);
-                }
-            }
-        }
-        for pair in 0..batch.len() {
-            strength[pair] = inverse_square(x[pair] * x[pair] + y[pair] * y[pair] + z[pair] * z[pair]);
-        }
-        for strength in &mut *strength {
-            let r6 = *strength * *strength * *strength;
-            *strength *= r6 * (r6 - 0.5);
-        }
-        force.0 += 48.0 * DVec3::new(dot(x, strength), dot(y, strength), dot(z, strength));
+        // Most atoms are far from every face, and get a loop that does not ask about faces.
+        force.0 += if list.crosses_face {
+            sum_batch(pos.0, batch, &others.0, |distance| space.shortest(distance))
+        } else {
+            sum_batch(pos.0, batch, &others.0, |distance| distance)
+        };
     }
 }
 
-/// The dot product of two slices whose length is a multiple of [`LANES`].
-#[inline]
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let mut sums = [0.0; LANES];
-    for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
-        for lane in 0..LANES {
-            sums[lane] += a[lane] * b[lane];
-        }
+/// One number for each of [`LANES`] pairs. The compiler makes one instruction of a step that is done for them all.
+type Lanes = [f64; LANES];
+
+/// The force of the atoms in `batch` on one at `pos`.
+///
+/// Each stage is a short loop of its own. The CPU overlaps their iterations, where one long loop would wait on each division.
+#[inline(always)]
+fn sum_batch(pos: DVec3, batch: &[u32], others: &[DVec3], shortest: impl Fn(f64) -> f64) -> DVec3 {
+    let mut offsets = ArrayVec::<[Lanes; 3], { BATCH / LANES }>::new();
+    for indices in batch.as_chunks::<LANES>().0 {
+        let others: [DVec3; LANES] = from_fn(|lane| others[indices[lane] as usize]);
+        offsets.push(from_fn(|axis| from_fn(|lane| shortest(pos[axis] - others[lane][axis]))));
     }
-    sums.iter().sum()
+    let mut inverses = ArrayVec::<Lanes, { BATCH / LANES }>::new();
+    for [x, y, z] in &offsets {
+        inverses.push(from_fn(|lane| inverse_square(x[lane] * x[lane] + y[lane] * y[lane] + z[lane] * z[lane])));
+    }
+    for inverse in inverses.as_flattened_mut() {
+        let r6 = *inverse * *inverse * *inverse;
+        *inverse *= r6 * (r6 - 0.5);
+    }
+    let force_along = |axis: usize| {
+        let mut sums = [0.0; LANES];
+        for (offset, strength) in offsets.iter().zip(&inverses) {
+            sums = from_fn(|lane| sums[lane] + offset[axis][lane] * strength[lane]);
+        }
+        sums.iter().sum()
+    };
+    48.0 * DVec3::new(force_along(0), force_along(1), force_along(2))
 }
 
 /// An atom's half of the energy of its pairs.

@@ -1,7 +1,7 @@
 //! The periodic cube that the atoms move in, and its cells.
 
 use crate::neighbours::LIST_RADIUS;
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 use std::ops::Range;
 
 /// An atom's neighbours are at most this many cells away. Cells of half the list radius fit its sphere with about
@@ -62,8 +62,15 @@ impl Space {
         let count = self.cells_per_side as isize;
         let [x, y, z] = self.coordinates(pos).map(|coordinate| coordinate as isize);
         let lap_of = |coordinate: isize| isize::from(coordinate >= count) - isize::from(coordinate < 0);
+        let width = self.side / count as f64;
+        // How far a layer of cells is from `pos`, along one axis.
+        let gap = |layer: isize, at: f64| ((at - (layer as f64 + 0.5) * width).abs() - 0.5 * width).max(0.0);
         for z in z - REACH..=z + REACH {
             for y in y - REACH..=y + REACH {
+                // The margin is for rounding.
+                if DVec2::new(gap(y, pos.y), gap(z, pos.z)).length_squared() > LIST_RADIUS * LIST_RADIUS + 1e-9 {
+                    continue;
+                }
                 let lap_y = lap_of(y);
                 let lap_z = lap_of(z);
                 let row = ((z - lap_z * count) * count + y - lap_y * count) * count;

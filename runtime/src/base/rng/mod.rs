@@ -1,6 +1,7 @@
 //! Random numbers that do not depend on threads or on other systems.
 
 mod distributions;
+mod generator;
 #[cfg(feature = "rand")]
 mod rand;
 mod range;
@@ -8,9 +9,8 @@ mod words;
 
 pub use range::UniformRange;
 
+use generator::{Generator, split_mix};
 use heddle_storage::Entity;
-use rand_xoshiro::Xoshiro256PlusPlus;
-use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 
 /// A stream of random numbers: xoshiro256++, seeded through SplitMix64. It is not for secrets.
 ///
@@ -41,7 +41,7 @@ pub struct Rng {
     key: u64,
     /// What `key` was before any entity was folded into it.
     id_key: u64,
-    generator: Xoshiro256PlusPlus,
+    generator: Generator,
 }
 
 /// Two are equal if they are at the same place in the same stream, however they came there.
@@ -53,19 +53,10 @@ impl PartialEq for Rng {
 
 impl Eq for Rng {}
 
-/// One step of SplitMix64. It is written out because a row system takes six for every row, and must inline them.
-#[inline]
-fn split_mix(state: &mut u64) -> u64 {
-    *state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let bits = (*state ^ (*state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ (bits >> 31)
-}
-
 /// Folds one more word into a key. It is one-to-one in each argument.
 #[inline]
 fn mix(key: u64, word: u64) -> u64 {
-    split_mix(&mut (key ^ word))
+    split_mix(key ^ word, 1)
 }
 
 /// The seed of the stream that `word` names under the stream of `key`.
@@ -74,22 +65,11 @@ fn key_under(key: u64, word: u64) -> u64 {
     mix(mix(key, 0), word)
 }
 
-#[inline]
-fn generator_from(state: [u64; 4]) -> Xoshiro256PlusPlus {
-    let mut bytes = [0; 32];
-    for (chunk, word) in bytes.as_chunks_mut().0.iter_mut().zip(state) {
-        *chunk = word.to_le_bytes();
-    }
-    Xoshiro256PlusPlus::from_seed(bytes)
-}
-
 impl Rng {
     /// The stream of `seed`, for use outside systems.
     #[inline]
     pub fn from_seed(seed: u64) -> Self {
-        let mut mixer = seed;
-        let state = std::array::from_fn(|_| split_mix(&mut mixer));
-        Self { key: seed, id_key: seed, generator: generator_from(state) }
+        Self { key: seed, id_key: seed, generator: Generator::from_seed(seed) }
     }
 
     #[inline]
@@ -134,7 +114,7 @@ impl Rng {
     }
 
     /// 64 random bits.
-    #[inline]
+    #[inline(always)]
     pub fn next_u64(&mut self) -> u64 {
         self.generator.next_u64()
     }
@@ -143,7 +123,7 @@ impl Rng {
     ///
     /// # Panics
     /// If the range is empty, or its width is not finite.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn range<T>(&mut self, range: impl UniformRange<T>) -> T {
         range.draw(self)
@@ -152,7 +132,8 @@ impl Rng {
     /// True with the given probability.
     #[inline]
     pub fn chance(&mut self, probability: f64) -> bool {
-        self.range(0.0..1.0) < probability
+        // This is `self.range(0.0..1.0) < probability`, with both sides scaled by 2^53, which is exact.
+        ((self.next_u64() >> 11) as f64) < probability * (1u64 << 53) as f64
     }
 
     /// Puts `items` in a random order.
@@ -163,13 +144,23 @@ impl Rng {
     }
 
     /// A number below `bound`, without bias: the high half of a product, drawn again in the rare uneven cases.
-    #[inline]
+    #[inline(always)]
     fn below(&mut self, bound: u64) -> u64 {
-        loop {
-            let product = u128::from(self.next_u64()) * u128::from(bound);
-            if product as u64 >= bound || product as u64 >= bound.wrapping_neg() % bound {
-                return (product >> 64) as u64;
-            }
+        let product = u128::from(self.next_u64()) * u128::from(bound);
+        if product as u64 >= bound {
+            return (product >> 64) as u64;
         }
+        // The generator goes by value, so that the usual path can keep it in registers.
+        let number;
+        (self.generator, number) = draw_until_even(self.generator.clone(), product, bound);
+        number
     }
+}
+
+#[cold]
+fn draw_until_even(mut generator: Generator, mut product: u128, bound: u64) -> (Generator, u64) {
+    while (product as u64) < bound.wrapping_neg() % bound {
+        product = u128::from(generator.next_u64()) * u128::from(bound);
+    }
+    (generator, (product >> 64) as u64)
 }

@@ -31,7 +31,7 @@ impl<T> SealedRange for Range<T> {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Number> UniformRange<T> for Range<T> {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn draw(self, rng: &mut Rng) -> T {
         assert!(!self.is_empty(), "{EMPTY}");
@@ -43,7 +43,7 @@ impl<T> SealedRange for RangeInclusive<T> {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Integer> UniformRange<T> for RangeInclusive<T> {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn draw(self, rng: &mut Rng) -> T {
         assert!(!self.is_empty(), "{EMPTY}");
@@ -55,14 +55,14 @@ impl<T: Integer> UniformRange<T> for RangeInclusive<T> {
 macro_rules! uniform_integers {
     ($($T:ty)*) => {$(
         impl Number for $T {
-            #[inline]
+            #[inline(always)]
             fn draw(rng: &mut Rng, range: Range<Self>) -> Self {
                 Self::draw_inclusive(rng, range.start, range.end - 1)
             }
         }
 
         impl Integer for $T {
-            #[inline]
+            #[inline(always)]
             fn draw_inclusive(rng: &mut Rng, first: Self, last: Self) -> Self {
                 let offset = match (last.abs_diff(first) as u64).checked_add(1) {
                     Some(count) => rng.below(count),
@@ -77,7 +77,7 @@ macro_rules! uniform_integers {
 macro_rules! uniform_floats {
     ($($T:ident)*) => {$(
         impl Number for $T {
-            #[inline]
+            #[inline(always)]
             #[track_caller]
             fn draw(rng: &mut Rng, Range { start, end }: Range<Self>) -> Self {
                 assert!((end - start).is_finite(), "cannot draw a number from a range whose width is not finite");

@@ -12,9 +12,7 @@ pub(crate) struct RngWords {
 
 impl Rng {
     pub(crate) fn words(&self) -> RngWords {
-        let bytes = self.generator.state();
-        let state = std::array::from_fn(|word| u64::from_le_bytes(bytes.as_chunks().0[word]));
-        RngWords { key: self.key, id_key: self.id_key, state }
+        RngWords { key: self.key, id_key: self.id_key, state: self.generator.0 }
     }
 }
 
@@ -32,6 +30,6 @@ impl<'de> serde::Deserialize<'de> for Rng {
         if state == [0; 4] {
             return Err(serde::de::Error::custom("the state of an `Rng` is never all zeros, so this one is damaged"));
         }
-        Ok(Self { key, id_key, generator: super::generator_from(state) })
+        Ok(Self { key, id_key, generator: super::Generator(state) })
     }
 }

@@ -115,23 +115,31 @@ impl<T> Grid<T> {
     #[inline]
     #[track_caller]
     pub fn count_around(&self, cell: Cell, neighbourhood: Neighbourhood, is_wanted: impl Fn(&T) -> bool) -> usize {
-        let centre = self.shape.index(cell);
-        let Some(radius) = self.shape.whole_square(cell, neighbourhood) else {
+        let own_value = &self[cell];
+        let Some((columns, rows)) = self.shape.rectangle(cell, neighbourhood) else {
             return self.values_around(cell, neighbourhood).filter(|value| is_wanted(value)).count();
         };
-        // Each row of the square is a slice, which is quicker to go through than its cells one by one.
-        let radius = radius as usize;
-        let width = self.shape.width as usize;
-        let mut count = 0;
-        for row in 0..2 * radius + 1 {
-            let first = centre + row * width - radius * width - radius;
-            count += self.values[first..][..2 * radius + 1].iter().filter(|value| is_wanted(value)).count();
-        }
-        count - usize::from(is_wanted(&self.values[centre]))
+        // Each row of a rectangle is a slice, which is quicker to go through than its cells one by one.
+        let count_columns = |width: usize| {
+            let mut count = 0;
+            for row in rows.clone() {
+                for value in &self.values[row * self.shape.width as usize + columns.start..][..width] {
+                    count += usize::from(is_wanted(value));
+                }
+            }
+            count
+        };
+        // A loop over so few cells costs more than they do, unless its length is known.
+        let count = match columns.len() {
+            3 => count_columns(3),
+            5 => count_columns(5),
+            width => count_columns(width),
+        };
+        count - usize::from(is_wanted(own_value))
     }
 
     /// One of the cells around `cell`, each as likely as another; `None` if there is none.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn random_neighbour(&self, cell: Cell, neighbourhood: Neighbourhood, rng: &mut Rng) -> Option<Cell> {
         self.shape.random_neighbour(cell, neighbourhood, rng)

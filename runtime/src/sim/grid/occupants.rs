@@ -82,7 +82,7 @@ impl<T: Copy> Occupants<T> {
     }
 
     /// Removes one occupant of `cell`, each as likely as another; `None` if it is empty.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn take_random(&mut self, cell: Cell, rng: &mut Rng) -> Option<T> {
         let index = self.shape.index(cell);
@@ -92,9 +92,13 @@ impl<T: Copy> Occupants<T> {
             self.firsts[index] = END;
             return Some(occupant);
         }
+        Some(self.take_nth(index, rng.range(0..self.count(cell))))
+    }
+
+    fn take_nth(&mut self, index: usize, nth: usize) -> T {
         let mut before = END;
-        let mut chosen = first;
-        for _ in 0..rng.range(0..self.count(cell)) {
+        let mut chosen = self.firsts[index];
+        for _ in 0..nth {
             before = chosen;
             chosen = self.links[chosen as usize].next;
         }
@@ -104,7 +108,7 @@ impl<T: Copy> Occupants<T> {
         } else {
             self.links[before as usize].next = next;
         }
-        Some(occupant)
+        occupant
     }
 }
 

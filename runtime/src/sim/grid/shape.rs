@@ -135,15 +135,28 @@ impl Shape {
         })
     }
 
+    /// The columns and rows of the neighbourhood with its centre, if they form one rectangle. `centre` is in the grid.
+    #[inline]
+    pub(super) fn rectangle(self, centre: Cell, neighbourhood: Neighbourhood) -> Option<(Range<usize>, Range<usize>)> {
+        let Neighbourhood::Moore(radius) = neighbourhood else { return None };
+        if self.is_wrapped {
+            self.whole_square(centre, neighbourhood)?;
+        }
+        let within = |at: u32, size: u32| {
+            at.saturating_sub(radius) as usize..at.saturating_add(radius).min(size - 1) as usize + 1
+        };
+        Some((within(centre.x, self.width), within(centre.y, self.height)))
+    }
+
     /// The radius of the neighbourhood, if it is a square that no edge of the grid cuts. `centre` is in the grid.
     #[inline]
-    pub(super) fn whole_square(self, centre: Cell, neighbourhood: Neighbourhood) -> Option<u32> {
+    fn whole_square(self, centre: Cell, neighbourhood: Neighbourhood) -> Option<u32> {
         let Neighbourhood::Moore(radius @ 1..0x8000) = neighbourhood else { return None };
         let room = centre.x.min(centre.y).min(self.width - 1 - centre.x).min(self.height - 1 - centre.y);
         (radius <= room).then_some(radius)
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn random_neighbour(self, centre: Cell, neighbourhood: Neighbourhood, rng: &mut Rng) -> Option<Cell> {
         self.check(centre);
@@ -158,12 +171,12 @@ impl Shape {
         if count == 0 { None } else { self.nth_neighbour(centre, neighbourhood, rng.range(0..count)) }
     }
 
-    #[inline(never)]
+    #[cold]
     fn count_neighbours(self, centre: Cell, neighbourhood: Neighbourhood) -> usize {
         self.neighbours(centre, neighbourhood).count()
     }
 
-    #[inline(never)]
+    #[cold]
     fn nth_neighbour(self, centre: Cell, neighbourhood: Neighbourhood, nth: usize) -> Option<Cell> {
         self.neighbours(centre, neighbourhood).nth(nth)
     }

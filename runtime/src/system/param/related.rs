@@ -40,7 +40,7 @@ impl<R: Relation> SharedParam for Related<'_, R> {
     #[inline]
     unsafe fn fetch_shared<'w>(_: &'w (), run: SystemRun<'w>) -> Result<Self::Item<'w>, Error> {
         // SAFETY: the read of this relation's data is declared, and no other relation's is reached.
-        Ok(Related::new(unsafe { run.world().relations() }))
+        Ok(Related::for_system(unsafe { run.world().relations() }))
     }
 
     #[inline(always)]

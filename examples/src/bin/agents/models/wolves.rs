@@ -57,29 +57,22 @@ pub fn build(rules: Rules, world: &mut World, schedule: &mut Schedule, in_turn: 
 }
 
 /// One step of a kind of animal. A group's commands are applied as it ends, so wolves meet lambs, and no dead sheep.
-fn life<Kind: Component + Copy>(
-    name: &str,
-    kind: Kind,
-    eat: SystemConfig,
-    least_energy: f32,
-    birth_chance: f64,
-) -> Group {
-    let wander = |cell: &mut Cell, _: &Kind, grass: Res<Grass>, mut rng: Rng| {
-        *cell = grass.random_neighbour(*cell, Moore(1), &mut rng).unwrap_or(*cell);
+fn life<Kind: Component + Copy>(name: &str, kind: Kind, eat: SystemConfig, least_energy: f32, births: f64) -> Group {
+    let wander = |mut cells: Query<&mut Cell, With<Kind>>, grass: Res<Grass>, mut rng: Rng| {
+        for cell in &mut cells {
+            *cell = grass.random_neighbour(*cell, Moore(1), &mut rng).unwrap_or(*cell);
+        }
     };
     let age = move |me: Entity, energy: &mut Energy, cell: &Cell, _: &Kind, mut rng: Rng, mut commands: Commands| {
         energy.0 -= 1.0;
         if energy.0 < least_energy {
             commands.despawn(me);
-        } else if rng.chance(birth_chance) {
+        } else if rng.chance(births) {
             energy.0 /= 2.0;
             commands.spawn((kind, *energy, *cell));
         }
     };
-    Group::new(name)
-        .add(each(wander).named(format!("{name} wander")))
-        .add(eat)
-        .add(each(age).named(format!("{name} age")))
+    Group::new(name).add_all((wander.named(format!("{name} wander")), eat, each(age).named(format!("{name} age"))))
 }
 
 fn graze_in_turn(mut flock: Animals<Sheep>, mut grass: ResMut<Grass>, rules: Res<Rules>, mut rng: Rng) {

@@ -4,12 +4,13 @@
 //! once they outnumber the edges. Each edge has two *ends*: one in a doubly linked list of its source, and one in such a
 //! list of its target. So both directions keep the order of making, and a removal costs the same at any degree.
 
+use super::flat::FlatCopy;
 use crate::world::tables::revision::{CurrentRevision, Revision};
-use heddle_storage::{Direction, Entity};
+use heddle_storage::{Direction, Entity, prefer_huge_pages, reserve_large};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// An outgoing list up to this long is searched. The edges of a longer one are in a hash table too.
-const LONGEST_SEARCHED: u32 = 8;
+const LONGEST_SEARCHED: u32 = 16;
 
 /// So few holes are not worth closing.
 const TOLERATED_HOLES: usize = 16;
@@ -84,6 +85,7 @@ pub(crate) struct EdgeGraph {
     crowded: FxHashMap<(Entity, Entity), EdgeIndex>,
     len: usize,
     revision: CurrentRevision,
+    pub(super) flat: FlatCopy,
 }
 
 /// The edges of one entity in one direction, each with its other entity, in the order they were made.
@@ -102,6 +104,7 @@ impl EdgeGraph {
             crowded: FxHashMap::with_hasher(FxBuildHasher),
             len: 0,
             revision: CurrentRevision::new(),
+            flat: FlatCopy::new(),
         }
     }
 
@@ -116,6 +119,17 @@ impl EdgeGraph {
     /// It stays the same for as long as no edge is made or removed.
     pub(crate) fn revision(&self) -> Revision {
         self.revision.get()
+    }
+
+    #[inline]
+    fn note_edit(&mut self) {
+        self.revision.expire();
+        self.flat.expire();
+    }
+
+    /// The length of each slot's list, as far as the last slot that has had an edge.
+    pub(super) fn degrees(&self, direction: Direction) -> impl Iterator<Item = u32> {
+        self.lists[self.side(direction)].iter().map(|list| list.len)
     }
 
     #[inline]
@@ -195,7 +209,10 @@ impl EdgeGraph {
 
     pub(crate) fn reserve(&mut self, edges: usize) {
         // The count may come from a size hint that lies, so a failure is no error yet.
-        _ = self.ends.try_reserve(edges.saturating_mul(2));
+        if self.ends.try_reserve(edges.saturating_mul(2)).is_ok() {
+            let spare = self.ends.spare_capacity_mut();
+            prefer_huge_pages(spare.as_ptr().cast(), size_of_val(spare));
+        }
     }
 
     /// Adds an edge after all others. The two entities are alive, and have no such edge yet.
@@ -207,7 +224,7 @@ impl EdgeGraph {
         self.ends.extend([unlinked(target), unlinked(source)]);
         self.link_edge(at.edge());
         self.len += 1;
-        self.revision.expire();
+        self.note_edit();
     }
 
     /// Leaves a hole in the place of `edge`.
@@ -222,7 +239,7 @@ impl EdgeGraph {
         self.end_mut(at).other = Entity::NULL;
         self.end_mut(at.opposite()).other = Entity::NULL;
         self.len -= 1;
-        self.revision.expire();
+        self.note_edit();
     }
 
     #[inline(always)]
@@ -241,6 +258,7 @@ impl EdgeGraph {
         let lists = &mut self.lists[side];
         let slot = owner.slot() as usize;
         if slot >= lists.len() {
+            reserve_large(lists, slot + 1 - lists.len());
             lists.resize(slot + 1, List::EMPTY);
         }
         let list = &mut lists[slot];
@@ -352,11 +370,12 @@ impl EdgeGraph {
         }
         self.crowded.clear();
         self.len = 0;
-        self.revision.expire();
+        self.note_edit();
     }
 
     /// Frees spare memory. Holes should be closed first.
     pub(crate) fn shrink(&mut self) {
+        self.flat = FlatCopy::new();
         self.ends.shrink_to_fit();
         for lists in &mut self.lists {
             let used = lists.iter().rposition(|list| list.len > 0).map_or(0, |last| last + 1);

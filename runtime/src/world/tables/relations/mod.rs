@@ -6,6 +6,7 @@
 #[allow(unsafe_code)]
 mod data;
 mod event;
+mod flat;
 mod graph;
 mod related;
 #[allow(unsafe_code)]

@@ -45,7 +45,13 @@ pub struct Related<'w, R> {
 
 /// The entities at the other ends of one entity's edges, in the order the edges were made.
 #[derive(Clone)]
-pub struct RelatedEntities<'w>(Adjacent<'w>);
+pub struct RelatedEntities<'w>(Layout<'w>);
+
+#[derive(Clone)]
+enum Layout<'w> {
+    Linked(Adjacent<'w>),
+    Flat(std::slice::Iter<'w, Entity>),
+}
 
 /// One entity's edges, each as the entity at the other end and the data, in the order they were made.
 pub struct Edges<'w, R> {
@@ -74,6 +80,14 @@ impl World {
 }
 
 impl<'w, R: Relation> Related<'w, R> {
+    /// The edges as one run of a system reads them.
+    #[inline]
+    pub(crate) fn for_system(relations: &'w Relations) -> Self {
+        let related = Self::new(relations);
+        related.graph.flat.note_read(related.graph);
+        related
+    }
+
     #[inline]
     pub(crate) fn new(relations: &'w Relations) -> Self {
         match relations.get::<R>() {
@@ -91,13 +105,16 @@ impl<'w, R: Relation> Related<'w, R> {
     /// The entities that `source` has an edge to.
     #[inline]
     pub fn targets(&self, source: Entity) -> RelatedEntities<'w> {
-        RelatedEntities(self.graph.adjacent(source, Direction::Outgoing))
+        RelatedEntities(match self.graph.flat.targets(source) {
+            Some(targets) => Layout::Flat(targets.iter()),
+            None => Layout::Linked(self.graph.adjacent(source, Direction::Outgoing)),
+        })
     }
 
     /// The entities that have an edge to `target`.
     #[inline]
     pub fn sources(&self, target: Entity) -> RelatedEntities<'w> {
-        RelatedEntities(self.graph.adjacent(target, Direction::Incoming))
+        RelatedEntities(Layout::Linked(self.graph.adjacent(target, Direction::Incoming)))
     }
 
     /// Each target of `source`, with the data of the edge.
@@ -174,24 +191,33 @@ impl Iterator for RelatedEntities<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Entity> {
-        self.0.next().map(|(_, other)| other)
+        match &mut self.0 {
+            Layout::Linked(edges) => edges.next().map(|(_, other)| other),
+            Layout::Flat(entities) => entities.next().copied(),
+        }
     }
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.0.size_hint()
+        match &self.0 {
+            Layout::Linked(edges) => edges.size_hint(),
+            Layout::Flat(entities) => entities.size_hint(),
+        }
     }
 
     #[inline]
     fn count(self) -> usize {
-        self.0.len()
+        self.len()
     }
 }
 
 impl DoubleEndedIterator for RelatedEntities<'_> {
     #[inline]
     fn next_back(&mut self) -> Option<Entity> {
-        self.0.next_back().map(|(_, other)| other)
+        match &mut self.0 {
+            Layout::Linked(edges) => edges.next_back().map(|(_, other)| other),
+            Layout::Flat(entities) => entities.next_back().copied(),
+        }
     }
 }
 
