@@ -65,6 +65,12 @@ mod manual {
     page!(saving, "docs/saving.md");
     page!(prefabs, "docs/prefabs.md");
 
+    // Models
+    #[cfg(feature = "sim")]
+    page!(agents, "docs/agents.md");
+    #[cfg(feature = "sim")]
+    page!(sweeps, "docs/sweeps.md");
+
     // Sharding
     #[cfg(feature = "shard")]
     page!(sharding, "docs/sharding.md");
