@@ -2,6 +2,8 @@
 
 pub mod census;
 pub mod cli;
+#[cfg(feature = "monitor")]
+pub mod monitor;
 pub mod pattern;
 pub mod perf;
 #[cfg(feature = "terminal")]

@@ -60,9 +60,9 @@ pub use heddle_storage::{
 pub use heddle_storage::{FromFields, QueryFields};
 pub use heddle_storage::{HasSource, HasTarget, NoSource, NoTarget, OnTargetGone, Relation, Targets};
 pub use host::{Runtime, Stage};
-#[cfg(feature = "monitor")]
-pub use inspect::monitor::Monitor;
 pub use inspect::{PathStep, Profile, ProfileRow, SerialPart, TickReport};
+#[cfg(feature = "monitor")]
+pub use inspect::{inspector::Inspector, monitor::Monitor};
 pub use parallel::probe::CountingAllocator;
 pub use parallel::{Dispatch, Grouped, Parallel, SortBuffer};
 pub use query::index::{Around, Keyed, Located, Neighbour, Point, Space, SpatialIndex, ValueIndex};
@@ -77,6 +77,7 @@ pub use state::{DeferredInstance, Instance, Prefab, PrefabBuilder};
 #[cfg(feature = "serde")]
 pub use state::{Delta, Format, Merged, Save};
 pub use state::{Difference, Registered, Registry, Snapshot, StateError, StateHash, StateHasher};
+pub use state::{InspectedEntity, RegisteredType, TypeRole};
 pub use state::{Mismatch, MismatchKind, OnMismatch, RegisteredState, StateReport};
 pub use state::{check_determinism, check_rollback};
 pub use system::param::ParamFields;

@@ -169,3 +169,42 @@ fn a_panic_while_bidding_or_settling_leaves_no_bid_behind() {
         assert_eq!((outcomes.winners().count(), outcomes.losers().count()), (5000, 0));
     }
 }
+
+#[test]
+fn a_priority_whose_drop_panics_cannot_make_one_loop_of_two() {
+    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    struct Fuse(bool);
+    impl Drop for Fuse {
+        fn drop(&mut self) {
+            assert!(!self.0, "the fuse is lit");
+        }
+    }
+    #[derive(Component)]
+    struct Number(u32);
+    fn fails(work: impl FnOnce()) -> bool {
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_err()
+    }
+
+    let mut world = World::new();
+    world.spawn_batch((0..4).map(Number));
+    let mut rng = Rng::from_seed(0);
+    let mut claims = Claims::new();
+    let bid = |claims: &mut _, below| {
+        world.query::<&Number>().par_bid_with_priority(claims, |number| (number.0 < below).then(|| (0, Fuse(false))));
+    };
+    bid(&mut claims, 4);
+    assert!(fails(|| {
+        let light_then_fail = |number: &Number| if number.0 == 0 { Some((0, Fuse(true))) } else { panic!("no bid") };
+        world.query::<&Number>().par_bid_with_priority(&mut claims, light_then_fail);
+    }));
+    assert!(fails(|| drop(claims.settle(&mut rng, |_| 9))));
+
+    // Ends that outlived their bids would now reach past these, or across two loops.
+    bid(&mut claims, 1);
+    let outcomes = claims.settle(&mut rng, |_| 9);
+    let told = std::sync::atomic::AtomicUsize::new(0);
+    world
+        .query_mut::<&mut Number>()
+        .par_for_each_outcome(&outcomes, |_, _| _ = told.fetch_add(1, std::sync::atomic::Ordering::Relaxed));
+    assert_eq!(told.into_inner(), outcomes.winners().count());
+}

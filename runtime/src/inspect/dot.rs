@@ -11,6 +11,7 @@ use crate::schedule::tree::Tree;
 use crate::system::SystemId;
 use rustc_hash::FxHashMap;
 use std::fmt;
+use std::sync::Arc;
 
 const CRITICAL: &str = r##", color="#d9480f", penwidth=2.5"##;
 
@@ -18,8 +19,8 @@ impl Schedule {
     /// The dependency graph in Graphviz's DOT language: a cluster for each group, and an edge for each wait, labelled
     /// with the type that causes it. Draw it with `dot -Tsvg`.
     ///
-    /// If ticks of this very tree were [profiled](Self::set_profiling), it has their mean times, and the critical path
-    /// is marked. It fails as a tick would if the systems cannot be ordered.
+    /// If ticks of this very tree were [profiled](Self::set_profiling), it is the graph that they ran, with their tiles,
+    /// mean times and critical path. It fails as a tick would if the systems cannot be ordered.
     ///
     /// ```
     /// # use heddle_ecs::prelude::*;
@@ -34,9 +35,12 @@ impl Schedule {
     /// ```
     pub fn to_dot(&self) -> Result<String, Error> {
         let tree = self.tree();
-        let graph = TaskGraph::new(tree, &Program::untiled(tree)?);
         let is_profiled = self.inspection().is_some_and(|inspection| inspection.profiler.is_current(tree));
         let report = if is_profiled { self.tick_report() } else { None };
+        let graph = match &report {
+            Some(report) => report.graph.clone(),
+            None => Arc::new(TaskGraph::new(tree, &Program::untiled(tree)?)),
+        };
         let path = report.iter().flat_map(TickReport::critical_path).map(|step| step.task).collect();
         let mut by_group = FxHashMap::<_, Vec<_>>::default();
         for id in graph.ids() {
@@ -52,7 +56,7 @@ impl Schedule {
 
 struct Dot<'a> {
     tree: &'a Tree,
-    graph: TaskGraph,
+    graph: Arc<TaskGraph>,
     report: Option<TickReport>,
     /// The critical path, in rising order.
     path: Vec<TaskId>,

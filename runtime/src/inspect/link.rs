@@ -39,11 +39,19 @@ pub(crate) struct MonitorLink {
     /// This spares most ticks a visit to every part of the map.
     has_switches: AtomicBool,
     is_open: AtomicBool,
+    /// Whether ticks are profiled for this monitor. With an inspector, that is only while a page is open.
+    wants_frames: AtomicBool,
 }
 
 impl MonitorLink {
-    pub(crate) fn new(frame: Arc<Frame>) -> Self {
-        Self { frame: frame.into(), switches: DashMap::new(), has_switches: false.into(), is_open: true.into() }
+    pub(crate) fn new(frame: Arc<Frame>, wants_frames: bool) -> Self {
+        Self {
+            frame: frame.into(),
+            switches: DashMap::new(),
+            has_switches: false.into(),
+            is_open: true.into(),
+            wants_frames: wants_frames.into(),
+        }
     }
 
     pub(crate) fn publish(&self, frame: Arc<Frame>) {
@@ -75,6 +83,14 @@ impl MonitorLink {
 
     pub(crate) fn is_open(&self) -> bool {
         self.is_open.load(Relaxed)
+    }
+
+    pub(crate) fn wants_frames(&self) -> bool {
+        self.wants_frames.load(Relaxed)
+    }
+
+    pub(crate) fn set_wants_frames(&self, is_wanted: bool) {
+        self.wants_frames.store(is_wanted, Relaxed);
     }
 
     pub(crate) fn close(&self) {

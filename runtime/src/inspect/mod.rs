@@ -1,8 +1,11 @@
-//! Looking at a schedule: its profile, the report on its ticks, its graph, and the live monitor.
+//! Looking at a schedule: its profile, the report on its ticks, its graph, the live monitor, and the inspector of its
+//! world.
 //!
-//! All of it is worked out from the records that the schedule hands to the sink here. Nothing changes a result.
+//! The figures are worked out from the records that the schedule hands to the sink here. Looking changes no result.
 
 mod dot;
+#[cfg(feature = "monitor")]
+pub(crate) mod inspector;
 #[cfg(feature = "monitor")]
 mod link;
 #[cfg(feature = "monitor")]

@@ -15,7 +15,8 @@ impl Schedule {
     /// Turns profiling on or off, from the next tick on. It is off at first, and then costs nothing. Turning it off
     /// keeps the figures.
     ///
-    /// No result changes. Profiled ticks are not [tiled](crate::Tiling), so that each system has a time of its own.
+    /// No result changes. Profiled ticks are [tiled](crate::Tiling) like any others, and a tile's time is divided among
+    /// its systems.
     pub fn set_profiling(&mut self, on: bool) {
         self.inspection_mut().is_profiling = on;
     }
@@ -62,7 +63,8 @@ pub struct Profile {
 /// The figures of one system or group.
 ///
 /// Times and bytes take in its run conditions and hooks and, for a group, its members and its replay. A *last* figure
-/// is the sum over the latest profiled tick in which any of those ran.
+/// is the sum over the latest profiled tick in which it was updated, so a system that runs rarely keeps the figures of its
+/// latest run. Until its first update, it is that of the latest tick in which anything of it ran.
 #[derive(Clone, Debug)]
 pub struct ProfileRow {
     id: SystemId,
@@ -78,6 +80,7 @@ pub struct ProfileRow {
 pub(super) struct Figures {
     updates: u64,
     last_time: Duration,
+    longest_time: Duration,
     total_time: Duration,
     last_bytes: u64,
     total_bytes: u64,
@@ -87,14 +90,16 @@ pub(super) struct Figures {
 impl Figures {
     /// Counts one tick in.
     pub(super) fn add(&mut self, time: Duration, bytes: u64, updates: u64, entities: Option<usize>) {
-        *self = Self {
-            updates: self.updates + updates,
-            last_time: time,
-            total_time: self.total_time + time,
-            last_bytes: bytes,
-            total_bytes: self.total_bytes.saturating_add(bytes),
-            entities: entities.or(self.entities),
-        };
+        // A tick in which only its run condition ran says nothing of what the system costs.
+        if updates > 0 || self.updates == 0 {
+            self.last_time = time;
+            self.last_bytes = bytes;
+        }
+        self.updates += updates;
+        self.longest_time = self.longest_time.max(time);
+        self.total_time += time;
+        self.total_bytes = self.total_bytes.saturating_add(bytes);
+        self.entities = entities.or(self.entities);
     }
 }
 
@@ -166,6 +171,11 @@ impl ProfileRow {
     /// the sum of its members'. The root's is the whole tick.
     pub fn last_time(&self) -> Duration {
         self.figures.last_time
+    }
+
+    /// Its wall time in the profiled tick in which it took longest.
+    pub fn longest_time(&self) -> Duration {
+        self.figures.longest_time
     }
 
     /// Its wall time in all profiled ticks.

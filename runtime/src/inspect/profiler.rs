@@ -24,6 +24,8 @@ pub(super) struct Profiler {
     worlds: usize,
     /// The graph of the latest profiled tick, with the revision of the tree that it shows.
     graph: Option<(TreeRevision, Arc<TaskGraph>)>,
+    /// Which build of the program `graph` shows. A change of tiling changes only this.
+    build: u64,
     /// The latest ticks of `graph`, oldest first.
     ticks: VecDeque<Arc<TickCost>>,
 }
@@ -48,7 +50,8 @@ impl Profiler {
     /// Counts a tick in, and returns its samples.
     pub(super) fn end(&mut self, record: TickRecord, tree: &Tree, program: &Program) -> Vec<Sample> {
         let TickRecord { number, revision: planned_from, wall, mut events, worlds, .. } = record;
-        if self.graph.as_ref().is_none_or(|(revision, _)| *revision != planned_from) {
+        if self.graph.as_ref().is_none_or(|(revision, _)| *revision != planned_from) || self.build != program.builds() {
+            self.build = program.builds();
             self.figures.retain(|&id, _| tree.get(id).is_ok());
             self.ticks.clear();
             self.graph = None;
@@ -169,6 +172,8 @@ fn passes(events: &mut [TickEvent], graph: &TaskGraph) -> Vec<Vec<JobCost>> {
                 let job = JobCost {
                     task,
                     wall: sample.timings.whole.len(),
+                    serial_work: sample.timings.serial_work,
+                    loop_work: sample.timings.loop_work,
                     phases: std::mem::take(&mut sample.timings.phases),
                 };
                 match passes.last_mut() {

@@ -29,6 +29,9 @@ impl Schedule {
 pub(super) struct JobCost {
     pub(super) task: TaskId,
     pub(super) wall: Duration,
+    pub(super) serial_work: Duration,
+    pub(super) loop_work: Duration,
+    /// In a tile, the first system that ran has those of all.
     pub(super) phases: Vec<JobPart>,
 }
 
@@ -111,6 +114,9 @@ impl PathStep {
 /// The work of one system, run condition, hook or replay that only one thread can do.
 #[derive(Clone, Debug, Default)]
 pub struct SerialPart {
+    /// `None` for the time outside systems.
+    #[cfg_attr(not(feature = "monitor"), expect(dead_code))]
+    pub(crate) task: Option<TaskId>,
     name: String,
     time: Duration,
     loop_time: Duration,
@@ -243,23 +249,19 @@ impl TickReport {
         let mut by_task = vec![SerialPart::default(); times.len()];
         for job in self.passes().flatten() {
             let part = &mut by_task[job.task.0];
-            for phase in &job.phases {
-                if matches!(phase, JobPart::Serial(_)) {
-                    part.time += phase.work();
-                } else {
-                    part.loop_time += phase.work();
-                }
-            }
+            part.time += job.serial_work;
+            part.loop_time += job.loop_work;
         }
         let mut parts = Vec::new();
         for (id, total) in self.graph.ids().zip(by_task) {
             if times[id.0].is_some() {
                 let name = self.graph[id].name.clone();
-                parts.push(SerialPart { name, time: self.mean(total.time), loop_time: self.mean(total.loop_time) });
+                let (time, loop_time) = (self.mean(total.time), self.mean(total.loop_time));
+                parts.push(SerialPart { task: Some(id), name, time, loop_time });
             }
         }
         let outside = self.mean(self.ticks.iter().map(|tick| tick.outside).sum());
-        parts.push(SerialPart { name: "(outside systems)".to_owned(), time: outside, loop_time: Duration::ZERO });
+        parts.push(SerialPart { name: "(outside systems)".to_owned(), time: outside, ..SerialPart::default() });
         parts.sort_by_key(|part| Reverse(part.time));
         parts
     }

@@ -38,7 +38,7 @@ impl TickSink for Inspection {
                 link.apply_switches(tree);
             }
             self.monitors.retain(|link| link.is_open());
-            if !self.monitors.is_empty() {
+            if self.monitors.iter().any(|link| link.wants_frames()) {
                 return true;
             }
         }

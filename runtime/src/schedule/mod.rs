@@ -53,6 +53,7 @@ pub struct Schedule {
     /// The managers and provided values of the runtime that owns this schedule.
     host: Singletons,
     observer: Observer,
+    debugger: tick::debugger::DebuggerSlot,
     phase: TickPhase,
     clock: TickClock,
     log: TickLog,
@@ -84,6 +85,7 @@ impl Schedule {
             tiling: Tiling::default(),
             host: Singletons::default(),
             observer: Observer::default(),
+            debugger: Default::default(),
             phase: TickPhase::Between,
             clock: TickClock::new(),
             log: TickLog::default(),

@@ -84,14 +84,14 @@ impl fmt::Display for Difference {
 type NamedValues<'a> = BTreeMap<&'a str, (&'a Entry, AnySlice<'a>)>;
 
 /// A difference for each name under which the two differ. `subject` says what a name stands for.
-fn unequal(values: [NamedValues<'_>; 2], subject: impl Fn(&str) -> String) -> Vec<Difference> {
+fn unequal(registry: &Registry, values: [NamedValues<'_>; 2], subject: impl Fn(&str) -> String) -> Vec<Difference> {
     let mut found = Vec::new();
     for name in BTreeSet::from_iter(values.iter().flat_map(BTreeMap::keys)) {
         let pair = values.each_ref().map(|values| values.get(name).copied());
         let [a, b] = pair.map(|held| held.map(|(entry, value)| StateHasher::of(|hasher| entry.hash(value, hasher))));
         if a != b {
             let how = if a.is_some() == b.is_some() { "differs" } else { "is in only one world" };
-            let shown = pair.map(|held| held.and_then(|(entry, value)| entry.show(value)));
+            let shown = pair.map(|held| held.and_then(|(entry, value)| registry.text_of(Some(entry), value)));
             found.push(Difference::general(&format!("{} {how}", subject(name))).in_type(name).with_values(shown));
         }
     }
@@ -143,7 +143,7 @@ impl<'a> WorldPair<'a> {
             }
             components
         });
-        let components = unequal(components, |name| format!("the `{name}` of entity {entity}"));
+        let components = unequal(self.registry, components, |name| format!("the `{name}` of entity {entity}"));
         let mut found = Vec::from_iter(components.into_iter().map(|difference| difference.in_entity(entity)));
         if let Some(values) = self.if_unequal(|world| world.mask(entity).unwrap_or_default()) {
             found.push(Difference::of_entity(entity, "has another mask").with_values(values));
@@ -169,7 +169,7 @@ impl<'a> WorldPair<'a> {
             let hashed = self.registry.singletons(world, Purpose::Hash).flatten();
             hashed.map(|(entry, value)| (&*entry.name, (entry, value))).collect()
         });
-        unequal(singletons, |name| format!("the singleton `{name}`"))
+        unequal(self.registry, singletons, |name| format!("the singleton `{name}`"))
     }
 
     /// Only the types that the same entities have in both worlds are counted.

@@ -247,7 +247,7 @@ pub(super) fn show_from(world: &World, registry: &Registry, name: &str, entity: 
         registry.relations(world, Purpose::Hash).flatten().find(|(_, entry, _)| entry.name == name)?;
     let mut shown = Vec::new();
     for (edge, target) in table.graph().adjacent(entity, Direction::Outgoing) {
-        shown.push(match entry.show(AnySlice::one(table.value(edge))) {
+        shown.push(match registry.text_of(Some(entry), AnySlice::one(table.value(edge))) {
             Some(data) if size_of_val(table.value(edge)) > 0 => format!("{target} with {data}"),
             _ => target.to_string(),
         });

@@ -25,6 +25,7 @@ mod glam;
 mod hash;
 mod hasher;
 mod input;
+mod inspecting;
 mod later_events;
 mod left_out;
 mod logs;
@@ -58,18 +59,21 @@ pub use delta::Delta;
 pub use diff::Difference;
 pub use error::StateError;
 pub use hasher::{StateHash, StateHasher};
+pub use inspecting::{InspectedEntity, RegisteredType, TypeRole};
 pub use prefab::{DeferredInstance, Instance, Prefab, PrefabBuilder};
 pub use register::Register;
 pub use registry::{Registered, Registry};
 pub use report::{Mismatch, MismatchKind, OnMismatch, StateReport};
 #[cfg(feature = "shard")]
 pub(crate) use save::shape_of;
-#[cfg(feature = "sim")]
-pub(crate) use save::utf8;
 #[cfg(feature = "serde")]
 pub use save::{Merged, Save};
 pub use snapshot::Snapshot;
 pub use states::RegisteredState;
+#[cfg(feature = "sim")]
+pub(crate) use {codec::Fingerprint, save::utf8};
+#[cfg(feature = "monitor")]
+pub(crate) use {codec::tree, inspecting::Seen};
 
 /// The type of each column that holds values in `world`, so one type may come several times.
 fn component_types(world: &crate::world::World) -> impl Iterator<Item = heddle_storage::ComponentType> {

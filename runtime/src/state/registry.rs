@@ -47,6 +47,8 @@ pub struct Registry {
     pub(super) names: BTreeMap<(Kind, String), Key>,
     left_out: FxHashSet<TypeId>,
     destroyed_on_restore: FxHashSet<TypeId>,
+    /// How to print the types that are shown through `Debug`.
+    pub(super) debug: FxHashMap<TypeId, super::showing::WriteDebug>,
     /// The names that loads pass over.
     pub(super) ignored: FxHashSet<String>,
     #[cfg(feature = "serde")]
@@ -121,8 +123,10 @@ pub(super) struct Entry {
     /// Only an event has this.
     pub(super) clone_event: Option<CloneEvent>,
     hash: Choice<HashFn>,
-    /// Gives one value as text.
-    pub(super) debug: Option<fn(AnySlice<'_>) -> String>,
+    /// Overwrites an entity's value as a user's edit would. Only a component has this.
+    #[cfg(feature = "monitor")]
+    pub(super) overwrite:
+        Option<fn(&mut World, heddle_storage::Entity, AnySlice<'_>) -> Result<(), crate::base::Error>>,
     /// It is `None` unless the type is a component.
     pub(super) component: Option<ComponentType>,
     /// A merge does not replace this singleton, if the world has it.
@@ -168,6 +172,13 @@ impl Registry {
         let mut registered = self.enter(Kind::Component, name);
         registered.entry().component = Some(ComponentType::of::<T>());
         registered.entry().copying.get_or_insert_with(|| Copying::of(T::ENTITY_MAPPER));
+        #[cfg(feature = "monitor")]
+        {
+            registered.entry().overwrite = Some(|world, entity, value| {
+                world.get_mut::<T>(entity)?.clone_from(&value.typed()[0]);
+                world.announce::<T>(entity)
+            });
+        }
         registered
     }
 
@@ -235,7 +246,8 @@ impl Registry {
             copying: None,
             clone_event: None,
             hash: Choice::Unsaid,
-            debug: None,
+            #[cfg(feature = "monitor")]
+            overwrite: None,
             component: None,
             outlasts_merges: false,
             #[cfg(feature = "serde")]

@@ -19,6 +19,8 @@ fn every_usual_spelling_gives_the_same_network() {
         "1, 2\n2, \"30\"\n",
         ",source,target\n0,1,2\n1,2,30\n",
         "Target,Type,Source\n2,Undirected,1\n30,,2\n",
+        "sep=;\norigin;source;target\nx;1.0;2\ny;2.0;30\n",
+        "1 2 # the first, of two\n# then\n2 30\n",
         "node_1 node_2\n1 2\n2 30\n",
     ] {
         assert_eq!(read(text), plain, "{text:?}");
@@ -29,6 +31,15 @@ fn every_usual_spelling_gives_the_same_network() {
     {
         assert_eq!(read(text), weighted, "{text:?}");
     }
+    for text in [
+        "1 2 {\"weight\": 0.5}\n2 30 {'weight': np.float64(1.0)}\n",
+        "1,2,\"{'a': 1, 'weight': 0.5}\"\n2,30,{}\n",
+        "from;to;value;Weight (kg)\n1;2;7;0,5\n2;30;8;1\n",
+    ] {
+        assert_eq!(read(text).weights(), Some(&[0.5, 1.0][..]), "{text:?}");
+    }
+    let odd = read("source,target\n#rust,{b}\nAda Lee, \"Cy, Jr.\"\n");
+    assert_eq!([0, 1, 2, 3].map(|node| odd.name(node).unwrap()), ["#rust", "{b}", "Ada Lee", "Cy, Jr."]);
     assert_eq!(read("New York,San José\n").name(1), Some("San José"));
 }
 
@@ -38,10 +49,14 @@ fn what_is_unclear_is_refused_with_its_line() {
         ("", None, "no edges"),
         ("%%MatrixMarket matrix\n3 3 1\n1 2", None, "Matrix Market"),
         ("My very own friends\n1,2\n", Some(1), "put `#` before a title"),
-        ("ego,alter\n1,2\n", Some(1), "looks like a header"),
+        ("person,friend\nAda,Bo\n", Some(1), "may be a header"),
+        ("source,target\n", None, "no edges"),
+        ("1,2\n2,NaN\n", Some(2), "`NaN` stands where"),
+        ("1,2\n#N/A,2\n", Some(2), "`#N/A` stands where"),
+        ("1 2 0,5\n", Some(1), "several numbers"),
         ("1,2\n\n3\n", Some(3), "it has 1 columns"),
         ("1,2\r\n,3\r\n", Some(2), "missing"),
-        ("1;2;0,5\n", Some(1), "`0,5` is not a number"),
+        ("1;2;1,500\n", Some(1), "`1,500` is not a number"),
         ("1,2\n\"3,4\n", Some(2), "quote"),
     ] {
         let error = Network::from_edge_list(text).unwrap_err();

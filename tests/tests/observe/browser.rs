@@ -84,12 +84,50 @@ impl Browser {
         self.post(&format!("{}/value", self.element(selector)), json!({"text": text}));
     }
 
+    /// Clicks `right` and `down` pixels from the middle of an element.
+    pub fn click_at(&self, selector: &str, right: i64, down: i64) {
+        let origin = self.post("element", json!({"using": "css selector", "value": selector}));
+        let moves = json!([
+            {"type": "pointerMove", "origin": origin, "x": right, "y": down},
+            {"type": "pointerDown", "button": 0},
+            {"type": "pointerUp", "button": 0},
+        ]);
+        self.post("actions", json!({"actions": [{"type": "pointer", "id": "mouse", "actions": moves}]}));
+    }
+
+    /// Makes the page `width` pixels wide, with the colours of `scheme`, which is `light` or `dark`.
+    pub fn emulate(&self, width: u32, height: u32, scheme: &str) {
+        let devtools =
+            |command: &str, params: Value| self.post("goog/cdp/execute", json!({"cmd": command, "params": params}));
+        devtools(
+            "Emulation.setDeviceMetricsOverride",
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}),
+        );
+        devtools(
+            "Emulation.setEmulatedMedia",
+            json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}),
+        );
+    }
+
+    /// If `HEDDLE_SCREENSHOTS` names a folder, saves the page there, wide and narrow, light and dark.
+    pub fn save_screenshots(&self, name: &str) {
+        let Some(folder) = std::env::var_os("HEDDLE_SCREENSHOTS") else { return };
+        for (width, height, scheme) in
+            [(420, 1500, "dark"), (420, 1500, "light"), (1280, 800, "dark"), (1280, 800, "light")]
+        {
+            self.emulate(width, height, scheme);
+            self.eval("new Promise((done) => setTimeout(done, 700))");
+            let path = std::path::Path::new(&folder).join(format!("{name}-{width}-{scheme}.png"));
+            std::fs::write(path, self.screenshot()).unwrap();
+        }
+    }
+
     /// The warnings and errors in the console.
     pub fn complaints(&self) -> Value {
         self.post("se/log", json!({"type": "browser"}))
     }
 
-    pub fn screenshot(&self) -> Vec<u8> {
+    fn screenshot(&self) -> Vec<u8> {
         BASE64_STANDARD.decode(call(&format!("{}/screenshot", self.session), None).as_str().unwrap()).unwrap()
     }
 }

@@ -4,6 +4,9 @@
 mod browser;
 mod game;
 mod http;
+mod inspected;
+mod inspector_page;
+mod systems_page;
 
 use browser::Browser;
 use heddle_ecs::CountingAllocator;
@@ -44,7 +47,7 @@ fn the_page_shows_a_hundred_systems_and_switches_one() {
     let (profile, report) = (schedule.profile(), schedule.tick_report().unwrap());
     assert_eq!(
         browser
-            .eval("all('#tree tr').map((row) => [row.querySelector('.name').textContent, row.cells[4].textContent])"),
+            .eval("all('#tree tr').map((row) => [row.querySelector('.name').textContent, row.cells[5].textContent])"),
         Value::from_iter(profile.rows().iter().map(|row| json!([row.name(), "30"])))
     );
     assert_eq!(
@@ -54,9 +57,7 @@ fn the_page_shows_a_hundred_systems_and_switches_one() {
     assert_eq!(browser.eval("all('#graph .wait.critical').length"), report.critical_path().len() - 1);
     let drawn = "['#graph .task', '#timeline .task:not(.help)', '#timeline .lane'].map((kind) => all(kind).length)";
     assert_eq!(browser.eval(drawn), json!([102, 102, 2]));
-    if let Some(file) = std::env::var_os("HEDDLE_SCREENSHOT") {
-        std::fs::write(file, browser.screenshot()).unwrap();
-    }
+    browser.save_screenshots("systems");
 
     let shown = "all('#tree tr:not([hidden]) .name').map((name) => name.textContent)";
     browser.click("[aria-label='members of root']");

@@ -119,6 +119,22 @@ fn a_groups_time_is_wall_time() {
     assert!(a.max(b) <= pair && pair < a + b && pair <= root, "{times:?}");
 }
 
+#[test]
+fn a_rare_system_keeps_the_cost_of_its_latest_run() {
+    let (mut schedule, mut world) = (eager_schedule(1), world_of(0));
+    let nap = |_: &mut World| std::thread::sleep(NAP);
+    let rare = schedule.add(nap.run_if(|ticks: Res<u32>| *ticks == 1)).unwrap();
+    schedule.add(count).unwrap();
+    schedule.set_profiling(true);
+    tick(&mut schedule, &mut world, 2);
+    let ran = row(&schedule, rare);
+    tick(&mut schedule, &mut world, 200);
+
+    let later = row(&schedule, rare);
+    assert!(ran.last_time() >= NAP && later.longest_time() >= NAP && later.total_time() > ran.total_time());
+    assert_eq!((later.updates(), later.last_time()), (1, ran.last_time()));
+}
+
 /// The figures of a disabled system or group stand still, as do all once profiling is off.
 #[test]
 fn figures_stop_growing_when_disabled_or_off() {

@@ -5,9 +5,14 @@ mod figures;
 #[cfg(feature = "monitor")]
 mod http;
 #[cfg(feature = "monitor")]
+mod inspected;
+#[cfg(feature = "monitor")]
+mod inspector;
+#[cfg(feature = "monitor")]
 mod monitor;
 mod report;
 mod spans;
+mod tiles;
 
 use heddle_ecs::prelude::*;
 use heddle_ecs::{ProfileRow, SystemId};

@@ -134,6 +134,29 @@ fn stalled_clients_hold_up_neither_ticks_nor_other_clients_nor_the_end() {
 }
 
 #[test]
+fn idle_connections_are_closed_to_make_room_and_an_admitted_one_is_not() {
+    let (mut schedule, mut world, monitor) = counting();
+    // An answer far larger than the sockets' buffers, so that its connection stays open until it is read.
+    let name = "x".repeat(8 << 20);
+    let large = schedule.add(Group::new(name.as_str())).unwrap();
+    tick(&mut schedule, &mut world, 1);
+    let (address, secret) = split(monitor.url());
+    let mut admitted = TcpStream::connect(address).unwrap();
+    write!(admitted, "GET {secret}state HTTP/1.1\r\nHost: {address}\r\n\r\n").unwrap();
+    admitted.read_exact(&mut [0]).unwrap();
+    schedule.remove(large).unwrap();
+    tick(&mut schedule, &mut world, 1);
+
+    let mut idle = Vec::from_iter((0..100).map(|_| TcpStream::connect(address).unwrap()));
+    assert_eq!(state(&monitor)["rows"][1]["updates"], 2);
+    // Had that request waited for connections to expire, the admitted one would have been cut short.
+    let mut answer = String::new();
+    admitted.read_to_string(&mut answer).unwrap();
+    assert!(answer.len() > name.len() && answer.ends_with('}'));
+    assert!(matches!(idle[0].read(&mut [0]), Ok(0) | Err(_)));
+}
+
+#[test]
 fn dropping_the_monitor_frees_its_port_and_ends_profiling() {
     let (mut schedule, mut world, monitor) = counting();
     let address = split(monitor.url()).0.to_owned();

@@ -197,3 +197,11 @@ fn version_1_is_still_read_and_written() {
     assert_eq!(error.failures(), written.unwrap_err().failures());
     assert_eq!(results, [(0, (1.5, 7)), (1, (1.5, u64::MAX)), (3, (f64::INFINITY, u64::MAX))]);
 }
+
+#[test]
+fn cases_that_hold_hash_maps_are_known_again() {
+    let sweep = || Ensemble::new([std::collections::HashMap::<_, _>::from_iter((0..50).map(|n| (n, n)))]);
+    let (_folder, path) = scratch();
+    sweep().run_to_journal(&path, |_| Ok(1)).unwrap();
+    sweep().run_to_journal::<u8>(&path, |_| Err("it is run again".into())).unwrap();
+}

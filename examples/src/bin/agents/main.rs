@@ -5,15 +5,19 @@ mod plot;
 mod settings;
 
 use heddle_ecs::sim::{Ensemble, Recorder, Run};
-use heddle_ecs::{Registry, StateHasher};
+use heddle_ecs::{Inspector, Registry, StateHasher};
 use heddle_examples::cli::{self, Outcome, Threads};
+use heddle_examples::monitor::MonitorFlag;
 use models::{Activation, Census, Model, Schelling, Sir, Wolves};
 use plot::Curves;
 use settings::{Case, Setting};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// How long a step of the run that `--monitor` shows takes at least, so that there is time to look.
+const WATCHED_STEP: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum ModelName {
@@ -57,12 +61,16 @@ struct Flags {
     plot: Option<PathBuf>,
     #[command(flatten)]
     threads: Threads,
+    #[command(flatten)]
+    monitor: MonitorFlag,
 }
 
 fn parameter_help() -> String {
     let [schelling, wolves, sir] =
         [settings::names::<Schelling>(), settings::names::<Wolves>(), settings::names::<Sir>()];
-    format!("Parameters:\n  schelling  {schelling}\n  wolves     {wolves}\n  sir        {sir}")
+    format!(
+        "--monitor shows the first run, at ten steps a second.\n\nParameters:\n  schelling  {schelling}\n  wolves     {wolves}\n  sir        {sir}"
+    )
 }
 
 /// The first columns of the table.
@@ -106,11 +114,16 @@ fn sweep<M: Model>(flags: &Flags) -> Outcome {
         let mut schedule = run.schedule();
         let mut world = run.world(&mut schedule)?;
         rules.build(&mut world, &mut schedule, if flags.in_turn { Activation::InTurn } else { Activation::AtOnce })?;
+        let inspector = || Inspector::new(registry.clone()).editable();
+        let monitor = if run.number() == 0 { flags.monitor.serve(&mut schedule, inspector())? } else { None };
         let mut steps = Vec::new();
         let mut shown = 0;
         for step in 1..=rules.steps() {
             schedule.tick(&mut world, 1.0)?;
             steps.push(M::census(&world));
+            if monitor.is_some() {
+                std::thread::sleep(WATCHED_STEP);
+            }
             // The steps of a small world are too quick to tell the bar of each.
             if world.len() > 10_000 || step == rules.steps() {
                 progress.inc((step - shown).into());

@@ -52,10 +52,9 @@ struct Flags {
     #[cfg(feature = "trace")]
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
-    /// Serve a live monitor on this port of 127.0.0.1; 0 picks a free one
     #[cfg(feature = "monitor")]
-    #[arg(long, value_name = "PORT")]
-    monitor: Option<u16>,
+    #[command(flatten)]
+    monitor: heddle_examples::monitor::MonitorFlag,
 }
 
 fn main() -> ExitCode {
@@ -77,7 +76,7 @@ fn run(flags: Flags) -> Outcome {
 
     flags.perf.start(&mut schedule);
     #[cfg(feature = "monitor")]
-    let _monitor = flags.monitor.map(|port| serve_monitor(&mut schedule, port)).transpose()?;
+    let _monitor = flags.monitor.serve(&mut schedule, heddle_ecs::Inspector::new(registry.clone()).editable())?;
     #[cfg(feature = "trace")]
     let trace = flags.trace.as_deref().map(trace::start).transpose()?;
 
@@ -113,12 +112,4 @@ fn run(flags: Flags) -> Outcome {
         trace.finish()?;
     }
     Ok(())
-}
-
-/// Serves the monitor until the result is dropped, and prints its address.
-#[cfg(feature = "monitor")]
-fn serve_monitor(schedule: &mut heddle_ecs::Schedule, port: u16) -> Outcome<heddle_ecs::Monitor> {
-    let monitor = schedule.serve_monitor(port)?;
-    report("monitor", monitor.url());
-    Ok(monitor)
 }

@@ -1,6 +1,7 @@
 //! The command line.
 
 use heddle_examples::cli::Threads;
+use heddle_examples::monitor::MonitorFlag;
 use std::path::PathBuf;
 
 /// Lead four squads of tanks against a script, or against another player over the network. The menu lists the keys.
@@ -43,7 +44,7 @@ pub struct Flags {
     #[arg(long, value_name = "0|1", requires = "listen", value_parser = clap::value_parser!(u8).range(0..=1))]
     pub player: Option<u8>,
     /// Watch the game of the player who listens there
-    #[arg(long, value_name = "HOST:PORT", group = "mode")]
+    #[arg(long, value_name = "HOST:PORT", group = "mode", conflicts_with = "monitor")]
     pub spectate: Option<String>,
 
     /// Run two players and a spectator in this process, over a simulated network
@@ -59,6 +60,8 @@ pub struct Flags {
 
     #[command(flatten)]
     pub threads: Threads,
+    #[command(flatten)]
+    pub monitor: MonitorFlag,
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {

@@ -15,8 +15,8 @@ mod view;
 
 use flags::Flags;
 use game::{Game, Order, Orders, Side};
-use heddle_ecs::World;
 use heddle_ecs::rollback::{Recording, Replay, Timeline};
+use heddle_ecs::{Inspector, World};
 use heddle_examples::cli::{self, Outcome};
 use net::duel::Weather;
 use net::player::Connection;
@@ -32,10 +32,6 @@ fn run(flags: Flags) -> Outcome {
         cli::check_output(path)?;
     }
     let new_game = || -> Outcome<Game> { Ok(Game::new(flags.threads.schedule()?, flags.seed, flags.units)?) };
-    if flags.duel {
-        let weather = Weather { delay: flags.delay, loss: flags.loss / 100.0 };
-        return net::duel::run(new_game, flags.ticks, weather, flags.record.as_deref());
-    }
     if let Some(address) = &flags.spectate {
         let world = net::spectators::watch(address, flags.headless)?;
         cli::report_hash("hash", world.state_hash(&game::registry())?);
@@ -43,12 +39,20 @@ fn run(flags: Flags) -> Outcome {
     }
 
     let mut game = new_game()?;
+    // An edit is no order, so neither another player nor a replay would know of it.
+    let is_alone = !flags.duel && flags.listen.is_none() && flags.record.is_none() && flags.replay.is_none();
+    let inspector = Inspector::new(game::registry());
+    let _monitor = flags.monitor.serve(game.schedule_mut(), if is_alone { inspector.editable() } else { inspector })?;
+    if flags.duel {
+        let weather = Weather { delay: flags.delay, loss: flags.loss / 100.0 };
+        return net::duel::run([game, new_game()?, new_game()?], flags.ticks, weather, flags.record.as_deref());
+    }
     if let Some(path) = &flags.load {
         game.load(&heddle_ecs::Save::read(path)?).map_err(cli::about("load", path))?;
     }
     if let Some(path) = &flags.replay {
         Replay::read(path).and_then(|replay| game.play_back(&replay)).map_err(cli::about("replay", path))?;
-    } else if flags.headless && flags.listen.is_none() && flags.record.is_none() {
+    } else if flags.headless && is_alone {
         // Nothing can rewind this game, so it is spared the snapshots of a timeline.
         for _ in script_ticks(game.world(), flags.ticks) {
             game.tick(script::both_orders(game.world()))?;

@@ -1,8 +1,12 @@
 //! The HTTP server: one thread, on which every connection is a task.
 
+use super::connections::{self, Admission};
+use super::files;
 use super::guard::{HEADERS, Secret};
+use super::inspecting::InspectorSite;
 use super::view::{self, NodeKeys};
 use crate::inspect::MonitorLink;
+use crate::inspect::inspector::Desk;
 use hyper::header::{CONTENT_TYPE, HeaderValue, LOCATION};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -13,28 +17,33 @@ use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
-use tokio::net::TcpListener;
-use tokio::sync::{Semaphore, oneshot};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::oneshot;
 
-/// Clients must not use up the program's file descriptors.
-const MAX_CONNECTIONS: usize = 64;
-/// A connection carries one request, and is closed after this long whatever its client does.
-const CONNECTION_LIFE: Duration = Duration::from_secs(10);
-const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+const MAX_REQUEST_BYTES: usize = 1 << 16;
 
 /// Serves until it is dropped.
 pub(super) struct Server(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
 
 impl Server {
-    pub(super) fn start(listener: std::net::TcpListener, secret: Secret, link: Arc<MonitorLink>) -> io::Result<Self> {
+    pub(super) fn start(
+        listener: std::net::TcpListener,
+        secret: Secret,
+        link: Arc<MonitorLink>,
+        desk: Option<Desk>,
+    ) -> io::Result<Self> {
         listener.set_nonblocking(true)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_io().enable_time().build()?;
         let listener = {
             let _context = runtime.enter();
             TcpListener::from_std(listener)?
         };
-        runtime.spawn(accept(listener, Arc::new(MonitorSite { secret, link, keys: Mutex::default() })));
+        let inspector = desk.map(|desk| Arc::new(InspectorSite::new(desk, link.clone())));
+        if let Some(inspector) = &inspector {
+            runtime.spawn(inspector.clone().notice_closed_pages());
+        }
+        let site = Arc::new(MonitorSite { secret, link, keys: Mutex::default(), inspector });
+        runtime.spawn(connections::accept(listener, move |stream, admission| serve(site.clone(), stream, admission)));
         let (stop, stopped) = oneshot::channel();
         // Dropping the runtime drops its tasks, and with them the port and every connection.
         let thread =
@@ -52,36 +61,41 @@ impl Drop for Server {
     }
 }
 
-async fn accept(listener: TcpListener, site: Arc<MonitorSite>) {
-    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
-    while let Ok(place) = places.clone().acquire_owned().await {
-        let Ok((stream, _)) = listener.accept().await else {
-            tokio::time::sleep(ACCEPT_RETRY).await;
-            continue;
-        };
-        let site = site.clone();
-        tokio::spawn(async move {
-            let service = service_fn(|request| std::future::ready(Ok::<_, Infallible>(site.answer(&request))));
-            let connection = http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
-            // A broken or slow client harms only itself.
-            _ = tokio::time::timeout(CONNECTION_LIFE, connection).await;
-            drop(place);
-        });
-    }
+async fn serve(site: Arc<MonitorSite>, stream: TcpStream, admission: Admission) -> hyper::Result<()> {
+    let (site, admission) = (&site, &admission);
+    let service = service_fn(|request: Request<_>| {
+        let request = request.map(drop);
+        async move { Ok::<_, Infallible>(site.answer(&request, admission).await) }
+    });
+    http1::Builder::new()
+        .keep_alive(false)
+        .max_buf_size(MAX_REQUEST_BYTES)
+        .serve_connection(TokioIo::new(stream), service)
+        .await
 }
 
 struct MonitorSite {
     secret: Secret,
     link: Arc<MonitorLink>,
     keys: Mutex<NodeKeys>,
+    inspector: Option<Arc<InspectorSite>>,
 }
 
 impl MonitorSite {
-    fn answer<B>(&self, request: &Request<B>) -> Response<String> {
+    async fn answer(&self, request: &Request<()>, admission: &Admission) -> Response<String> {
         let Some(path) = self.secret.admit(request) else {
             return plain(StatusCode::FORBIDDEN, "forbidden: open the whole address that the program printed");
         };
-        let found = |kind, body: &str| respond(StatusCode::OK, kind, body.to_owned());
+        admission.grant();
+        if let (&Method::GET, Some((kind, text))) = (request.method(), files::find(path)) {
+            return respond(StatusCode::OK, kind, text.to_owned());
+        }
+        if let (Some(inspector), Some(action)) = (&self.inspector, path.strip_prefix("/inspect/")) {
+            return match inspector.answer(request.method(), action, request.uri().query().unwrap_or_default()).await {
+                Ok(answer) => respond(StatusCode::OK, "application/json", answer.to_string()),
+                Err((status, reason)) => plain(status, &reason),
+            };
+        }
         match (request.method(), path) {
             (&Method::GET, "") => {
                 let mut response = plain(StatusCode::TEMPORARY_REDIRECT, "the address ends with a slash");
@@ -90,11 +104,14 @@ impl MonitorSite {
                 }
                 response
             }
-            (&Method::GET, "/") => found("text/html; charset=utf-8", include_str!("page/index.html")),
-            (&Method::GET, "/style.css") => found("text/css; charset=utf-8", include_str!("page/style.css")),
-            (&Method::GET, "/script.js") => found("text/javascript; charset=utf-8", SCRIPT),
             (&Method::GET, "/state") => {
-                respond(StatusCode::OK, "application/json", view::state(&self.link, &mut self.keys.lock()).to_string())
+                let inspector = match &self.inspector {
+                    Some(inspector) => Some(inspector.status().await),
+                    None => None,
+                };
+                let mut state = view::state(&self.link, &mut self.keys.lock());
+                state["inspector"] = inspector.into();
+                respond(StatusCode::OK, "application/json", state.to_string())
             }
             // Not POST, which a form on any site can send.
             (&Method::PUT, _) => self.switch(path).unwrap_or_else(|| plain(StatusCode::NOT_FOUND, "no such switch")),
@@ -114,14 +131,6 @@ impl MonitorSite {
         Some(plain(StatusCode::ACCEPTED, "it takes effect as the next tick begins"))
     }
 }
-
-const SCRIPT: &str = concat!(
-    include_str!("page/common.js"),
-    include_str!("page/tree.js"),
-    include_str!("page/timeline.js"),
-    include_str!("page/graph.js"),
-    include_str!("page/main.js"),
-);
 
 fn plain(status: StatusCode, text: &str) -> Response<String> {
     respond(status, "text/plain; charset=utf-8", format!("{text}\n"))

@@ -3,6 +3,7 @@
 use crate::base::printable;
 use crate::inspect::{CORES, Frame, MonitorLink, Profile, TickReport};
 use crate::schedule::program::TaskId;
+use crate::schedule::tick::observer::Activity;
 use crate::system::SystemId;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
@@ -55,6 +56,7 @@ pub(super) fn state(link: &MonitorLink, keys: &mut NodeKeys) -> Value {
             "pending": link.pending_switch(row.id()),
             "updates": row.updates(),
             "last": ms(row.last_time()),
+            "longest": ms(row.longest_time()),
             "total": ms(row.total_time()),
             "lastBytes": row.last_bytes(),
             "totalBytes": row.total_bytes(),
@@ -77,14 +79,22 @@ fn findings(report: &TickReport, keys: &NodeKeys) -> Value {
         json!({
             "name": printable(&task.name),
             "key": task.activity.and_then(|activity| keys.by_node.get(&activity.node())),
+            "isUpdate": matches!(task.activity, Some(Activity::Update(_))),
+            "tile": (task.job.len() > 1).then_some(task.job.start),
             "barrier": task.is_barrier,
             "time": report.time_of(id).map(ms),
             "waits": Value::from_iter(task.waits.iter().map(|(on, wait)| json!({"on": on.0, "type": wait.to_string()}))),
         })
     });
     let serial = report.serial_parts().iter().take(SERIAL_PARTS);
-    let serial = serial
-        .map(|part| json!({"name": printable(part.name()), "time": ms(part.time()), "loops": ms(part.loop_time())}));
+    let serial = serial.map(|part| {
+        json!({
+            "name": printable(part.name()),
+            "task": part.task.map(|task| task.0),
+            "time": ms(part.time()),
+            "loops": ms(part.loop_time()),
+        })
+    });
     json!({
         "ticks": report.ticks(),
         "wall": ms(report.wall_time()),

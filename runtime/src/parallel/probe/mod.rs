@@ -6,13 +6,14 @@
 #[allow(unsafe_code)]
 mod allocator;
 mod clock;
+mod shares;
 mod spans;
 
-use allocator::ByteCount;
 pub use allocator::CountingAllocator;
-pub(crate) use allocator::{Rewind, is_installed as counts_allocations};
+pub(crate) use allocator::{ByteCount, Rewind, is_installed as counts_allocations};
 pub(crate) use clock::TickStart;
 pub(crate) use heddle_scheduler::JobPart;
+pub(crate) use shares::MemberCost;
 use spans::ParentSpan;
 pub(crate) use spans::{EnteredSpans, TARGET};
 
@@ -31,7 +32,6 @@ thread_local! {
 
 /// A stretch of one thread's time, from the start of the tick.
 pub(crate) struct Slice {
-    #[cfg_attr(not(feature = "monitor"), expect(dead_code))]
     pub(crate) thread: ThreadId,
     pub(crate) time: Range<Duration>,
 }
@@ -46,9 +46,11 @@ impl Slice {
 pub(crate) struct Timings {
     pub(crate) whole: Slice,
     /// The ranges of its shared loops.
-    #[cfg_attr(not(feature = "monitor"), expect(dead_code))]
     pub(crate) ranges: Vec<Slice>,
     pub(crate) phases: Vec<JobPart>,
+    /// Its time outside parallel loops, and its time in them on all threads together.
+    pub(crate) serial_work: Duration,
+    pub(crate) loop_work: Duration,
     pub(crate) bytes: u64,
 }
 
@@ -127,7 +129,10 @@ impl Begun {
         let Tally { ranges, range_bytes, mut phases, accounted, .. } = std::mem::take(&mut *self.job.tally.lock());
         phases.push(JobPart::Serial(end.saturating_sub(accounted)));
         let whole = Slice { thread: thread::current().id(), time: self.start..end };
-        Some(Timings { whole, ranges, phases, bytes: bytes.wrapping_add(range_bytes) })
+        let work: Duration = phases.iter().map(JobPart::work).sum();
+        let serial_work = phases.iter().filter(|part| matches!(part, JobPart::Serial(_))).map(JobPart::work).sum();
+        let loop_work = work - serial_work;
+        Some(Timings { whole, ranges, phases, serial_work, loop_work, bytes: bytes.wrapping_add(range_bytes) })
     }
 }
 

@@ -92,8 +92,9 @@ impl<K, P> Claims<K, P> {
         K: Copy + Eq + Hash + Sync,
         P: Ord + Sync,
     {
+        // No user's code may run while the bids and the ends of their loops disagree, and a priority can have a `Drop`.
+        self.settled.clear();
         std::mem::swap(&mut self.waiting, &mut self.settled);
-        self.waiting.clear();
         let loop_ends = std::mem::take(&mut self.loop_ends);
         let threads = self.threads.take().unwrap_or_else(Parallel::caller_only);
         let draws = Rng::from_seed(rng.next_u64());

@@ -11,6 +11,7 @@ pub use events::{EventFeed, EventId, EventStatus, TimelineEvent};
 
 #[cfg(feature = "serde")]
 use super::replay::{Recording, Replay};
+use crate::base::Error;
 use crate::schedule::Schedule;
 use crate::state::{Registry, Snapshot, StateError};
 use crate::world::World;
@@ -163,12 +164,16 @@ impl<I: Any + Clone + PartialEq + Send + Sync> Timeline<I> {
             let Some(input) = self.undone.front().cloned() else { return outcome };
             // Should the state not be captured, the next call takes the tick back and tries it again.
             self.needs_restore = true;
-            let tick = self.world.tick_count();
+            let tick = self.confirmed_tick + self.predicted.len() as u64;
             for feed in &self.feeds {
                 feed.begin_tick();
             }
             let ticked = self.schedule.tick_with_input(&mut self.world, self.delta, input);
-            if self.world.tick_count() == tick {
+            let has_run = matches!(
+                ticked,
+                Ok(()) | Err(StateError::ScheduleChanged { .. } | StateError::World(Error::Systems { .. }))
+            );
+            if !has_run {
                 return ticked;
             }
             outcome = outcome.and(ticked);

@@ -16,6 +16,7 @@ mod segment;
 mod side_by_side;
 #[allow(unsafe_code)]
 mod tile;
+mod tile_meter;
 
 pub(crate) use jobs::{ProgramEntry, StepResources, run_alone};
 pub use outline::Wait;
@@ -82,6 +83,11 @@ impl Program {
         builder.end_segment();
         *self = Self { steps: builder.steps, layout: builder.layout, built_for: Some((tree.revision(), tiling)) };
         Ok(())
+    }
+
+    /// How many times it has been built.
+    pub(crate) fn builds(&self) -> u64 {
+        self.layout.build
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 //!
 //! The printed plan, the Graphviz graph and the report on a tick are all made from this.
 
-use super::{Program, ProgramEntry, ProgramStep, Segment};
+use super::{Program, ProgramStep, Segment};
 use crate::schedule::tick::observer::Activity;
 use crate::schedule::tree::Tree;
 use crate::system::{AccessKey, HookPoint};
@@ -24,6 +24,8 @@ pub enum Wait {
     Condition,
     /// One of the two runs alone: a replay, a hook, a system that takes the whole world, or a fixed step's edge.
     Barrier,
+    /// The two are row systems that take turns on the same rows, as one job. See [`Tiling`](crate::Tiling).
+    Tile,
 }
 
 impl fmt::Display for Wait {
@@ -32,6 +34,7 @@ impl fmt::Display for Wait {
             Self::Type(name) => name,
             Self::Condition => "run condition",
             Self::Barrier => "barrier",
+            Self::Tile => "same tile",
         })
     }
 }
@@ -47,11 +50,15 @@ pub(crate) struct Task {
     /// The tasks of its own stage that it waits for.
     pub(crate) waits: Vec<(TaskId, Wait)>,
     /// What each of `waits` is over. It can be a type even where the other task is this one's run condition.
+    /// Waits within a tile are left out.
     pub(super) contested: Vec<AccessKey>,
     /// How many fixed-step groups are around it.
     pub(super) depth: usize,
     pub(crate) is_barrier: bool,
     pub(crate) needs_owning_thread: bool,
+    /// The tasks that run as one job with it: those of its tile, or itself alone.
+    #[cfg_attr(not(feature = "monitor"), expect(dead_code))]
+    pub(crate) job: Range<usize>,
     /// The tasks that it can overlap are among these.
     pub(crate) stage: Range<usize>,
 }
@@ -64,7 +71,8 @@ pub(crate) struct TaskGraph {
 }
 
 impl TaskGraph {
-    /// `program` must have been planned without tiling.
+    /// Each system of a tile is a task that waits for the one before it. The first has the waits of the whole tile, and
+    /// what waits for the tile waits for the last.
     pub(crate) fn new(tree: &Tree, program: &Program) -> Self {
         let mut graph = Self::default();
         graph.add_steps(tree, &program.steps, 0);
@@ -115,30 +123,41 @@ impl TaskGraph {
     fn add_segment(&mut self, tree: &Tree, segment: &Segment, depth: usize) {
         let first = self.tasks.len();
         let entries = segment.entries();
-        for (job, entry) in segment.graph().jobs().zip(entries) {
-            let is_its_condition = |earlier: &ProgramEntry| entry.behind.is_some() && earlier.opens == entry.behind;
-            let mut waits = Vec::new();
-            let mut contested = Vec::new();
-            for wait in segment.graph().waits(job) {
-                let reason = if is_its_condition(&entries[wait.on.0]) {
-                    Wait::Condition
+        let jobs = segment.jobs();
+        let claims = |place: usize| tree.runnables()[entries[place].runnable].access().claims();
+        for (id, job) in segment.graph().jobs().zip(jobs) {
+            for place in job.places() {
+                let entry = &entries[place];
+                let mut waits = Vec::new();
+                let mut contested = Vec::new();
+                if place == job.places().start {
+                    for wait in segment.graph().waits(id) {
+                        let on = jobs[wait.on.0].places().end - 1;
+                        let is_its_condition = entry.behind.is_some() && entries[on].opens == entry.behind;
+                        let reason = if is_its_condition { Wait::Condition } else { Wait::Type(wait.key.to_string()) };
+                        waits.push((TaskId(first + on), reason));
+                        contested.push(wait.key);
+                    }
                 } else {
-                    Wait::Type(wait.key.to_string())
-                };
-                waits.push((TaskId(first + wait.on.0), reason));
-                contested.push(wait.key);
+                    let conflict = claims(place - 1).conflict(claims(place));
+                    waits.push((
+                        TaskId(first + place - 1),
+                        conflict.map_or(Wait::Tile, |key| Wait::Type(key.to_string())),
+                    ));
+                }
+                let runnable = &tree.runnables()[entry.runnable];
+                self.tasks.push(Task {
+                    name: runnable.name().to_owned(),
+                    activity: Some(entry.activity(runnable)),
+                    waits,
+                    contested,
+                    depth,
+                    is_barrier: false,
+                    needs_owning_thread: runnable.access().affinity() == Affinity::Owner,
+                    job: first + job.places().start..first + job.places().end,
+                    stage: first..first + entries.len(),
+                });
             }
-            let runnable = &tree.runnables()[entry.runnable];
-            self.tasks.push(Task {
-                name: runnable.name().to_owned(),
-                activity: Some(entry.activity(runnable)),
-                waits,
-                contested,
-                depth,
-                is_barrier: false,
-                needs_owning_thread: runnable.access().affinity() == Affinity::Owner,
-                stage: first..first + entries.len(),
-            });
         }
     }
 
@@ -152,6 +171,7 @@ impl TaskGraph {
             depth,
             is_barrier: true,
             needs_owning_thread: true,
+            job: stage.clone(),
             stage,
         });
     }

@@ -5,7 +5,7 @@ use super::side_by_side::SideBySide;
 use super::tile::{Tile, Tiling};
 use crate::schedule::worlds::{KnownWorld, ProgramLayout, WorldIndex};
 use crate::system::param::Time;
-use crate::system::{AccessKey, ReservedStamps, Runnables, WorldUse};
+use crate::system::{AccessKey, Participation, ReservedStamps, Runnables, WorldUse};
 use crate::world::World;
 use heddle_scheduler::{Access, Flow, Graph, JobId, Mode};
 use heddle_storage::ComponentType;
@@ -78,6 +78,10 @@ impl Segment {
         &self.entries
     }
 
+    pub(super) fn jobs(&self) -> &[SegmentJob] {
+        &self.jobs
+    }
+
     pub(super) fn graph(&self) -> &Graph<AccessKey> {
         &self.graph
     }
@@ -104,6 +108,37 @@ impl Segment {
         executor.run(flow, |JobId(job)| unsafe { jobs[job].run(entries, &on_world) });
         if step.has_failure() {
             resources.report_failures(entries, known);
+        }
+    }
+
+    /// As [`Self::run`], one job at a time on the caller's thread. Tiling must be off. It calls `after` with the name of
+    /// each system that has run.
+    pub(crate) fn run_one_by_one(
+        &mut self,
+        resources: &mut StepResources<'_>,
+        known: &mut KnownWorld,
+        mut world: Option<&mut World>,
+        time: Time,
+        after: &mut dyn FnMut(&str, &World),
+    ) {
+        let stamps = ReservedStamps::reserve(world.as_deref_mut(), self.entries.len());
+        for job in &self.jobs {
+            let entry = &self.entries[job.places.start];
+            let step = resources.share();
+            let on_world = WorldJobs::new(&step, known, world.as_deref_mut(), time, stamps, OtherThreads::Free);
+            let is_system_that_runs = entry.opens.is_none() && on_world.is_open(entry.behind);
+            // SAFETY: the world and the runnables are borrowed exclusively for this one job.
+            unsafe { job.run(&self.entries, &on_world) };
+            if step.has_failure() {
+                resources.report_failures(&self.entries, known);
+            }
+            let runnable = &resources.runnables[entry.runnable];
+            if is_system_that_runs
+                && runnable.participation() == Participation::Runs
+                && let Some(world) = &world
+            {
+                after(runnable.name(), world);
+            }
         }
     }
 

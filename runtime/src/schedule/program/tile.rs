@@ -6,9 +6,11 @@
 
 use super::batches::BatchCutter;
 use super::jobs::{OtherThreads, ProgramEntry, WorldJobs};
-use super::member::{Member, SharedMember};
+use super::member::Member;
+use super::tile_meter::{Meter, ThreadMeter, TileMeter, Unmetered};
+use crate::parallel::probe::Rewind;
 use crate::parallel::{LoopPlan, SharedLoop};
-use crate::schedule::tick::observer::Activity;
+use crate::schedule::tick::observer::{Activity, Observer};
 use crate::schedule::worlds::ProgramLayout;
 use crate::system::{Participation, RowAccess, RowBatch, Runnable};
 use crate::world::commands::Arena;
@@ -26,7 +28,7 @@ const SMALL_TABLE_ROWS: usize = 32;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Tiling {
-    /// They do, except while the schedule is profiled or traced.
+    /// They do, except while the schedule is traced.
     #[default]
     On,
     /// Each row system crosses its rows alone.
@@ -111,15 +113,8 @@ impl Tile {
         debug_assert_eq!(entries.len(), self.members);
         let run = TileRun { tile: self, entries, first_place, jobs };
         match jobs.observer() {
-            None => run.sweep(),
-            Some(observer) => {
-                debug_assert_eq!(entries.len(), 1, "an observed tick is not tiled");
-                // SAFETY: no other member lives yet.
-                let Some(matched) = unsafe { run.member(0) }.map(|mut member| member.matched()) else { return };
-                let node = jobs.runnable(entries[0].runnable).node();
-                observer.matched(node, matched);
-                observer.scope(Activity::Update(node), || run.sweep());
-            }
+            None => run.sweep(&Unmetered),
+            Some(observer) => run.sweep_observed(observer),
         }
     }
 }
@@ -147,11 +142,38 @@ impl<'a> TileRun<'a> {
         unsafe { self.jobs.loan().world().store() }
     }
 
-    fn sweep(&self) {
+    #[cold]
+    fn sweep_observed(&self, observer: &Observer) {
+        let _uncounted = Rewind::here();
+        let mut places = Vec::new();
+        let mut systems = Vec::new();
+        for (index, entry) in self.entries.iter().enumerate() {
+            // SAFETY: the member is dropped at once, and no other lives yet.
+            if let Some(matched) = unsafe { self.member(index) }.map(|mut member| member.matched()) {
+                let system = self.jobs.runnable(entry.runnable).node();
+                observer.matched(system, matched);
+                places.push(index);
+                systems.push(system);
+            }
+        }
+        match systems[..] {
+            [] => {}
+            [only] => observer.scope(Activity::Update(only), || self.sweep(&Unmetered)),
+            _ => observer.scope_tile(&systems, || {
+                let meter = TileMeter::new(self.entries.len());
+                self.sweep(&meter);
+                let _uncounted = Rewind::here();
+                let costs = meter.into_costs();
+                places.iter().map(|&index| costs[index]).collect()
+            }),
+        }
+    }
+
+    fn sweep(&self, meter: &impl Meter) {
         let parallel = self.jobs.loan().step().parallel;
         let is_lone = self.entries.len() == 1;
         if is_lone && parallel.threads() == 1 {
-            return self.run_one_by_one();
+            return self.run_one_by_one(meter);
         }
         // A run with nothing to do would teach the tile's history that its rows are free.
         if self.entries.iter().all(|entry| self.jobs.runnable(entry.runnable).participation() != Participation::Runs) {
@@ -162,13 +184,13 @@ impl<'a> TileRun<'a> {
         let tables = unsafe { self.jobs.tile_tables(self.tile.number) }.refresh(store, |table| self.spans(table));
         let rows: usize = tables.iter().map(|&table| store.table_len(table)).sum();
         if rows <= TILE_ROWS && self.jobs.other_threads() == OtherThreads::OnOtherWorlds {
-            return self.run_one_by_one();
+            return self.run_one_by_one(meter);
         }
         match LoopPlan::of(parallel, parallel.executor.plan_known_loop(&self.tile.history, rows), rows) {
             // There is nothing to interleave.
-            LoopPlan::Inline(_timing) if is_lone || rows <= TILE_ROWS => self.run_one_by_one(),
-            LoopPlan::Inline(_timing) => self.run_interleaved(tables, rows),
-            LoopPlan::Shared(sharing) => self.run_shared(sharing, tables),
+            LoopPlan::Inline(_timing) if is_lone || rows <= TILE_ROWS => self.run_one_by_one(meter),
+            LoopPlan::Inline(_timing) => self.run_interleaved(tables, rows, meter),
+            LoopPlan::Shared(sharing) => self.run_shared(sharing, tables, meter),
         }
     }
 
@@ -183,28 +205,34 @@ impl<'a> TileRun<'a> {
     }
 
     #[inline(always)]
-    fn run_one_by_one(&self) {
+    fn run_one_by_one(&self, meter: &impl Meter) {
+        let mut meter = meter.on_this_thread();
         for index in 0..self.entries.len() {
             // SAFETY: each member is spent before the next is made.
             if let Some(member) = unsafe { self.member(index) } {
-                member.run_whole();
+                meter.turn(index, None, || member.run_whole());
             }
         }
     }
 
     /// It keeps no list of members, so that a tick on one thread allocates nothing.
     #[inline(never)]
-    fn run_interleaved(&self, tables: &[TableId], rows: usize) {
+    fn run_interleaved(&self, tables: &[TableId], rows: usize, meter: &impl Meter) {
+        let mut meter = meter.on_this_thread();
         let mut prepared = MemberSet::default();
         for index in 0..self.entries.len() {
             // SAFETY: the member is dropped at once.
-            if unsafe { self.member(index) }.is_some_and(|mut member| member.prepare()) {
+            if unsafe { self.member(index) }.is_some_and(|mut member| meter.turn(index, None, || member.prepare())) {
                 prepared.insert(index);
             }
         }
-        // SAFETY: the member is prepared and dropped at once. A cache lists no table twice, and only this thread works
-        // on the tile.
-        let visit = |index, batch: RowBatch<'_>, _| unsafe { self.member(index).is_some_and(|mut it| it.visit(batch)) };
+        let mut visit = |index, batch: RowBatch<'_>, _| {
+            meter.turn(index, batch.tables.first().copied(), || {
+                // SAFETY: the member is prepared and dropped at once. A cache lists no table twice, and only this
+                // thread works on the tile.
+                unsafe { self.member(index).is_some_and(|mut member| member.visit(batch)) }
+            })
+        };
         if rows / tables.len() < SMALL_TABLE_ROWS {
             // Looking each table's length up once more would cost a good part of what its few rows do.
             for batch in tables.chunks(TILE_ROWS / rows.div_ceil(tables.len())) {
@@ -225,27 +253,38 @@ impl<'a> TileRun<'a> {
 
     /// Spreads the rows over the threads.
     #[inline(never)]
-    fn run_shared(&self, sharing: SharedLoop<'_>, tables: &[TableId]) {
-        // SAFETY: each member is made once.
-        let mut members: Vec<_> = (0..self.entries.len()).filter_map(|index| unsafe { self.member(index) }).collect();
-        members.retain_mut(Member::prepare);
-        let shared: Vec<_> = members.iter_mut().map(|member| member.share(sharing.threads)).collect();
+    fn run_shared(&self, sharing: SharedLoop<'_>, tables: &[TableId], meter: &impl Meter) {
+        let mut preparing = meter.on_this_thread();
+        let mut members = Vec::with_capacity(self.entries.len());
+        for index in 0..self.entries.len() {
+            // SAFETY: each member is made once.
+            if let Some(mut member) = unsafe { self.member(index) }
+                && preparing.turn(index, None, || member.prepare())
+            {
+                members.push((index, member));
+            }
+        }
+        let shared: Vec<_> = members.iter_mut().map(|(index, it)| (*index, it.share(sharing.threads))).collect();
         let mut all = MemberSet::default();
         for index in 0..shared.len() {
             all.insert(index);
         }
-        let join = || (BatchCutter::new(self.store(), tables), Vec::with_capacity(shared.len()), Arena::default());
-        sharing.run(join, |(cutter, arenas, unused_arena), range| {
-            arenas.extend(shared.iter().map(|member| member.take_arena(range.start)));
-            self.walk(cutter, range, all, |index, batch, position| {
-                let arena = arenas[index].as_mut().map_or(&mut *unused_arena, |taken| &mut taken.arena);
+        let join = || {
+            let cutter = BatchCutter::new(self.store(), tables);
+            (cutter, Vec::with_capacity(shared.len()), Arena::default(), meter.on_this_thread())
+        };
+        sharing.run(join, |(cutter, arenas, unused_arena, meter), range| {
+            arenas.extend(shared.iter().map(|(_, member)| member.take_arena(range.start)));
+            self.walk(cutter, range, all, |prepared, batch, position| {
+                let (index, member) = &shared[prepared];
+                let arena = arenas[prepared].as_mut().map_or(&mut *unused_arena, |taken| &mut taken.arena);
                 // SAFETY: the member is prepared, a cache lists no table twice, and a loop's ranges are disjoint.
-                unsafe { shared[index].visit(batch, position, arena) }
+                meter.turn(*index, batch.tables.first().copied(), || unsafe { member.visit(batch, position, arena) })
             });
             arenas.clear();
         });
-        let failures: Vec<_> = shared.into_iter().map(SharedMember::into_failure).collect();
-        for (member, failure) in members.iter_mut().zip(failures) {
+        let failures: Vec<_> = shared.into_iter().map(|(_, member)| member.into_failure()).collect();
+        for ((_, member), failure) in members.iter_mut().zip(failures) {
             member.rejoin(failure);
             member.finish();
         }

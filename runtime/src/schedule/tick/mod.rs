@@ -1,6 +1,7 @@
 //! A tick's three parts: begin, any number of runs, and end.
 
 mod clock;
+pub(crate) mod debugger;
 mod fixed_steps;
 pub(crate) mod observer;
 mod setup;
@@ -152,8 +153,8 @@ impl Schedule {
     /// Brings the program up to date with the tree.
     #[inline]
     pub(crate) fn build(&mut self) -> Result<(), Error> {
-        // Each system of an observed tick needs a time of its own.
-        let tiling = if self.observer.if_active().is_some() { Tiling::Off } else { self.tiling };
+        let tiling =
+            if self.observer.is_tracing() || self.debugger.follows_this_tick() { Tiling::Off } else { self.tiling };
         self.program.update(&self.tree, tiling)
     }
 
@@ -166,6 +167,7 @@ impl Schedule {
             host: &mut self.host,
             parallel: &self.parallel,
             observer: self.observer.if_active(),
+            debugger: self.debugger.if_following(),
             clock: &mut self.clock,
             log: &mut self.log,
         };
@@ -182,7 +184,12 @@ impl Schedule {
             return Err(Error::InvalidDelta { delta });
         }
         self.worlds.forget_dropped_worlds(worlds.len());
+        self.consult_debugger(worlds);
         self.observer.begin_tick(&mut self.tree, self.clock.time_on(worlds.first()).tick());
+        if self.debugger.follows_this_tick() {
+            // The times of such a tick would say nothing of the program.
+            self.observer.cancel_tick();
+        }
         if let Err(error) = self.build() {
             self.observer.cancel_tick();
             return Err(error);
@@ -206,6 +213,9 @@ impl Schedule {
         for world in worlds {
             self.send_due_events(world);
             self.open_inbox(world);
+            if let Some(debugger) = self.debugger.if_following() {
+                debugger.after(debugger::Actor::TickStart, world);
+            }
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use super::TickLog;
 use super::clock::TickClock;
+use super::debugger::{Actor, Debugger};
 use super::observer::{Activity, Observer, observed};
 use crate::parallel::Parallel;
 use crate::schedule::program::{ProgramEntry, ProgramStep, Segment, StepResources, run_alone};
@@ -19,6 +20,8 @@ pub(super) struct StepRunner<'a> {
     pub(super) host: &'a mut Singletons,
     pub(super) parallel: &'a Parallel,
     pub(super) observer: Option<&'a Observer>,
+    /// Present only in a tick that it follows.
+    pub(super) debugger: Option<&'a mut (dyn Debugger + 'static)>,
     pub(super) clock: &'a mut TickClock,
     pub(super) log: &'a mut TickLog,
 }
@@ -69,6 +72,9 @@ impl StepRunner<'_> {
 
     #[inline]
     fn run_segment(&mut self, segment: &mut Segment, worlds: &mut [World]) {
+        if self.debugger.is_some() {
+            return self.run_for_debugger(segment, worlds);
+        }
         if segment.prefers_side_by_side(worlds.len(), self.parallel.threads()) && self.observer.is_none() {
             return self.run_side_by_side(segment, worlds);
         }
@@ -82,6 +88,18 @@ impl StepRunner<'_> {
         });
     }
 
+    #[cold]
+    fn run_for_debugger(&mut self, segment: &mut Segment, worlds: &mut [World]) {
+        let Some(debugger) = self.debugger.take() else { return };
+        self.on_each(worlds, |this, world, index| {
+            let time = this.clock.time_on(world.as_deref());
+            let (mut resources, known) = this.resources();
+            let mut after = |system: &str, world: &World| debugger.after(Actor::System(system), world);
+            segment.run_one_by_one(&mut resources, &mut known[index.get()], world, time, &mut after);
+        });
+        self.debugger = Some(debugger);
+    }
+
     fn run_side_by_side(&mut self, segment: &mut Segment, worlds: &mut [World]) {
         let mut indices = Vec::with_capacity(worlds.len());
         self.on_each(worlds, |_, _, index| indices.push(index));
@@ -91,10 +109,13 @@ impl StepRunner<'_> {
     }
 
     fn run_whole_world_system(&mut self, entry: &ProgramEntry, worlds: &mut [World]) {
-        self.on_each(worlds, |this, world, index| {
+        self.on_each(worlds, |this, mut world, index| {
             let takes_part = this.tree.runnables()[entry.runnable].participation() == Participation::Runs;
             if takes_part && this.known.get_mut(index).gates().is_open(entry.behind) {
-                this.call_alone(entry.runnable, CallPoint::Update, world, index);
+                this.call_alone(entry.runnable, CallPoint::Update, world.as_deref_mut(), index);
+                if let (Some(debugger), Some(world)) = (&mut this.debugger, world) {
+                    debugger.after(Actor::System(this.tree.runnables()[entry.runnable].name()), world);
+                }
             }
         });
     }
@@ -126,10 +147,12 @@ impl StepRunner<'_> {
     pub(super) fn replay(&mut self, recorders: &[RunnableId], world: &mut World, index: WorldIndex) {
         let known = self.known.get_mut(index);
         for &recorder in recorders {
-            if let Some((state, spawned)) = known.pending_commands(recorder)
-                && let Err(cause) = state.arena.replay_skipping(world, spawned, &mut self.log.skipped_commands)
-            {
+            let Some((state, spawned)) = known.pending_commands(recorder) else { continue };
+            if let Err(cause) = state.arena.replay_skipping(world, spawned, &mut self.log.skipped_commands) {
                 self.log.failures.push(self.tree.runnables()[recorder].name(), Some(world.id()), cause);
+            }
+            if let Some(debugger) = &mut self.debugger {
+                debugger.after(Actor::CommandsOf(self.tree.runnables()[recorder].name()), world);
             }
         }
     }
@@ -148,5 +171,10 @@ impl StepRunner<'_> {
         let (name, hook) = self.tree.hook(id, point);
         let mut context = Context::new(name, worlds, self.host, time);
         observed(self.observer, Activity::Hook(id, point), || self.log.failures.guard(name, || hook(&mut context)));
+        if let Some(debugger) = &mut self.debugger {
+            for world in worlds {
+                debugger.after(Actor::HookOf(name), world);
+            }
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! Reads a network from a list of edges, as spreadsheets, pandas, networkx and collections of networks write them.
 
 use super::Network;
+use super::columns::Columns;
+use super::splitter::Splitter;
 use crate::base::printable;
 use std::collections::HashMap;
 use std::fmt;
@@ -10,10 +12,8 @@ use std::path::Path;
 
 const MAX_BYTES: u64 = 1 << 30;
 
-/// What headers call the columns, in lower case and with only letters and digits.
-const SOURCES: &[&str] = &["source", "src", "from", "node1", "id1", "fromnodeid", "sourceid", "fromid", "origin"];
-const TARGETS: &[&str] = &["target", "dst", "to", "node2", "id2", "tonodeid", "targetid", "toid", "destination"];
-const WEIGHTS: &[&str] = &["weight", "weights", "value"];
+/// What stands for no value in a column of numbers, in lower case.
+const MISSING: &[&str] = &["nan", "na", "n/a", "null", "none", "-", "?"];
 
 /// Why an edge list could not be read.
 #[derive(thiserror::Error)]
@@ -74,11 +74,11 @@ impl Network {
         if text.starts_with("%%MatrixMarket") || text.starts_with(['*', '<', '{']) {
             return Err(EdgeListError::new("this is Matrix Market, Pajek, XML or JSON; export it as a list of edges"));
         }
-        let is_content = |line: &str| {
-            !line.trim_start().starts_with(['#', '%'])
-                && line.contains(|c: char| !c.is_whitespace() && !",;".contains(c))
-        };
-        let mut lines = (1..).zip(text.split(['\n', '\r'])).filter(|(_, line)| is_content(line)).peekable();
+        let has_fields = |line: &str| line.contains(|c: char| !c.is_whitespace() && !",;".contains(c));
+        let lines = (1..).zip(text.split(['\n', '\r'])).filter(|(_, line)| has_fields(line));
+        // Further down, a line such as `#rust,#go` is an edge.
+        let lines = lines.skip_while(|(_, line)| line.trim_start().starts_with(['#', '%']) || line.starts_with("sep="));
+        let mut lines = lines.filter(|(_, line)| !matches!(line.split_whitespace().next(), Some("#" | "%"))).peekable();
         let &(first_number, first_line) = lines.peek().ok_or_else(|| EdgeListError::new("it has no edges"))?;
         let mut splitter = Splitter::for_line(first_line);
         let first_row = splitter.split(first_line).map_err(at(first_number))?;
@@ -95,139 +95,52 @@ impl Network {
         for (line_number, line) in lines {
             let row = splitter.split(line).map_err(at(line_number))?;
             let ([source, target], weight) = columns.read(&row).map_err(at(line_number))?;
-            let edge = (network.number_of(source, &mut numbers), network.number_of(target, &mut numbers));
-            network.edges.push(edge);
+            let source = network.number_of(source, &mut numbers).map_err(at(line_number))?;
+            let target = network.number_of(target, &mut numbers).map_err(at(line_number))?;
+            network.edges.push((source, target));
             network.weights.extend(weight);
         }
-        if !columns.have_header && network.starts_with_unknown_header() {
-            let reason = "this looks like a header; call its columns `source` and `target`, or put `#` before it";
+        if network.edges.is_empty() {
+            return Err(EdgeListError::new("it has no edges"));
+        }
+        if !columns.have_header && network.may_start_with_header() {
+            let reason = "this may be a header; if so, call its columns `source` and `target`, and if not, put such a header above it";
             return Err(at(first_number)(reason.to_owned()));
         }
         Ok(network)
     }
 
-    fn number_of(&mut self, name: &str, numbers: &mut HashMap<String, u32>) -> u32 {
+    fn number_of(&mut self, name: &str, numbers: &mut HashMap<String, u32>) -> Result<u32, String> {
+        // pandas writes the whole numbers of a column of floats in this way.
+        let name = name.strip_suffix(".0").filter(|whole| is_number(whole)).unwrap_or(name);
         if let Some(&number) = numbers.get(name) {
-            return number;
+            return Ok(number);
+        }
+        let is_among_numbers = self.names.first().is_some_and(|first| is_number(first));
+        if is_among_numbers && (name.starts_with('#') || MISSING.contains(&&*name.to_lowercase())) {
+            return Err(format!("`{name}` stands where the number of a node should be"));
+        }
+        if name.contains(' ') && name.split_whitespace().all(is_number) {
+            return Err(format!("`{name}` is several numbers; part all columns in one way, and write a weight as 0.5"));
         }
         numbers.insert(name.to_owned(), self.nodes);
         self.names.push(name.to_owned());
         self.nodes += 1;
-        self.nodes - 1
+        Ok(self.nodes - 1)
     }
 
-    /// Whether the first two nodes are the only ones that are words, and no later edge names them.
-    fn starts_with_unknown_header(&self) -> bool {
-        let is_number = |name: &String| name.parse::<f64>().is_ok();
+    /// Whether the first two nodes are words that no later edge names.
+    fn may_start_with_header(&self) -> bool {
         self.names.len() > 2
-            && !self.names[..2].iter().any(is_number)
-            && self.names[2..].iter().all(is_number)
+            && !self.names[..2].iter().any(|name| is_number(name))
             && self.edges[1..].iter().all(|&(source, target)| source.min(target) >= 2)
     }
 }
 
+fn is_number(name: &str) -> bool {
+    name.parse::<i128>().is_ok()
+}
+
 fn at(line: usize) -> impl Fn(String) -> EdgeListError {
     move |reason| EdgeListError { line: Some(line), reason }
-}
-
-/// Cuts lines into fields.
-struct Splitter {
-    /// `None` for any run of spaces.
-    delimiter: Option<char>,
-    reader: csv_core::Reader,
-}
-
-impl Splitter {
-    fn for_line(line: &str) -> Self {
-        // Neither quoted text nor the attributes that networkx writes in braces show what parts the columns.
-        let line = line.trim();
-        let bare: String = line.split('{').next().unwrap_or(line).split('"').step_by(2).collect();
-        let delimiter = ['\t', ';', ','].into_iter().find(|&delimiter| bare.contains(delimiter));
-        Self { delimiter, reader: csv_core::ReaderBuilder::new().delimiter(delimiter.unwrap_or(' ') as u8).build() }
-    }
-
-    /// The fields of `line`, trimmed, less any empty ones at its end.
-    fn split(&mut self, line: &str) -> Result<Vec<String>, String> {
-        if line.matches('"').count() % 2 == 1 {
-            return Err("a quote is not closed".to_owned());
-        }
-        let (line, attributes) = match line.split_once('{') {
-            Some((ends, attributes)) if attributes.trim_end().ends_with('}') => (ends, Some(attributes)),
-            _ => (line, None),
-        };
-        let mut fields = Vec::new();
-        let line = format!("{}\n", if self.delimiter.is_none() { line.replace('\t', " ") } else { line.to_owned() });
-        let mut rest = line.as_bytes();
-        let mut field = vec![0; rest.len()];
-        while !rest.is_empty() {
-            let (_, read, written) = self.reader.read_field(rest, &mut field);
-            rest = &rest[read..];
-            let text = String::from_utf8_lossy(&field[..written]);
-            if self.delimiter.is_some() || !text.is_empty() {
-                fields.push(text.trim().trim_matches('"').to_owned());
-            }
-        }
-        while fields.last().is_some_and(String::is_empty) {
-            fields.pop();
-        }
-        if let Some(attributes) = attributes {
-            let weight = attributes.split_once("'weight':").and_then(|(_, rest)| rest.split([',', '}']).next());
-            fields.push(weight.unwrap_or("1").trim().to_owned());
-        }
-        Ok(fields)
-    }
-}
-
-/// Where a row has what.
-struct Columns {
-    ends: [usize; 2],
-    weight: Option<usize>,
-    count: usize,
-    have_header: bool,
-}
-
-impl Columns {
-    fn from_header(row: &[String]) -> Option<Self> {
-        let find = |names: &[&str]| {
-            row.iter()
-                .position(|field| names.contains(&&*field.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase()))
-        };
-        Some(Self {
-            ends: [find(SOURCES)?, find(TARGETS)?],
-            weight: find(WEIGHTS),
-            count: row.len(),
-            have_header: true,
-        })
-    }
-
-    fn by_position(count: usize) -> Result<Self, String> {
-        if !(2..=3).contains(&count) {
-            let remedy =
-                "put `#` before a title, and give a table with other columns a header with `source` and `target`";
-            return Err(format!("an edge has two columns, or three with a weight, and this has {count}; {remedy}"));
-        }
-        Ok(Self { ends: [0, 1], weight: (count == 3).then_some(2), count, have_header: false })
-    }
-
-    fn read<'r>(&self, row: &'r [String]) -> Result<([&'r str; 2], Option<f64>), String> {
-        if row.len() > self.count || (row.len() < self.count && !self.have_header) {
-            return Err(format!(
-                "it has {} columns, and the first line that is no comment has {}",
-                row.len(),
-                self.count
-            ));
-        }
-        let field = |column: usize| row.get(column).map_or("", String::as_str);
-        let ends = self.ends.map(field);
-        if ends.contains(&"") {
-            return Err("its source or its target is missing".to_owned());
-        }
-        let Some(weight) = self.weight.map(field) else { return Ok((ends, None)) };
-        match weight.parse::<f64>() {
-            Ok(number) if number.is_finite() => Ok((ends, Some(number))),
-            _ => Err(format!(
-                "the weight `{weight}` is not a number such as 0.5; a header must name `source` and `target`"
-            )),
-        }
-    }
 }

@@ -1,7 +1,9 @@
 //! The shapes of networks, which become entities and the edges of a relation.
 
+mod columns;
 mod edge_list;
 mod shapes;
+mod splitter;
 
 pub use edge_list::EdgeListError;
 
@@ -50,6 +52,11 @@ impl Network {
     /// The source and the target of each edge.
     pub fn edges(&self) -> &[(u32, u32)] {
         &self.edges
+    }
+
+    /// The weight of each edge, if an edge list gave weights.
+    pub fn weights(&self) -> Option<&[f64]> {
+        (!self.weights.is_empty()).then_some(&self.weights)
     }
 
     /// What the edge list calls `node`, if the network was read from one.

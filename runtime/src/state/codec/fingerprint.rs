@@ -20,19 +20,19 @@ const END_OF_LIST: u64 = 0xffff_ffff_ffff_fff3;
 
 /// A hash of the words that were added, in their order. It detects accidents, not forgery.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::state) struct Fingerprint(pub(in crate::state) u64);
+pub(crate) struct Fingerprint(pub(crate) u64);
 
 impl Fingerprint {
     /// Fails only if the type's `Serialize` does.
     #[inline]
-    pub(in crate::state) fn of<T: Serialize + ?Sized>(value: &T) -> Result<Self, Error> {
+    pub(crate) fn of<T: Serialize + ?Sized>(value: &T) -> Result<Self, Error> {
         let mut fingerprint = Self(START);
         value.serialize(&mut fingerprint)?;
         Ok(fingerprint)
     }
 
     #[inline]
-    pub(in crate::state) fn with(self, word: u64) -> Self {
+    pub(crate) fn with(self, word: u64) -> Self {
         let product = u128::from(self.0 ^ word) * u128::from(MULTIPLIER);
         Self(product as u64 ^ (product >> 64) as u64)
     }
@@ -250,7 +250,7 @@ fields! {
 }
 
 /// The entries of a map, which count in any order.
-pub(in crate::state) struct Entries<'a> {
+pub(crate) struct Entries<'a> {
     whole: &'a mut Fingerprint,
     entry: Fingerprint,
     sum: u64,

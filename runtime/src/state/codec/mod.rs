@@ -10,11 +10,11 @@ mod guard;
 mod read;
 mod rows;
 mod stray_keys;
-pub(super) mod tree;
+pub(crate) mod tree;
 mod watch;
 mod write;
 
-pub(super) use fingerprint::Fingerprint;
+pub(crate) use fingerprint::Fingerprint;
 pub(super) use read::{Decoded, Misfit};
 
 use heddle_storage::snapshot::{AnySlice, Values};
@@ -173,6 +173,8 @@ pub(super) struct Codec {
     decoder: Decoder,
     entities_in: fn(AnySlice<'_>) -> Option<Vec<Entity>>,
     tree: fn(AnySlice<'_>) -> Option<rmpv::Value>,
+    #[cfg(feature = "monitor")]
+    pub(super) from_tree: fn(&rmpv::Value) -> Result<Values, String>,
     rows: rows::RowFunctions,
 }
 
@@ -184,6 +186,8 @@ impl Codec {
             decoder: Decoder::of::<T>(),
             entities_in: entities_in::<T>,
             tree: tree::of::<T>,
+            #[cfg(feature = "monitor")]
+            from_tree: tree::read::<T>,
             rows: rows::RowFunctions::of::<T>(),
         }
     }

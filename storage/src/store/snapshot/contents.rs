@@ -3,6 +3,7 @@
 use super::{AnySlice, Image, TableImage, Vacancies};
 use crate::table::FillTime;
 use crate::{ComponentType, Entity, Mask};
+use std::any::TypeId;
 
 /// One table of an [`Image`].
 #[derive(Clone, Copy)]
@@ -21,6 +22,24 @@ impl Image {
     pub fn sets(&self) -> impl Iterator<Item = (ComponentType, &[Entity], AnySlice<'_>)> {
         let packed = self.stocks.iter().filter(|stock| !stock.owners.is_empty());
         packed.map(|stock| (stock.ty, &stock.owners[..], stock.values.as_slice()))
+    }
+
+    /// The value of the type `ty` that `entity` has, by a search of the entities that have that type.
+    pub fn value_of(&self, entity: Entity, ty: TypeId) -> Option<AnySlice<'_>> {
+        let in_tables =
+            self.tables().flat_map(|table| table.columns().map(move |(ty, values)| (ty, table.entities(), values)));
+        in_tables.chain(self.sets()).filter(|(held, ..)| held.id() == ty).find_map(|(_, owners, values)| {
+            let row = owners.iter().position(|&owner| owner == entity)?;
+            Some(values.range(row..row + 1))
+        })
+    }
+
+    /// The memory that the entities and their values take, less what the values own.
+    pub fn bytes(&self) -> usize {
+        let of_stock = |stock: &super::Stock| {
+            stock.values.len() * stock.ty.size() + size_of_val(&stock.owners[..]) + size_of_val(&stock.marks[..])
+        };
+        self.slot_count() * size_of::<Entity>() + self.stocks.iter().map(of_stock).sum::<usize>()
     }
 
     /// The slots in which no entity lives.

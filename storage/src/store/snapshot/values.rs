@@ -42,6 +42,11 @@ impl<'a> AnySlice<'a> {
         self.item_type
     }
 
+    /// How many bytes one item takes.
+    pub fn item_size(self) -> usize {
+        self.item_size
+    }
+
     /// How many items there are.
     pub fn len(self) -> usize {
         self.len

@@ -113,6 +113,10 @@ impl Game {
         self.world.state_hash(&self.registry)
     }
 
+    pub fn schedule_mut(&mut self) -> &mut Schedule {
+        &mut self.schedule
+    }
+
     pub fn world(&self) -> &World {
         &self.world
     }

@@ -89,14 +89,12 @@ impl Player {
     }
 }
 
-/// Plays `ticks` ticks of the game that `new_game` makes, and prints the report.
-pub fn run(new_game: impl Fn() -> Outcome<Game>, ticks: u64, weather: Weather, record: Option<&Path>) -> Outcome {
-    let mut reference = new_game()?;
+/// Plays `ticks` ticks on three equal games, of which the last is never rewound, and prints the report.
+pub fn run([blue, red, mut reference]: [Game; 3], ticks: u64, weather: Weather, record: Option<&Path>) -> Outcome {
     let seed = reference.world().seed();
     let end = FIRST_TICK.saturating_add(ticks);
     let max_prediction = weather.delay + SLACK;
-    let mut players =
-        [Player::new(new_game()?, Side::Blue, max_prediction)?, Player::new(new_game()?, Side::Red, max_prediction)?];
+    let mut players = [Player::new(blue, Side::Blue, max_prediction)?, Player::new(red, Side::Red, max_prediction)?];
     if record.is_some() {
         players[0].timeline.record(Recording::new())?;
     }

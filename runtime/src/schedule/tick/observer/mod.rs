@@ -8,7 +8,7 @@ mod spans;
 
 pub(crate) use recording::{Sample, TickEvent, TickRecord, TickSink};
 
-use crate::parallel::probe::{JobProbe, Rewind};
+use crate::parallel::probe::{JobProbe, MemberCost, Rewind};
 use crate::schedule::program::Program;
 use crate::schedule::tree::Tree;
 use crate::system::{Gate, HookPoint, SystemId};
@@ -53,10 +53,16 @@ impl Observer {
         &mut **self.sink.get_or_insert_with(make)
     }
 
-    /// The observer itself, if anybody observes the current tick. Systems are not tiled in such a tick.
+    /// The observer itself, if anybody observes the current tick.
     #[inline]
     pub(crate) fn if_active(&self) -> Option<&Self> {
         if self.recording.is_some() || self.spans.is_some() { Some(self) } else { None }
+    }
+
+    /// Whether the current tick has spans. A span cannot be shared, so such a tick is not tiled.
+    #[inline]
+    pub(crate) fn is_tracing(&self) -> bool {
+        self.spans.is_some()
     }
 
     /// Called first in a tick, before enabled flags are read.
@@ -113,6 +119,17 @@ impl Observer {
             self.record(TickEvent::Done(Sample { activity, timings }));
         }
         result
+    }
+
+    /// As [`Self::scope`], around a tile of several `systems`. `work` returns what was measured of each.
+    pub(crate) fn scope_tile(&self, systems: &[SystemId], work: impl FnOnce() -> Vec<MemberCost>) {
+        let _uncounted = Rewind::here();
+        let job = JobProbe::begin(self.recording.as_ref().map(Recording::origin), None);
+        let costs = work();
+        let Some(whole) = job.end() else { return };
+        for (&system, timings) in systems.iter().zip(whole.divide(&costs)) {
+            self.record(TickEvent::Done(Sample { activity: Activity::Update(system), timings }));
+        }
     }
 
     /// Called last in an observed tick.

@@ -21,13 +21,14 @@ pub(super) struct Sweep {
 impl Sweep {
     pub(super) fn of<Case: Serialize>(ensemble: &Ensemble<'_, Case>) -> Result<Self, EnsembleError> {
         let runs = &ensemble.runs;
-        let cases = rmp_serde::to_vec_named(&runs.cases)
+        // Unlike their bytes, this does not depend on the order of a hash map.
+        let cases = crate::state::Fingerprint::of(&runs.cases)
             .map_err(|error| Problem::Settings(format!("a journal must serialize the cases: {error}")))?;
         let burn_in = runs.burn_in.as_ref().map(|burn_in| burn_in.hash.clone()).transpose();
         Ok(Self {
             label: ensemble.label.clone(),
             cases: runs.cases.len(),
-            cases_hash: xxh3_64(&cases),
+            cases_hash: cases.0,
             seeds: runs.seeds.len(),
             seeds_hash: xxh3_64(&Vec::from_iter(runs.seeds.iter().flat_map(|seed| seed.to_le_bytes()))),
             burn_in: burn_in.map_err(|error| Problem::Settings(format!("a journal must hash the burn-in: {error}")))?,

@@ -14,6 +14,7 @@ const FEWEST_EDGES: usize = 1 << 15;
 
 /// How many runs of systems read a graph before its first copy is made.
 const FIRST_PATIENCE: u32 = 3;
+const MOST_PATIENCE: u32 = 1 << 24;
 
 /// The flat copy of one graph, if it has one.
 pub(super) struct FlatCopy {
@@ -54,7 +55,7 @@ impl FlatCopy {
     fn discard(&mut self) {
         *self.reads.get_mut() = 0;
         if self.targets.take().is_some() {
-            self.patience = self.patience.saturating_mul(2);
+            self.patience = MOST_PATIENCE.min(2 * self.patience);
         }
     }
 
