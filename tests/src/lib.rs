@@ -55,6 +55,8 @@ mod manual {
     page!(profiling, "docs/profiling.md");
     #[cfg(feature = "monitor")]
     page!(monitor, "docs/monitor.md");
+    #[cfg(feature = "monitor")]
+    page!(inspector, "docs/inspector.md");
 
     // State
     page!(snapshots, "docs/snapshots.md");

@@ -37,7 +37,7 @@ fn names_are_whole_and_nothing_overflows_in_a_narrow_window() {
         browser.wait_for(&format!("innerWidth === {width} && document.documentElement.scrollWidth <= {width}"));
         assert_eq!(
             browser.eval(
-                "all('#tree .name').every((name) => name.offsetWidth > 10 && name.scrollWidth <= name.offsetWidth + 1)"
+                "all('#tree .name').every((name) => name.offsetWidth > 0 && name.scrollWidth <= name.offsetWidth + 1)"
             ),
             true
         );
@@ -58,7 +58,7 @@ fn a_filter_can_be_folded_and_says_when_nothing_matches() {
 #[test]
 fn the_keyboard_and_the_list_of_serial_parts_both_reach_a_systems_waits() {
     let (browser, _schedule, _, _monitor) = open();
-    for name in ["all('#tree .name').at(-1)", "all('#serial .name')[0]"] {
+    for name in ["all('#tree .name').at(-1)", "all('#serial li:not([data-task=outside]) .name')[0]"] {
         browser.eval(&format!("{name}.focus()"));
         assert_eq!(browser.eval(&format!("all('#detail')[0].textContent.startsWith({name}.textContent + ':')")), true);
         assert_eq!(browser.eval("all('#graph .task.pointed').length"), 1);

@@ -4,6 +4,8 @@ import { byId, classes, html, show } from "../common/dom.js";
 import { duration, whole } from "../common/text.js";
 
 const MOST_RARE_PARTS = 2;
+// Stands for a task in the serial part that belongs to no system.
+export const OUTSIDE = "outside";
 
 export function drawFigures({ report }) {
   const path = report.path.reduce((sum, task) => sum + (report.tasks[task].time ?? 0), 0);
@@ -34,7 +36,7 @@ export function drawSerialParts({ report }, pointed) {
   const parts = [...usual, ...rare].sort((a, b) => b.time - a.time);
   show(byId("serial"), parts.map(({ name, task, time, note }) => {
     const look = classes({ pointed: task !== null && task === pointed?.place });
-    return html("li", { key: task, class: look, "data-task": task },
+    return html("li", { key: task, class: look, "data-task": task ?? OUTSIDE },
       html("span", { class: "name", tabindex: 0, "aria-describedby": "detail" }, name),
       html("span", { class: "bar", style: { "--share": `${(100 * time) / parts[0].time}%` } }),
       html("span", {}, duration(time)),
@@ -58,7 +60,10 @@ function describeTask(task, tasks) {
   ];
 }
 
-export function drawDetail({ report }, pointed) {
-  byId("detail").classList.toggle("hint", !pointed);
-  show(byId("detail"), pointed ? describeTask(pointed, report.tasks) : "Point at a system, or tab to it, to see what it waits for.");
+export function drawDetail({ report }, pointed, isOutside) {
+  const hint = isOutside
+    ? "(outside systems): the time in which no system ran, such as for the inbox and for handing out jobs."
+    : "Point at a system, or tab to it, to see what it waits for.";
+  byId("detail").classList.toggle("hint", !pointed && !isOutside);
+  show(byId("detail"), pointed ? describeTask(pointed, report.tasks) : hint);
 }

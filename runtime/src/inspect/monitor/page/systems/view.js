@@ -2,7 +2,7 @@
 
 import { byId } from "../common/dom.js";
 import { isReachable, put, warn } from "../common/program.js";
-import { drawDetail, drawFigures, drawSerialParts } from "./findings.js";
+import { OUTSIDE, drawDetail, drawFigures, drawSerialParts } from "./findings.js";
 import { drawGraph, revealPointedTask } from "./graph.js";
 import { drawTimeline } from "./timeline.js";
 import { drawTree } from "./tree.js";
@@ -81,7 +81,8 @@ export function drawSystems() {
   const pointedRow = pointed?.row ?? frame.rows.find((row) => String(row.key) === pointing.key);
   drawTree(frame, { pointedRow, flip: isReachable() ? flip : null, redraw: drawSystems });
   if (frame.report === null) return;
-  for (const drawPanel of [drawFigures, drawTimeline, drawSerialParts, drawDetail, drawGraph]) drawPanel(frame, pointed);
+  for (const drawPanel of [drawFigures, drawTimeline, drawSerialParts, drawGraph]) drawPanel(frame, pointed);
+  drawDetail(frame, pointed, pointing.task === OUTSIDE);
 }
 
 function pointAt({ target }) {
