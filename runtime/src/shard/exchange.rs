@@ -88,7 +88,7 @@ impl Peers {
 }
 
 /// The items in `parcel`, or how its sender differs from this process.
-fn open<T: DeserializeOwned>(ours: RoundPurpose, parcel: &[u8]) -> Result<Vec<T>, String> {
+pub(super) fn open<T: DeserializeOwned>(ours: RoundPurpose, parcel: &[u8]) -> Result<Vec<T>, String> {
     if let Ok((theirs, items)) = from_bytes::<(RoundPurpose, Vec<T>)>(parcel)
         && theirs == ours
     {

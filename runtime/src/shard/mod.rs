@@ -38,6 +38,9 @@ mod checkpoint;
 mod commands;
 mod error;
 mod exchange;
+#[cfg(heddle_fuzz)]
+#[doc(hidden)]
+pub mod fuzzing;
 mod identity;
 mod local;
 mod mail;

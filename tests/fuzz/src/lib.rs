@@ -1,10 +1,12 @@
 //! What the targets for saved state share: a scene to load into, and what must hold after a load.
 
+mod checksums;
 mod scene;
 mod seeds;
 
-pub use scene::Scene;
-pub use seeds::{seed_prefab, seed_systems, seed_worlds};
+pub use checksums::mend_checksums;
+pub use scene::{Ping, Pos, REGISTRY, Scene, check_consistency};
+pub use seeds::{seed, seed_prefab, seed_systems, seed_worlds};
 
 use heddle_ecs::{Format, StateError};
 
@@ -30,9 +32,9 @@ pub fn check(load: impl FnOnce(&mut Scene) -> Result<(), StateError>) {
 
     let mut twin = scene.reloaded();
     for scene in [&mut scene, &mut twin] {
-        scene.check_consistency();
+        check_consistency(&scene.world);
         scene.play();
-        scene.check_consistency();
+        check_consistency(&scene.world);
     }
     assert_eq!(scene.hash(), twin.hash(), "a loaded world and its copy went different ways");
     scene.reloaded();

@@ -7,25 +7,27 @@ use std::path::Path;
 pub fn seed_worlds(format: Format) {
     let scene = Scene::in_progress();
     let entities: Vec<_> = scene.world.entities().collect();
-    write("scene", &scene.save(format));
-    write("entities", &scene.world.save_entities(scene.registry, &entities, format).unwrap());
+    seed("scene", &scene.save(format));
+    seed("entities", &scene.world.save_entities(scene.registry, &entities, format).unwrap());
 }
 
 pub fn seed_systems() {
     let scene = Scene::in_progress();
-    write("scene", &scene.schedule.save_systems(scene.registry).unwrap());
+    seed("scene", &scene.schedule.save_systems(scene.registry).unwrap());
 }
 
 pub fn seed_prefab() {
     let prefab = r#"{
         "name": "root",
         "components": { "pos": [1, 2], "follows": "inner/leaf", "parked": null },
+        "relations": [{ "type": "carries", "target": "inner", "value": 3 }],
         "children": [{ "name": "inner", "prefab": "inner", "mask": "0x1", "components": { "label": "text" } }]
     }"#;
-    write("prefab", prefab.as_bytes());
+    seed("prefab", prefab.as_bytes());
 }
 
-fn write(name: &str, save: &[u8]) {
+/// Adds `save` to the corpus, if there is one.
+pub fn seed(name: &str, save: &[u8]) {
     let Some(corpus) = std::env::var_os("HEDDLE_FUZZ_CORPUS") else { return };
     // With no indentation, fewer mutations are spent on blanks.
     let compact = serde_json::from_slice(save).map(|json: serde_json::Value| json.to_string());

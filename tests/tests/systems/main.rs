@@ -9,7 +9,6 @@ mod hierarchy;
 mod lifecycle;
 mod loops;
 mod many_worlds;
-mod oracle;
 mod order;
 #[rustfmt::skip]
 mod outline;

@@ -85,6 +85,14 @@ impl Greeting {
     }
 }
 
+/// What process 0 of 2 makes of `bytes` as a greeting, if they are a whole one.
+#[cfg(heddle_fuzz)]
+pub(in crate::shard) fn objection_to(bytes: &[u8]) -> Option<String> {
+    let Parsed::Whole(theirs) = Greeting::parse(bytes) else { return None };
+    let terms = Terms { facts: vec!["4 shards".into()], starts: vec![7] };
+    Greeting { protocol: PROTOCOL, processes: 2, from: 0, to: 1, terms }.objection(&theirs)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

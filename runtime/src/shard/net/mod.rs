@@ -12,6 +12,8 @@ mod worker;
 
 pub(super) use connect::connect;
 pub(super) use greeting::Terms;
+#[cfg(heddle_fuzz)]
+pub(super) use greeting::objection_to;
 
 use super::error::{Peer, Problem};
 use link::{ClosedPeers, ShieldedSocket};

@@ -1,135 +1,27 @@
 //! Turns a script into a real system.
 
-use super::program::*;
+use super::features;
+use super::orders::{record, spawn};
+use super::types::*;
 use super::witness::Sensor;
+use crate::program::*;
 use heddle_ecs::prelude::*;
-use heddle_ecs::{Collected, ComponentHook, DeferredEntity, HookContext, QueryFilter, SystemConfig};
+use heddle_ecs::{Collected, HasSource, HasTarget, QueryFilter, SystemConfig};
 use std::panic::resume_unwind;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-pub struct Value<const KIND: Kind>(u64);
-pub struct Tag<const KIND: Kind>;
-
-impl<const KIND: Kind> Component for Value<KIND> {
-    const STORAGE: Storage = if KIND == 3 { Storage::Packed } else { Storage::Table };
-}
-
-impl Component for Tag<4> {}
-
-impl Component for Tag<5> {
-    const STORAGE: Storage = Storage::Packed;
-    const ON_CREATE: Option<ComponentHook<Self>> = Some(|_, context| note_hook(context, true));
-    const ON_DESTROY: Option<ComponentHook<Self>> = Some(|_, context| note_hook(context, false));
-}
-
-fn note_hook(context: &HookContext<'_>, is_created: bool) {
-    if let Some(notes) = context.singleton::<Notes>() {
-        notes.add("hook", vec![context.entity().to_raw(), u64::from(is_created)]);
-    }
-}
-
-pub struct Shared<const INDEX: usize>(pub u64);
-pub struct Baton(pub Option<DeferredEntity>);
-pub struct Event(pub u64);
-
-pub trait Bits {
-    fn new(bits: u64) -> Self;
-    fn bits(&self) -> u64;
-}
-
-impl<const KIND: Kind> Bits for Value<KIND> {
-    fn new(bits: u64) -> Self {
-        Self(bits)
-    }
-
-    fn bits(&self) -> u64 {
-        self.0
-    }
-}
-
-impl<const KIND: Kind> Bits for Tag<KIND> {
-    fn new(_: u64) -> Self {
-        Self
-    }
-
-    fn bits(&self) -> u64 {
-        0
-    }
-}
-
-/// Evaluates `$body` with `$T` as the type of `$kind`.
-macro_rules! with_kind {
-    ($kind:expr, $T:ident => $body:expr) => {
-        with_kind!(@ $kind, $T, $body, 0 Value, 1 Value, 2 Value, 3 Value, 4 Tag, 5 Tag)
-    };
-    (@ $kind:expr, $T:ident, $body:expr, $($number:literal $Type:ident),*) => {
-        match $kind {
-            $($number => {
-                type $T = $Type<$number>;
-                $body
-            })*
-            _ => unreachable!(),
-        }
-    };
-}
-
-pub fn read(world: &World, entity: Entity, kind: Kind) -> Option<u64> {
-    with_kind!(kind, T => world.get::<T>(entity).ok().map(T::bits))
-}
-
-pub fn spawn(commands: &mut Commands, bundle: usize, bits: u64) -> DeferredEntity {
-    match bundle {
-        0 => commands.spawn((Value::<0>(bits), Value::<1>(bits))),
-        1 => commands.spawn((Value::<3>(bits), Value::<2>(bits), Value::<1>(bits), Value::<0>(bits))),
-        2 => commands.spawn((Value::<0>(bits), Value::<1>(bits), Value::<2>(bits), Tag::<4>)),
-        3 => commands.spawn((Value::<2>(bits), Value::<3>(bits), Tag::<5>)),
-        _ => commands.spawn(()),
-    }
-}
-
-pub fn record(commands: &mut Commands, order: Order<Entity>) {
-    match order {
-        Order::Spawn { bundle, value } => _ = spawn(commands, bundle, value),
-        Order::SpawnPair(value) => {
-            let first = spawn(commands, 0, value);
-            commands.spawn_with(first, |first| Value::<2>(first.to_raw()));
-            commands.insert(first, Value::<3>(value));
-        }
-        Order::Insert(entity, kind, bits) => with_kind!(kind, T => commands.insert(entity, T::new(bits))),
-        Order::Edit(entity, kind, bits) => {
-            with_kind!(kind, T => commands.edit(entity, move |value: &mut T| *value = T::new(mix(value.bits(), bits))))
-        }
-        Order::Remove(entity, kind) => with_kind!(kind, T => commands.remove::<T>(entity)),
-        Order::Despawn(entity) => commands.despawn(entity),
-        Order::Enable(entity, enabled) => commands.set_enabled(entity, enabled),
-        Order::Mask(entity, mask) => commands.set_mask(entity, Mask::new(mask)),
-        Order::Send(event) => commands.send(Event(event)),
-    }
-}
-
-/// What systems, hooks and handlers saw, each under its own name.
-#[derive(Clone, Default)]
-pub struct Notes(pub Arc<Mutex<Vec<(String, Vec<u64>)>>>);
-
-impl Notes {
-    pub fn add(&self, name: &str, seen: Vec<u64>) {
-        self.0.lock().unwrap().push((name.to_owned(), seen));
-    }
-}
+pub type IsTied = Or<(HasTarget<Weight<PLAIN>>, HasSource<Weight<CASCADING>>)>;
 
 /// All that a system captures.
 pub struct Actor {
     pub name: String,
     pub script: Script,
     pub founders: Arc<[Entity]>,
-    pub notes: Notes,
-    /// For the order of a collector's lists, which the model leaves open.
-    pub list_orders: Notes,
     pub sensor: Sensor,
 }
 
 impl Actor {
-    fn visit(&self, entity: Entity, own: u64, input: u64) -> u64 {
+    pub fn visit(&self, entity: Entity, own: u64, input: u64) -> u64 {
         self.sensor.visit(entity.slot());
         self.script.value(entity.to_raw(), own, input)
     }
@@ -138,7 +30,12 @@ impl Actor {
         self.script.order(value, entity, &self.founders).into_iter().for_each(|order| record(commands, order));
     }
 
-    fn row_result(&self, entity: Entity, value: u64) -> Result<(), String> {
+    pub fn write<const KIND: Kind>(&self, entity: Entity, own: &mut Value<KIND>, input: u64) -> Result<(), String> {
+        own.0 = self.visit(entity, own.0, input);
+        self.row_result(entity, own.0)
+    }
+
+    pub fn row_result(&self, entity: Entity, value: u64) -> Result<(), String> {
         if self.script.fails(value) { Err(entity.to_raw().to_string()) } else { Ok(()) }
     }
 
@@ -147,11 +44,11 @@ impl Actor {
         result.map_err(|cause| if self.script.panics { resume_unwind(Box::new(cause)) } else { cause })
     }
 
-    fn finish(&self, time: Time) -> Result<(), String> {
+    pub fn finish(&self, time: Time) -> Result<(), String> {
         self.escalate(if self.script.fails_in(time.tick()) { Err(time.tick().to_string()) } else { Ok(()) })
     }
 
-    fn filter(&self) -> Filter {
+    pub fn filter(&self) -> Filter {
         let Narrowing { none_of, mask, includes_disabled } = self.script.narrowing;
         let filter = none_of.map_or_else(Filter::new, |kind| with_kind!(kind, T => Filter::new().none_of::<T>()));
         let filter = mask.into_iter().fold(filter, |filter, mask| filter.mask(Mask::new(mask)));
@@ -161,9 +58,10 @@ impl Actor {
 
 pub fn build(actor: Actor) -> SystemConfig {
     match (actor.script.form, actor.script.signature) {
-        (Form::Observer, signature) => with_kind!(SIGNATURES[signature].own, T => observer::<T>(actor)),
+        (Form::Observer, signature) => with_value!(SIGNATURES[signature].own, T => observer::<T>(actor)),
         (Form::Relay, _) => relay(actor),
         (Form::WholeWorld, _) => whole_world(actor),
+        (Form::Feature(feature), _) => features::build(feature, actor),
         (_, 0) => over_rows::<0, 1, 2, 0, ()>(actor),
         (_, 1) => over_rows::<1, 0, 3, 1, ()>(actor),
         (_, 2) => over_rows::<0, 2, 1, 1, With<Tag<4>>>(actor),
@@ -173,7 +71,8 @@ pub fn build(actor: Actor) -> SystemConfig {
         (_, 6) => over_rows::<3, 1, 0, 1, Without<Tag<5>>>(actor),
         (_, 7) => over_rows::<1, 2, 0, 1, Or<(Changed<Value<3>>, Added<Value<0>>)>>(actor),
         (_, 8) => over_rows::<2, 0, 3, 1, (Changed<Value<2>>, Without<Tag<5>>)>(actor),
-        _ => over_rows::<0, 3, 2, 0, Or<(With<Tag<4>>, Without<Value<2>>)>>(actor),
+        (_, 9) => over_rows::<0, 3, 2, 0, Or<(With<Tag<4>>, Without<Value<2>>)>>(actor),
+        _ => over_rows::<1, 2, 0, 1, IsTied>(actor),
     }
 }
 
@@ -183,10 +82,8 @@ fn over_rows<const OWN: Kind, const OTHER: Kind, const LOOKED_UP: Kind, const SH
     let filter = actor.filter();
     match actor.script.form {
         Form::Row => {
-            let row = move |entity: Entity, own: &mut Value<OWN>, other: &Value<OTHER>| {
-                own.0 = actor.visit(entity, own.0, other.0);
-                actor.row_result(entity, own.0)
-            };
+            let row =
+                move |entity: Entity, own: &mut Value<OWN>, other: &Value<OTHER>| actor.write(entity, own, other.0);
             each(row).filter::<F>().matching(filter).into_system()
         }
         Form::RecordingRow => {
@@ -229,8 +126,8 @@ fn over_rows<const OWN: Kind, const OTHER: Kind, const LOOKED_UP: Kind, const SH
                 actor.finish(time)
             },
         ),
-        _ => {
-            IntoSystem::into_system(move |rows: Query<(Entity, &Value<OWN>), F>, mut shared: ResMut<Shared<SHARED>>| {
+        _ => IntoSystem::into_system(
+            move |rows: Query<(Entity, &Value<OWN>), F>, mut shared: ResMut<Shared<SHARED>>, notes: Res<Notes>| {
                 let mut gathered = Vec::new();
                 rows.read_only().matching(&filter).par_collect(&mut gathered, |(entity, own)| {
                     let value = actor.visit(entity, own.0, 0);
@@ -238,9 +135,9 @@ fn over_rows<const OWN: Kind, const OTHER: Kind, const LOOKED_UP: Kind, const SH
                     Some(value)
                 });
                 shared.0 = gathered.iter().copied().fold(shared.0, mix);
-                actor.notes.add(&actor.name, vec![gathered.len() as u64, shared.0]);
-            })
-        }
+                notes.add(&actor.name, vec![gathered.len() as u64, shared.0]);
+            },
+        ),
     }
 }
 
@@ -249,15 +146,16 @@ fn observer<T: Component>(actor: Actor) -> SystemConfig {
         move |mut events: Events<Event>,
               mut removed: Removed<T>,
               mut collected: Collected<(With<T>, Without<Tag<4>>)>,
+              notes: Res<Notes>,
               time: Time| {
-            actor.notes.add(&actor.name, events.read().map(|event| event.0).collect());
-            actor.notes.add(&actor.name, removed.read().map(Entity::to_raw).collect());
+            notes.add(&actor.name, events.read().map(|event| event.0).collect());
+            notes.add(&actor.name, removed.read().map(Entity::to_raw).collect());
             let lists = collected.flush();
             for list in [lists.members(), lists.entered(), lists.left(), lists.changed()] {
                 let mut ids = Vec::from_iter(list.iter().map(|entity| entity.to_raw()));
-                actor.list_orders.add(&actor.name, ids.clone());
+                notes.add_unmodelled(&actor.name, ids.clone());
                 ids.sort_unstable();
-                actor.notes.add(&actor.name, ids);
+                notes.add(&actor.name, ids);
             }
             actor.finish(time)
         },

@@ -1,6 +1,6 @@
 //! Logs, behind Heddle's back, which thread visits which system's rows, and disturbs the timing while it does.
 
-use super::program::Form;
+use crate::program::Form;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
@@ -33,6 +33,7 @@ struct Visit {
 
 pub struct Witness {
     threads: usize,
+    stalls: bool,
     visits: Mutex<Vec<Visit>>,
 }
 
@@ -56,7 +57,7 @@ impl Sensor {
         // Rarer as the run goes on, so that a large world takes no longer.
         let odds = 2 + visits.len() as u64;
         drop(visits);
-        if self.witness.threads > 1 && RandomState::new().hash_one(slot).is_multiple_of(odds) {
+        if self.witness.stalls && RandomState::new().hash_one(slot).is_multiple_of(odds) {
             let start = Instant::now();
             while start.elapsed() < STALL {
                 thread::yield_now();
@@ -74,13 +75,12 @@ fn take_turns<'a>(visits: impl Iterator<Item = &'a Visit>) -> bool {
 }
 
 impl Witness {
-    pub fn new(threads: usize) -> Arc<Self> {
-        Arc::new(Self { threads, visits: Mutex::default() })
+    pub fn new(threads: usize, stalls: bool) -> Arc<Self> {
+        Arc::new(Self { threads, stalls: stalls && threads > 1, visits: Mutex::default() })
     }
 
     pub fn sensor(self: &Arc<Self>, system: usize, form: Form, repeats: bool) -> Sensor {
-        let is_row_system = matches!(form, Form::Row | Form::RecordingRow | Form::ReadingRow);
-        Sensor { witness: self.clone(), system, is_row_system, repeats }
+        Sensor { witness: self.clone(), system, is_row_system: form.is_row_system(), repeats }
     }
 
     /// Adds what the latest run shows to `paths`.
