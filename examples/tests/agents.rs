@@ -117,3 +117,10 @@ fn bad_flags_get_one_line_and_status_2() {
         AGENTS.refuses(&Vec::from_iter(args.split(' ')), cause);
     }
 }
+
+#[test]
+fn the_monitor_prints_its_address_and_changes_no_result() {
+    let mut watched = run("wolves --runs 2 --set steps=3 --monitor 0");
+    assert!(watched.remove("monitor").unwrap().starts_with("http://127.0.0.1:"));
+    assert_eq!(watched, run("wolves --runs 2 --set steps=3"));
+}

@@ -24,6 +24,13 @@ fn a_battle_is_the_same_at_any_thread_count() {
 }
 
 #[test]
+fn the_monitor_prints_its_address_and_changes_no_result() {
+    let mut watched = headless(&["--units", "50", "--ticks", "5", "--monitor", "0"]);
+    assert!(watched.remove("monitor").unwrap().starts_with("http://127.0.0.1:"));
+    assert_eq!(watched, headless(&["--units", "50", "--ticks", "5"]));
+}
+
+#[test]
 fn armies_large_enough_to_split_are_the_same_at_any_thread_count() {
     let run = |threads| headless(&["--units", "5000", "--ticks", "20", "--threads", threads]);
     assert_eq!(run("1"), run("3"));

@@ -1,11 +1,13 @@
 //! What the targets for saved state share: a scene to load into, and what must hold after a load.
 
 mod checksums;
+mod container;
 mod scene;
 mod seeds;
 
 pub use checksums::mend_checksums;
-pub use scene::{Ping, Pos, REGISTRY, Scene, check_consistency};
+pub use container::{pack, unpack};
+pub use scene::{Input, Ping, Pos, REGISTRY, Scene, check_consistency};
 pub use seeds::{seed, seed_prefab, seed_systems, seed_worlds};
 
 use heddle_ecs::{Format, StateError};

@@ -33,6 +33,8 @@ struct Spawner {
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Input(pub u8);
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Level(u8);
 #[derive(Clone, Serialize, Deserialize)]
 struct Carries(u8);

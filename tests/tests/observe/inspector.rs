@@ -242,6 +242,24 @@ fn searches_go_by_name_id_and_components_a_page_at_a_time() {
 }
 
 #[test]
+fn a_hidden_page_keeps_its_history_through_a_long_silence() {
+    let (mut world, mut schedule) = build(0);
+    let monitor = schedule.serve_inspector(0, Inspector::new(registry())).unwrap();
+    assert_eq!(request("PUT", &format!("{}hidden", monitor.url()), "").0, 200);
+    schedule.tick(&mut world, 1.0).unwrap();
+    std::thread::sleep(std::time::Duration::from_secs(4));
+    schedule.tick(&mut world, 1.0).unwrap();
+
+    let url = format!("{}inspect/look", monitor.url());
+    let page = std::thread::spawn(move || request("GET", &url, "").2);
+    while !page.is_finished() {
+        schedule.tick(&mut world, 1.0).unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    assert_eq!(serde_json::from_str::<Value>(&page.join().unwrap()).unwrap()["history"]["first"], 0);
+}
+
+#[test]
 fn with_no_page_open_nothing_is_profiled_or_copied() {
     #[derive(Component)]
     struct Uncopied;

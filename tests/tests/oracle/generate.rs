@@ -100,7 +100,11 @@ fn never_disabled(mut node: Node) -> Node {
 fn edit() -> impl Strategy<Value = Edit> {
     let choice = || 0..1000usize;
     prop_oneof![
-        (node(body(1)).prop_map(never_disabled), choice(), choice()).prop_map(|(node, group, index)| Edit::Add { node, group, index }),
+        (node(body(1)).prop_map(never_disabled), choice(), choice()).prop_map(|(node, group, index)| Edit::Add {
+            node,
+            group,
+            index
+        }),
         choice().prop_map(|node| Edit::Remove { node }),
         (choice(), choice(), choice()).prop_map(|(node, group, index)| Edit::Move { node, group, index }),
     ]

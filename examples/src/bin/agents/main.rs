@@ -114,7 +114,8 @@ fn sweep<M: Model>(flags: &Flags) -> Outcome {
         let mut schedule = run.schedule();
         let mut world = run.world(&mut schedule)?;
         rules.build(&mut world, &mut schedule, if flags.in_turn { Activation::InTurn } else { Activation::AtOnce })?;
-        let inspector = || Inspector::new(registry.clone()).editable();
+        // It is not editable, since the run's figures must follow from its case and its seed alone.
+        let inspector = || Inspector::new(registry.clone());
         let monitor = if run.number() == 0 { flags.monitor.serve(&mut schedule, inspector())? } else { None };
         let mut steps = Vec::new();
         let mut shown = 0;

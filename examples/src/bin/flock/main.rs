@@ -82,9 +82,11 @@ fn run(flags: Flags) -> Outcome {
 
     let progress = cli::progress(flags.ticks, "ticks");
     let clock = Instant::now();
-    for _ in 0..flags.ticks {
+    // The world's own count says how far it is, since the inspector can take it back.
+    let first_tick = world.tick_count();
+    while world.tick_count() - first_tick < flags.ticks {
         schedule.tick(&mut world, world::TICK)?;
-        progress.inc(1);
+        progress.set_position(world.tick_count() - first_tick);
     }
     let seconds = clock.elapsed().as_secs_f64().max(1e-9);
     progress.finish_and_clear();

@@ -23,6 +23,9 @@ use net::player::Connection;
 use screen::Screen;
 use std::process::ExitCode;
 
+/// How long a tick of a headless battle takes at least under `--monitor`, so that there is time to look.
+const WATCHED_TICK: std::time::Duration = std::time::Duration::from_millis(50);
+
 fn main() -> ExitCode {
     cli::main(run)
 }
@@ -42,7 +45,7 @@ fn run(flags: Flags) -> Outcome {
     // An edit is no order, so neither another player nor a replay would know of it.
     let is_alone = !flags.duel && flags.listen.is_none() && flags.record.is_none() && flags.replay.is_none();
     let inspector = Inspector::new(game::registry());
-    let _monitor = flags.monitor.serve(game.schedule_mut(), if is_alone { inspector.editable() } else { inspector })?;
+    let monitor = flags.monitor.serve(game.schedule_mut(), if is_alone { inspector.editable() } else { inspector })?;
     if flags.duel {
         let weather = Weather { delay: flags.delay, loss: flags.loss / 100.0 };
         return net::duel::run([game, new_game()?, new_game()?], flags.ticks, weather, flags.record.as_deref());
@@ -56,6 +59,9 @@ fn run(flags: Flags) -> Outcome {
         // Nothing can rewind this game, so it is spared the snapshots of a timeline.
         for _ in script_ticks(game.world(), flags.ticks) {
             game.tick(script::both_orders(game.world()))?;
+            if monitor.is_some() {
+                std::thread::sleep(WATCHED_TICK);
+            }
         }
     } else {
         game = play_on_a_timeline(game.into_timeline()?, &flags)?;

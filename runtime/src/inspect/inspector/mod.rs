@@ -6,6 +6,8 @@
 mod answers;
 mod desk;
 mod fields;
+#[cfg(heddle_fuzz)]
+mod fuzzing;
 mod history;
 mod request;
 mod session;

@@ -113,6 +113,12 @@ impl MonitorSite {
                 state["inspector"] = inspector.into();
                 respond(StatusCode::OK, "application/json", state.to_string())
             }
+            (&Method::PUT, "/hidden") => {
+                if let Some(inspector) = &self.inspector {
+                    inspector.note_hidden_page();
+                }
+                plain(StatusCode::OK, "noted")
+            }
             // Not POST, which a form on any site can send.
             (&Method::PUT, _) => self.switch(path).unwrap_or_else(|| plain(StatusCode::NOT_FOUND, "no such switch")),
             (&Method::GET, _) => plain(StatusCode::NOT_FOUND, "no such page"),

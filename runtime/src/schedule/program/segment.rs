@@ -123,6 +123,7 @@ impl Segment {
     ) {
         let stamps = ReservedStamps::reserve(world.as_deref_mut(), self.entries.len());
         for job in &self.jobs {
+            debug_assert_eq!(job.places.len(), 1, "a tile would hide which of its systems wrote a value");
             let entry = &self.entries[job.places.start];
             let step = resources.share();
             let on_world = WorldJobs::new(&step, known, world.as_deref_mut(), time, stamps, OtherThreads::Free);

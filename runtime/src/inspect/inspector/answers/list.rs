@@ -37,9 +37,11 @@ impl Search {
     pub(super) fn for_each(&self, scene: &Scene<'_>, mut visit: impl FnMut(Entity)) {
         let world = scene.world;
         let id: Option<Entity> = serde_json::from_value(self.text.as_str().into()).ok();
-        let has_name = |entity| {
+        let slot: Option<u32> = self.text.parse().ok();
+        let has_name = |entity: Entity| {
             self.text.is_empty()
                 || id == Some(entity)
+                || slot == Some(entity.slot())
                 || world.name(entity).is_some_and(|name| name.to_lowercase().contains(&self.text))
         };
         let has_types = |entity, is_asked: &dyn Fn(ComponentType) -> bool| {
@@ -72,7 +74,10 @@ fn types(names: &str, scene: &Scene<'_>) -> Result<Vec<ComponentType>, String> {
         depth += i32::from(character == '<') - i32::from(character == '>');
         character == ',' && depth == 0
     });
-    let find = |name| scene.type_named(name).ok_or_else(|| format!("no entity has a component named `{name}`"));
+    let find = |name: &str| {
+        let hint = if name.contains(' ') { "; put commas between names" } else { "" };
+        scene.type_named(name).ok_or_else(|| format!("no entity has a component named `{name}`{hint}"))
+    };
     parts.map(str::trim).filter(|name| !name.is_empty()).map(find).collect()
 }
 

@@ -100,6 +100,8 @@ fn changes(look: &Look, scene: &Scene<'_>, sources: &Sources<'_>) -> Answer {
     let tick = changing_tick(look, sources.present.tick_count(), sources.is_in_tick).ok_or("no tick has run yet")?;
     let differences =
         sources.history.world(tick)?.differences(scene.world, scene.registry).map_err(|error| error.to_string())?;
+    // While an entity is selected, only its changes are listed.
+    let differences = differences.filter(|difference| look.entity.is_none() || difference.entity() == look.entity);
     let mut rows = Vec::from_iter(differences.skip(look.page.saturating_mul(PAGE)).take(PAGE + 1).map(|difference| {
         json!({
             "entity": difference.entity().map(|entity| scene.link(entity)),

@@ -75,9 +75,13 @@ async function refresh() {
 
 async function poll() {
   if (!document.hidden) await refresh();
+  // If that fails, the next refresh says why.
+  else if (state?.inspector && isReachable()) await put("hidden").catch(() => {});
   setTimeout(poll, POLL_MS);
 }
 
+// Any ordinary request ends the long patience that a hidden page gets.
+window.onpagehide = () => fetch("state", { keepalive: true }).catch(() => {});
 window.onresize = drawAll;
 window.onhashchange = () => {
   drawAll();

@@ -15,7 +15,7 @@ export function changesPanel({ panel, asked }) {
     html("td", {}, before),
     html("td", {}, after));
   return {
-    tools: pager(asked.page, panel.hasMore, `What tick ${whole(panel.tick)} changed, page ${whole(asked.page + 1)}`),
+    tools: pager(asked.page, panel.hasMore, `What tick ${whole(panel.tick)} changed${asked.entity ? ` in ${asked.entity}` : ""}, page ${whole(asked.page + 1)}`),
     content: html("table", { key: "changes", class: "wrapping" }, heading("entity", "what", "before", "after"), html("tbody", {}, panel.rows.map(drawRow))),
   };
 }

@@ -56,8 +56,9 @@ export function drawPast(answer) {
   if (value === null) {
     return show(byId("past"), html("p", { class: "empty" }, "Click a field's name to plot its past, and to see what changed it."));
   }
+  const wasEverThere = value.samples.some(([, number]) => number !== null) || answer.entity?.isAlive !== false;
   show(byId("past"),
     html("div", { class: "title" }, html("h2", {}, nameOfChosen(answer)), html("p", {}, "by tick")),
     plot(value.samples, asked.tick, byId("past").clientWidth),
-    html("p", { id: "writer" }, describeChange(value.change)));
+    html("p", { id: "writer" }, wasEverThere || value.change ? describeChange(value.change) : "Its entity is not alive."));
 }

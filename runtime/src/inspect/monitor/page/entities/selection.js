@@ -1,6 +1,6 @@
 // What the reader has chosen to look at. Its fields are the parameters of the page's question to the program.
 
-import { html } from "../common/dom.js";
+import { byId, html } from "../common/dom.js";
 
 export const selection = {
   world: null,
@@ -29,7 +29,11 @@ export function change(fields) {
 }
 
 // Comparing one field across entities is common, so the chosen one stays chosen.
-export const select = (entity) => change({ entity, value: selection.entity === null ? null : selection.value });
+export function select(entity) {
+  change({ entity, value: selection.entity === null ? null : selection.value });
+  // In a narrow window the entity is shown below the list.
+  byId("selected").scrollIntoView({ block: "nearest" });
+}
 
 export const titleOf = ({ id, name }) => (name === null ? id : `${name} (${id})`);
 

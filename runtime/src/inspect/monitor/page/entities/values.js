@@ -10,7 +10,7 @@ let editing = null;
 async function submit(owner, field, text, redraw) {
   try {
     const { waits } = await put("inspect/edit", { entity: owner, field: field.key, label: field.label, text });
-    if (waits) warn("The edit takes effect when this tick ends.");
+    if (waits) warn("The edit was made within a tick, so it waits for the end of that tick.");
     editing = null;
     change({});
   } catch (error) {

@@ -67,6 +67,11 @@ async function act(action, parameters, selected) {
   }
 }
 
+function describeGoingBack(status) {
+  if (!isEditable) return "The program has not made its inspector editable";
+  return status.after ? "Step to the end of this tick first" : "The later ticks are dropped, and the program stays paused";
+}
+
 // The slider's last place is the present. Moving off it pauses the program, so that the kept ticks stay.
 function drawTime({ status, history, worlds }) {
   const present = status.tick + (status.after ? 1 : 0);
@@ -86,8 +91,8 @@ function drawTime({ status, history, worlds }) {
     html("input", { id: "scrub", type: "range", "aria-label": "Tick", min: first, max: present, value: selection.tick ?? present, disabled: !isReachable(), oninput: scrub }),
     html("button", {
       id: "go-back",
-      title: isEditable ? "The later ticks are dropped, and the program stays paused" : "The program has not made its inspector editable",
-      disabled: !isEditable || selection.tick === null || !isReachable(),
+      title: describeGoingBack(status),
+      disabled: !isEditable || selection.tick === null || Boolean(status.after) || !isReachable(),
       onclick: () => act("resume", { tick: selection.tick }, { tick: null }),
     }, "Go on from here"),
     html("p", { id: "kept" }, history.problem ? `No earlier tick is kept: ${history.problem}.` : kept));
