@@ -140,7 +140,8 @@ impl UsedTypes {
     fn report_gaps(&self, registry: &Registry, report: &mut StateReport) {
         for (&key, &name) in &self.names {
             if registry.find(key, name, Purpose::Copy).is_err() {
-                let remedy = format_args!("add it with `Registry::{}`, or use `leave_out`", key.0.word());
+                let method = key.0.word();
+                let remedy = format_args!("add it with `Registry::{method}`, or use `leave_out`");
                 report.add(key.0.into(), &short(name), "is not in the registry", remedy);
             }
         }

@@ -96,11 +96,6 @@ impl Prefab {
         self.0.template.rows().len()
     }
 
-    /// The names of the parts that have one, in alphabetical order.
-    pub fn part_names(&self) -> impl Iterator<Item = &str> {
-        self.0.structure.names.keys().map(String::as_str)
-    }
-
     fn part_named(&self, name: &str) -> Option<usize> {
         self.0.structure.names.get(name).copied()
     }
@@ -113,7 +108,7 @@ impl Prefab {
 
 impl fmt::Debug for Prefab {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<_> = self.part_names().collect();
+        let names: Vec<_> = self.0.structure.names.keys().collect();
         f.debug_struct("Prefab").field("parts", &self.part_count()).field("names", &names).finish_non_exhaustive()
     }
 }
