@@ -11,10 +11,10 @@ impl Relation for Knows {}
 
 libfuzzer_sys::fuzz_target!(init: seed_lists(), |text: &str| match Network::from_edge_list(text) {
     Ok(network) => {
-        assert!(network.node_count() <= text.len());
+        assert!(network.node_count() as usize <= text.len());
         let mut world = World::new();
         network.spawn(&mut world, |_| (), |_| Knows).unwrap();
-        assert_eq!(world.len(), network.node_count());
+        assert_eq!(world.len(), network.node_count() as usize);
     }
     Err(error) => assert!(!error.to_string().contains(char::is_control), "a message is one plain line: {error:?}"),
 });
