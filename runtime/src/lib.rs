@@ -29,7 +29,46 @@
 //! A [`World`] holds entities, their [`Component`]s and singletons. A [`Schedule`] is a tree of systems: functions
 //! whose [parameters](SystemParam) say what they read and write. Systems change the world's structure through
 //! [`Commands`]. A [`Runtime`] hosts several worlds under one tree.
-
+//!
+//! # By topic
+//!
+//! The manual, in the repository's folder `docs`, has a page for each of these.
+//!
+//! ## Data
+//!
+//! | Topic | Start with | Then |
+//! |---|---|---|
+//! | Entities | [`World`], [`Entity`] | [`EntityMut`], [`SpawnOptions`], [`Mask`], [`SealedEntity`], [`TrackedEntity`] |
+//! | Components | [`Component`](trait@Component), [`Bundle`](trait@Bundle) | [`Storage`], [`Requirement`], [`HookContext`], [`Packed`], [`ComponentRef`] |
+//! | Queries | [`Query`], [`With`], [`Without`] | [`Or`], [`Has`], [`Filter`], [`InTurn`], [`QueryData`](trait@QueryData) |
+//! | Ties between entities | [`World::set_parent`], [`Relation`] | [`Related`], [`EdgesMut`], [`HasTarget`], [`EdgeEvent`], [`ParentEvent`] |
+//! | Indexes | [`SpatialIndex`], [`ValueIndex`] | [`Located`], [`Space`], [`Keyed`] |
+//! | Templates | [`Prefab`] | [`PrefabBuilder`], [`Instance`], [`MapEntities`](trait@MapEntities) |
+//!
+//! ## Behaviour
+//!
+//! | Topic | Start with | Then |
+//! |---|---|---|
+//! | Systems | [`each`], [`Res`], [`ResMut`], [`Time`], [`Rng`] | [`Entities`], [`Local`], [`System`], [`SystemParam`](trait@SystemParam) |
+//! | Order | [`Schedule`], [`Group`] | [`IntoSystem`], [`Rate`], [`Plan`], [`Pass`] |
+//! | Deferred changes | [`Commands`] | [`DeferredEntity`], [`CommandBuffer`], [`Inbox`] |
+//! | Reacting | [`Events`], [`Added`], [`Changed`], [`Removed`] | [`Mut`], [`Collected`], [`Collector`], [`World::subscribe`] |
+//! | Menus and pauses | [`State`], [`in_state`] | [`ScopedTo`] |
+//! | Parallel loops | [`Query::par_for_each`], [`Parallel`] | [`Scatter`], [`Claims`], [`Grouped`] |
+//! | Several worlds | [`Runtime`] | [`Manager`], [`Provided`], [`Stage`] |
+//! | Failure | [`Error`], [`SystemResult`] | [`ErrorKind`], [`Failure`], [`StateError`] |
+//!
+//! ## State and tools
+//!
+//! | Topic | Start with | Then |
+//! |---|---|---|
+//! | Going back in time | [`Registry`], [`Snapshot`] | [`StateReport`], the module [`rollback`] |
+//! | Comparing runs | [`StateHash`](trait@StateHash), [`check_determinism`] | [`Difference`], [`check_rollback`] |
+//! | Finding what is slow | [`Schedule::profile`], [`TickReport`] | [`CountingAllocator`] |
+#![cfg_attr(feature = "serde", doc = "| Files | [`Save`], [`Format`] | [`Merged`], [`Delta`] |")]
+#![cfg_attr(feature = "monitor", doc = "| A live view | [`Monitor`], [`Inspector`] | [`World::inspect`] |")]
+#![cfg_attr(feature = "sim", doc = "| Agent-based models | The module [`sim`] | |")]
+#![cfg_attr(feature = "shard", doc = "| Several machines | The module [`shard`] | |")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod base;

@@ -7,6 +7,18 @@ use std::num::NonZeroU32;
 ///
 /// It is 8 bytes, as is `Option<Entity>`. Once the entity is despawned the handle stays dead, even when its slot is
 /// used again. It means something only in the world that made it. Handles are ordered by slot, then version.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// let mut world = World::new();
+/// let orc = world.spawn(());
+/// world.despawn(orc)?;
+///
+/// let elf = world.spawn(());
+/// assert_eq!(elf.slot(), orc.slot());
+/// assert!(world.is_alive(elf) && !world.is_alive(orc));
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Entity {
     pub(crate) slot: u32,

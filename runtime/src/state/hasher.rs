@@ -15,6 +15,21 @@ const MIN_BLOCK: usize = 64;
 /// and so does [`state_hash!`](crate::state_hash).
 ///
 /// Floats are hashed by their bits, except that all NaNs are alike. `usize` is hashed as `u64`.
+///
+/// ```
+/// use heddle_ecs::{StateHash, StateHasher};
+///
+/// struct Path {
+///     goal: u32,
+///     cached_steps: Vec<u32>,
+/// }
+///
+/// impl StateHash for Path {
+///     fn hash_state(&self, hasher: &mut StateHasher) {
+///         hasher.write(&self.goal);
+///     }
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of a state hash",
     note = "add `#[derive(StateHash)]` to it, mark a field of this type `#[heddle(skip)]`, or register the type with `hashed_by`"

@@ -20,6 +20,17 @@ use std::fmt;
 ///
 /// `#[derive(Component)]` or `impl Component for Pos {}` is all it takes. A type with no fields is a *tag*, and takes
 /// no memory. The constants choose where values are kept, what runs as they come and go, and what comes with them.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// #[derive(Component)]
+/// struct Hp(u32);
+///
+/// let mut world = World::new();
+/// let orc = world.spawn(Hp(10));
+/// assert_eq!(world.get::<Hp>(orc)?.0, 10);
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `impl Component for {Self} {{}}` or `#[derive(Component)]`; wrap a type from another crate in a struct of your own"

@@ -75,6 +75,19 @@ impl Rule {
 ///
 /// The rules come in two spellings: `all_of::<(Pos, Vel)>()` for types known in the source, and
 /// `all_of_types(..)` for [`ComponentType`] values.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// #[derive(Component)]
+/// struct Parked;
+///
+/// let mut world = World::new();
+/// let moving = world.spawn(());
+/// world.spawn(Parked);
+///
+/// let filter = Filter::new().none_of::<Parked>();
+/// assert_eq!(Vec::from_iter(world.query::<Entity>().matching(&filter)), [moving]);
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Filter {

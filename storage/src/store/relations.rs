@@ -11,6 +11,22 @@ use std::any::TypeId;
 ///
 /// `impl Relation for Likes {}` is all it takes. The constants set the rules that the world keeps for the edges.
 /// Two entities have at most one edge of a kind in each direction.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// use heddle_ecs::{Relation, Targets};
+///
+/// struct MemberOf;
+/// impl Relation for MemberOf {
+///     const TARGETS: Targets = Targets::One;
+/// }
+///
+/// let mut world = World::new();
+/// let [squad, tank] = [(); 2].map(|()| world.spawn(()));
+/// world.relate(tank, squad, MemberOf)?;
+/// assert_eq!(world.related::<MemberOf>().target(tank), Some(squad));
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a relation", note = "add `impl Relation for {Self} {{}}`")]
 pub trait Relation: Send + Sync + Sized + 'static {
     /// How many targets a source may have. A target may always have many sources.

@@ -255,3 +255,21 @@ fn a_hub_loses_edges_from_the_middle_of_its_lists() {
     assert!(world.related::<Likes>().targets(hub).eq(others.iter().copied().step_by(2)));
     assert!(world.related::<Likes>().sources(hub).eq(others.iter().copied().step_by(2)));
 }
+
+#[test]
+fn the_edges_of_one_entity_can_be_written_from_either_end() {
+    struct Owes(u32);
+    impl Relation for Owes {}
+
+    let mut world = World::new();
+    let [ann, bo, cy] = [(); 3].map(|()| world.spawn(()));
+    world.relate_batch([(ann, bo, Owes(0)), (ann, cy, Owes(0)), (bo, cy, Owes(0))]).unwrap();
+    let mut debts = world.related_mut::<Owes>();
+    for (_, debt) in debts.edges_from_mut(ann) {
+        debt.0 += 1;
+    }
+    for (_, debt) in debts.edges_to_mut(cy) {
+        debt.0 += 10;
+    }
+    assert!(world.related::<Owes>().iter().map(|(.., debt)| debt.0).eq([1, 11, 10]));
+}

@@ -17,6 +17,22 @@ use std::sync::Arc;
 ///
 /// Each part has a handle that is alive in no world. Put it in a component of any part, and in every instance it
 /// becomes that instance's own entity. Any other entity stays as it is. Every type must be in the registry.
+///
+/// ```
+/// # use heddle_ecs::{PrefabBuilder, prelude::*};
+/// #[derive(Component, Clone)]
+/// struct Hp(u32);
+///
+/// let mut registry = Registry::new();
+/// registry.add::<Hp>();
+/// let mut tank = PrefabBuilder::new(&registry, Hp(100))?;
+/// tank.add_child(tank.root(), "turret", Hp(20))?;
+///
+/// let mut world = World::new();
+/// let copy = world.instantiate(&tank.build()?, ())?;
+/// assert_eq!(world.children(copy.root()).next(), copy.part("turret"));
+/// # Ok::<(), heddle_ecs::StateError>(())
+/// ```
 pub struct PrefabBuilder<'r> {
     registry: &'r Registry,
     rows: Vec<TemplateRow>,

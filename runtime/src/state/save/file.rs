@@ -19,6 +19,21 @@ const TEMPORARY_LETTERS: usize = 6;
 const TEMPORARY_SUFFIX: &str = ".tmp";
 
 /// The bytes of a saved world or schedule. It derefs to `[u8]`, which is what loading takes.
+///
+/// ```
+/// # use heddle_ecs::{Format, Save, prelude::*};
+/// # let folder = tempfile::tempdir().unwrap();
+/// let path = folder.path().join("game.save");
+/// let registry = Registry::new();
+/// let mut world = World::new();
+/// let knight = world.spawn(());
+/// world.save(&registry, Format::Binary)?.write(&path)?;
+///
+/// let mut later = World::new();
+/// later.load(&registry, &Save::read(&path)?)?;
+/// assert!(later.is_alive(knight));
+/// # Ok::<(), heddle_ecs::StateError>(())
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Save(Vec<u8>);
 

@@ -16,6 +16,18 @@ use std::ops::Deref;
 /// [`IntoSystem::collecting`](crate::IntoSystem::collecting) gives it flags and a run-time filter. The system counts
 /// as a reader of the types that the collector watches. Its lists change only when the system calls
 /// [`flush`](Self::flush).
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// #[derive(Component)]
+/// struct Enemy;
+///
+/// fn announce(mut enemies: Collected<With<Enemy>>) {
+///     let enemies = enemies.flush();
+///     println!("{} came, and {} left", enemies.entered().len(), enemies.left().len());
+/// }
+/// # Schedule::new().add(announce).unwrap();
+/// ```
 pub struct Collected<'w, F = ()> {
     collection: MutexGuard<'w, Collection>,
     watched: &'w [Option<ComponentId>],

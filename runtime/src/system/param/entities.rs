@@ -14,6 +14,17 @@ use heddle_storage::{Component, Entity, Mask, Relation};
 ///
 /// None of that changes while systems run, so it conflicts with nothing. Each method is the [`World`] method of the
 /// same name.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// #[derive(Component)]
+/// struct Aim(Option<Entity>);
+///
+/// fn forget_the_dead(aim: &mut Aim, entities: Entities) {
+///     aim.0 = aim.0.filter(|&target| entities.is_alive(target));
+/// }
+/// # Schedule::new().add(each(forget_the_dead)).unwrap();
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Entities<'w>(&'w World);
 

@@ -9,6 +9,15 @@ use crate::system::run::SystemRun;
 use heddle_storage::Mask;
 
 /// A system parameter that tells the time. It comes from what the host passed to `tick`, never from a clock.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// let mut world = World::new();
+/// let mut schedule = Schedule::new();
+/// schedule.add(|time: Time| assert_eq!((time.tick(), time.delta()), (0, 0.25)))?;
+/// schedule.tick(&mut world, 0.25)?;
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Time {
     pub(crate) delta: f32,

@@ -13,6 +13,20 @@ use std::slice;
 ///
 /// It is a term of a query and an argument of a row system. Use it where most rows are looked at and few are written,
 /// and something watches the type. From `slices_mut` it comes as `Mut<[T]>`, where one write marks the whole slice.
+///
+/// ```
+/// # use heddle_ecs::{Mut, prelude::*};
+/// #[derive(Component)]
+/// struct Hp(u32);
+///
+/// // `Changed<Hp>` shows only those that were hurt.
+/// fn heal(mut hp: Mut<Hp>) {
+///     if hp.0 < 100 {
+///         hp.0 += 1;
+///     }
+/// }
+/// # Schedule::new().add(each(heal)).unwrap();
+/// ```
 pub struct Mut<'w, T: ?Sized> {
     value: &'w mut T,
     /// `None` if nothing watches the type.
