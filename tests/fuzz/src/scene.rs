@@ -107,8 +107,7 @@ fn wander(entity: Entity, pos: &mut Pos, mut rng: Rng, mut commands: Commands) {
 
 fn tally(
     moved: Query<&Pos, Changed<Pos>>,
-    added: Query<&Follows, Added<Follows>>,
-    appeared: Query<&Label, Appeared<Label>>,
+    (added, appeared): (Query<&Follows, Added<Follows>>, Query<&Label, Appeared<Label>>),
     mut partnered: Events<EdgeEvent<Partner>>,
     mut parked: Collected<With<Parked>>,
     mut pings: Events<Ping>,

@@ -55,7 +55,6 @@ fn seed_messages() {
     commands.mirror(border, ShardId::new(0));
     commands.send_to(ShardId::new(0), Ping(Entity::NULL));
     commands.contribute(vec![7u64]);
-    drop(commands);
     buffer.flush(world).unwrap();
     let parcel = fuzzing::send_parcel(world).unwrap();
     fuzzing::receive_parcel(run.worlds_mut().next().unwrap(), &parcel).unwrap();
