@@ -34,6 +34,10 @@ impl World {
 }
 
 impl EntityMut<'_> {
+    pub(crate) fn world(&self) -> &World {
+        self.world
+    }
+
     fn chain<T>(&mut self, call: impl FnOnce(&mut World, Entity) -> Result<T, Error>) -> Result<&mut Self, Error> {
         call(self.world, self.entity)?;
         Ok(self)

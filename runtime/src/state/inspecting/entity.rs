@@ -2,7 +2,7 @@
 
 use crate::base::{Error, printable};
 use crate::state::Registry;
-use crate::world::World;
+use crate::world::{EntityMut, World};
 use heddle_storage::{Direction, Entity, Mask};
 use std::fmt;
 
@@ -33,6 +33,13 @@ impl World {
     pub fn inspect<'a>(&'a self, entity: Entity, registry: &'a Registry) -> Result<InspectedEntity<'a>, Error> {
         self.check_alive(entity)?;
         Ok(InspectedEntity { world: self, registry, entity })
+    }
+}
+
+impl EntityMut<'_> {
+    /// See [`World::inspect`].
+    pub fn inspect<'a>(&'a self, registry: &'a Registry) -> Result<InspectedEntity<'a>, Error> {
+        self.world().inspect(self.id(), registry)
     }
 }
 

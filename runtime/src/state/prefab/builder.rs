@@ -27,9 +27,10 @@ use std::sync::Arc;
 /// registry.add::<Hp>();
 /// let mut tank = PrefabBuilder::new(&registry, Hp(100))?;
 /// tank.add_child(tank.root(), "turret", Hp(20))?;
+/// let tank = tank.build()?;
 ///
 /// let mut world = World::new();
-/// let copy = world.instantiate(&tank.build()?, ())?;
+/// let copy = world.instantiate(&tank, ())?;
 /// assert_eq!(world.children(copy.root()).next(), copy.part("turret"));
 /// # Ok::<(), heddle_ecs::StateError>(())
 /// ```
