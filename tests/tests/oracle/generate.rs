@@ -23,6 +23,7 @@ fn form() -> impl Strategy<Value = Form> {
         2 => Just(Form::Observer),
         2 => Just(Form::Relay),
         1 => Just(Form::WholeWorld),
+        2 => Just(Form::Feature(Feature::Draw)),
         12 => select(FEATURES).prop_map(Form::Feature),
     ]
 }
@@ -82,7 +83,7 @@ fn body(depth: u32) -> BoxedStrategy<Body> {
     if depth == 0 {
         return system.boxed();
     }
-    let pace = prop_oneof![6 => Just(Pace::Once), 1 => Just(Pace::FixedStep), 1 => Just(Pace::OwnClock)];
+    let pace = prop_oneof![3 => Just(Pace::Once), 1 => Just(Pace::FixedStep), 1 => Just(Pace::OwnClock)];
     let group = (vec(node(body(depth - 1)), 0..5), pace, prop::bool::weighted(0.2))
         .prop_map(|(members, pace, has_end_hook)| Body::Group { members, pace, has_end_hook });
     prop_oneof![4 => system, 1 => group].boxed()
@@ -112,7 +113,7 @@ fn edit() -> impl Strategy<Value = Edit> {
 
 prop_compose! {
     fn tick()(
-        delta in select(&[FIXED_STEP, FIXED_STEP / 2.0, FIXED_STEP * 1.5][..]),
+        delta in select(&[FIXED_STEP, FIXED_STEP / 2.0, FIXED_STEP * 1.5, FIXED_STEP * 2.0][..]),
         runs in prop_oneof![5 => Just(vec![u64::MAX]), 2 => vec(1..4u64, 0..3)],
         edits in prop_oneof![2 => Just(Vec::new()), 1 => vec(edit(), 1..4)],
         edits_early in any::<bool>(),
@@ -137,7 +138,7 @@ prop_compose! {
         tick in 0..60usize,
         undisturbed in 0..heddle_tests::THREADS.len(),
         profiles_first in any::<bool>(),
-        stalls in prop::bool::weighted(0.3),
+        stalls in prop::bool::weighted(0.7),
         tracks_writes in any::<bool>(),
     ) -> Trial {
         Trial { interruption, tick, undisturbed, profiles_first, stalls, tracks_writes }

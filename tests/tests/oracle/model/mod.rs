@@ -24,7 +24,7 @@ enum Command {
 #[derive(Clone, Copy)]
 struct Time {
     delta: f32,
-    /// The step of the nearest own clock above.
+    /// Below an own clock, the step of the nearest group that takes steps.
     own_step: Option<u64>,
 }
 
@@ -220,7 +220,7 @@ impl<'p> Model<'p> {
                 Body::Group { pace: Pace::Once, .. } => self.group(name, mask, time),
                 Body::Group { pace, .. } => {
                     for step in memory.clock.advance(self.world.tick, self.run, time.delta) {
-                        let own_step = if pace == Pace::OwnClock { Some(step) } else { time.own_step };
+                        let own_step = (pace == Pace::OwnClock || time.own_step.is_some()).then_some(step);
                         self.group(name, mask, Time { delta: FIXED_STEP, own_step });
                     }
                 }
