@@ -155,18 +155,18 @@ impl SideRecord {
 
     /// How two worlds differ in what they hold about `entity`.
     pub(super) fn differences_in(worlds: [&World; 2], registry: &Registry, entity: Entity) -> Vec<Difference> {
-        let names = worlds.map(|world| world.name(entity).map(str::to_owned));
-        let parents = worlds.map(|world| world.parent(entity).map(|parent| parent.to_string()));
-        let children = worlds.map(|world| Some(format!("{:?}", Vec::from_iter(world.children(entity)))));
+        let [a, b] = worlds;
         let mut found = Vec::new();
-        for (predicate, values) in [
-            ("has another name", names),
-            ("has another parent", parents),
-            ("has other children, or another order", children),
-        ] {
-            if values[0] != values[1] {
-                found.push(Difference::of_entity(entity, predicate).with_values(values));
-            }
+        let mut add = |predicate, values| found.push(Difference::of_entity(entity, predicate).with_values(values));
+        if a.name(entity) != b.name(entity) {
+            add("has another name", worlds.map(|world| world.name(entity).map(str::to_owned)));
+        }
+        if a.parent(entity) != b.parent(entity) {
+            add("has another parent", worlds.map(|world| world.parent(entity).map(|parent| parent.to_string())));
+        }
+        if !a.children(entity).eq(b.children(entity)) {
+            let children = worlds.map(|world| Some(format!("{:?}", Vec::from_iter(world.children(entity)))));
+            add("has other children, or another order", children);
         }
         for name in edges::unequal_from(worlds, registry, entity) {
             let values = worlds.map(|world| edges::show_from(world, registry, name, entity));
