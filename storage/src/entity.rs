@@ -78,6 +78,20 @@ impl fmt::Debug for Entity {
 }
 
 /// A set of 64 layers. A filter selects the entities, and a run the systems, whose mask shares a layer with its own.
+///
+/// ```
+/// # use heddle_ecs::{SpawnOptions, prelude::*};
+/// const GROUND: Mask = Mask::new(0b01);
+/// const AIR: Mask = Mask::new(0b10);
+///
+/// let mut world = World::new();
+/// world.spawn_as(SpawnOptions::new().mask(GROUND), ())?;
+/// let plane = world.spawn_as(SpawnOptions::new().mask(AIR), ())?;
+///
+/// let flying = Filter::new().mask(AIR);
+/// assert!(world.query::<Entity>().matching(&flying).iter().eq([plane]));
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Mask(u64);
 

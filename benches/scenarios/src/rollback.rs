@@ -70,7 +70,7 @@ impl Sparse {
     fn new(pattern: Pattern, tracks_writes: bool) -> Self {
         let mut world = World::new();
         world.spawn_batch((0..ENTITIES as u32).map(bundle));
-        world.track_writes(tracks_writes);
+        world.set_write_tracking(tracks_writes);
         let entities: Vec<_> = world.entities().collect();
         let movers: Vec<_> = (0..ENTITIES).map(|n| entities[pattern(n)]).collect();
         let mut schedule = Schedule::with_threads(1).unwrap();

@@ -10,6 +10,18 @@ use std::fmt;
 ///
 /// `Debug` prints the same sentence as `Display`, so an error returned from `main` reads well. In that sentence,
 /// control characters from names and from users' own errors are escaped. The fields keep the text as it was given.
+///
+/// ```
+/// # use heddle_ecs::{Error, prelude::*};
+/// #[derive(Component, Debug)]
+/// struct Hp(u32);
+///
+/// let mut world = World::new();
+/// let ghost = world.spawn(());
+/// let error = world.get::<Hp>(ghost).unwrap_err();
+/// assert!(matches!(error, Error::MissingComponent { entity, .. } if entity == ghost));
+/// assert_eq!(error.to_string(), "entity 0v1 has no `Hp`");
+/// ```
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 // With a tag of its own, `Ok` is a small constant. Hidden in a `String`, it takes two more instructions to make or test.

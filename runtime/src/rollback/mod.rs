@@ -8,5 +8,5 @@ mod timeline;
 
 pub use mirror::{Mirror, Previous};
 #[cfg(feature = "serde")]
-pub use replay::{Recording, Replay};
+pub use replay::{Replay, ReplayOptions};
 pub use timeline::{EventFeed, EventId, EventStatus, Timeline, TimelineEvent};

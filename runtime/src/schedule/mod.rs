@@ -114,7 +114,8 @@ impl Schedule {
         &self.parallel
     }
 
-    /// Runs on other threads from now on, such as those of another schedule. No result changes.
+    /// Runs on other threads from now on, such as those of another schedule, with their setting of [`Dispatch`]. No
+    /// result changes.
     pub fn set_parallel(&mut self, parallel: Parallel) {
         self.parallel = parallel;
     }

@@ -32,6 +32,8 @@ pub(super) struct SharedTypes {
 
 /// The settings of a sharded run. Every process must use the same, but for its own number, where it listens, its
 /// threads, its timeout and the path of its checkpoints. [`start`](Self::start) checks them.
+///
+/// [The module](super) has an example.
 #[must_use = "nothing runs before `start`"]
 pub struct Sharding {
     shards: usize,

@@ -18,6 +18,8 @@ use std::fmt;
 /// [`tick`](Self::tick), [`gather`](Self::gather) and [`state_hash`](Self::state_hash) wait for the other processes,
 /// which must make the same calls in the same order. Any error ends the run for all. Drop it before the process
 /// exits: that sends what the others still need.
+///
+/// [The module](super) has an example.
 pub struct Simulation {
     shards: Vec<LocalShard>,
     placement: Placement,

@@ -102,9 +102,11 @@ impl Container {
         }
         let [version, len, record_start] =
             [16, 20, 24].map(|at| u32::from_le_bytes(std::array::from_fn(|byte| header[at + byte])));
-        if !(1..=self.version).contains(&version) {
-            let newest = self.version;
-            return Err(self.fault(format!("it has format version {version}, and this program reads up to {newest}")));
+        if version == 0 {
+            return Err(self.fault("there is no format version 0"));
+        }
+        if version > self.version {
+            return Err(StateError::Newer { what: self.noun, version, supported: self.version });
         }
         if len as usize > self.max_bytes {
             return Err(self.fault(self.too_large()));

@@ -60,7 +60,7 @@ pub enum StateError {
     /// A call with [`OnMismatch::Refuse`](crate::OnMismatch::Refuse) found something amiss.
     #[error("the state does not match the program:\n{report}")]
     #[non_exhaustive]
-    Mismatched { report: StateReport },
+    Mismatch { report: StateReport },
 
     /// The file names a type that the registry cannot read.
     #[error(
@@ -94,7 +94,7 @@ pub enum StateError {
     #[non_exhaustive]
     Damaged { reason: String },
 
-    /// The bytes of a delta or a replay are of another kind, damaged, too large, or from a later release.
+    /// The bytes of a delta or a replay are of another kind, damaged or too large.
     #[error("cannot read the {what}: {}", printable(reason))]
     #[non_exhaustive]
     Unreadable { what: &'static str, reason: String },
@@ -150,9 +150,9 @@ pub enum StateError {
     TooFarAhead { ticks: usize },
 
     /// A later release wrote the file.
-    #[error("the save has format version {version}, and this program reads up to {supported}; use a newer program")]
+    #[error("the {what} has format version {version}, and this program reads up to {supported}; use a newer program")]
     #[non_exhaustive]
-    Newer { version: u32, supported: u32 },
+    Newer { what: &'static str, version: u32, supported: u32 },
 
     /// The file could not be read or written.
     #[error("cannot {action} `{}`: {source}", printable(path.display()))]

@@ -56,6 +56,24 @@ pub struct Registry {
 }
 
 /// A type in a [`Registry`], about which more can be said.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// #[derive(Clone)]
+/// struct Sprite(&'static str);
+///
+/// let mut registry = Registry::new();
+/// registry.singleton::<u32>("score").hashed().shown();
+/// registry.singleton::<Sprite>("cursor").unhashed();
+///
+/// let mut world = World::new();
+/// world.set_singleton(7u32);
+/// world.set_singleton(Sprite("arrow"));
+/// let before = world.state_hash(&registry)?;
+/// world.set_singleton(Sprite("hand"));
+/// assert_eq!(world.state_hash(&registry)?, before);
+/// # Ok::<(), heddle_ecs::StateError>(())
+/// ```
 pub struct Registered<'r, T> {
     pub(super) registry: &'r mut Registry,
     pub(super) key: Key,

@@ -16,7 +16,7 @@ use std::fmt;
 pub enum OnMismatch {
     /// Go on as the plain call does, and return the report.
     Report,
-    /// Change nothing, and fail with [`StateError::Mismatched`], which holds the report.
+    /// Change nothing, and fail with [`StateError::Mismatch`], which holds the report.
     Refuse,
 }
 
@@ -124,7 +124,7 @@ impl StateReport {
     /// Ends the search for mismatches. After an error, the caller must change nothing.
     pub(crate) fn conclude(self, on_mismatch: OnMismatch) -> Result<Self, StateError> {
         if on_mismatch == OnMismatch::Refuse && !self.is_clean() {
-            return Err(StateError::Mismatched { report: self });
+            return Err(StateError::Mismatch { report: self });
         }
         Ok(self)
     }

@@ -20,7 +20,7 @@ struct UsedTypes {
 
 impl Schedule {
     /// Looks for mistakes that a tick would not report, or would report only much later. Call it once, when the systems
-    /// are added and the world is set up. It changes nothing, and fails with [`StateError::Mismatched`] to list:
+    /// are added and the world is set up. It changes nothing, and fails with [`StateError::Mismatch`] to list:
     ///
     /// - each `before` and `after` that names no member of its group;
     /// - each type that `registry` neither holds nor leaves out;

@@ -172,7 +172,7 @@ impl World {
     ///
     /// It costs 18 bytes for each value, and what a [`Changed`](crate::Changed) filter costs each writer. It cannot see a
     /// change that is made through `&T`, as in a `Mutex` or an atomic.
-    pub fn track_writes(&mut self, is_wanted: bool) {
+    pub fn set_write_tracking(&mut self, is_wanted: bool) {
         self.store.track_writes(is_wanted);
     }
 

@@ -68,6 +68,21 @@ impl<S: Any + Clone + Send + Sync> RegisteredState<'_, S> {
         self
     }
 
+    /// As [`Registered::unhashed`], for both.
+    pub fn unhashed(mut self) -> Self {
+        self.singleton().unhashed();
+        self.scope().unhashed();
+        self
+    }
+
+    /// As [`Registered::unsaved`], for both.
+    #[cfg(feature = "serde")]
+    pub fn unsaved(mut self) -> Self {
+        self.singleton().unsaved();
+        self.scope().unsaved();
+        self
+    }
+
     /// As [`Registered::saved`], for both.
     #[cfg(feature = "serde")]
     pub fn saved(mut self) -> Self

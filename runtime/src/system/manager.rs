@@ -8,6 +8,26 @@ use std::any::Any;
 ///
 /// Systems take it as [`ManagerRef`](crate::ManagerRef) or [`ManagerMut`](crate::ManagerMut), and conflict over it
 /// as over a singleton. Each hook runs for every manager, in the order they were added, before the next hook runs.
+///
+/// ```
+/// # use heddle_ecs::{Context, Manager, Runtime, prelude::*};
+/// struct Audio {
+///     is_open: bool,
+/// }
+///
+/// impl Manager for Audio {
+///     fn started(&mut self, _: &mut Context<'_>) -> SystemResult {
+///         self.is_open = true;
+///         Ok(())
+///     }
+/// }
+///
+/// let mut runtime = Runtime::new(Schedule::new());
+/// runtime.add_manager(Audio { is_open: false })?;
+/// runtime.start_up()?;
+/// assert!(runtime.manager::<Audio>().unwrap().is_open);
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 #[allow(unused_variables)]
 pub trait Manager: Any + Send + Sync {
     /// Runs at startup, after the [build hooks](crate::Stage::Build).

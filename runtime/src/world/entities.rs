@@ -12,7 +12,7 @@ pub(super) fn about(entity: Entity) -> impl FnOnce(Refusal) -> Error {
 
 #[cold]
 #[track_caller]
-pub(super) fn cannot_spawn(error: Error) -> ! {
+fn cannot_spawn(error: Error) -> ! {
     match error {
         Error::EventChain { .. } => panic!("after a spawn, {error}"),
         error => panic!("cannot spawn: {error}"),

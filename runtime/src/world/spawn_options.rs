@@ -2,7 +2,7 @@
 
 use super::World;
 use super::commands::Target;
-use super::entities::{about, cannot_spawn};
+use super::entities::about;
 use crate::base::Error;
 use heddle_storage::{Bundle, Entity, Mask};
 
@@ -89,18 +89,6 @@ impl World {
     /// Spawns `bundle` as the last child of `parent`. If that is dead, it is an error, and nothing is spawned.
     pub fn spawn_child<B: Bundle>(&mut self, parent: Entity, bundle: B) -> Result<Entity, Error> {
         self.spawn_as(SpawnOptions::new().child_of(parent), bundle)
-    }
-
-    /// As [`spawn`](Self::spawn), but the entity has `mask` before any handler or collector hears of it.
-    ///
-    /// # Panics
-    /// Where `spawn` does.
-    #[track_caller]
-    pub fn spawn_masked<B: Bundle>(&mut self, mask: Mask, bundle: B) -> Entity {
-        match self.spawn_as(SpawnOptions::new().mask(mask), bundle) {
-            Ok(entity) => entity,
-            Err(error) => cannot_spawn(error),
-        }
     }
 
     #[inline]

@@ -10,6 +10,25 @@ use crate::sealed;
 /// with `#[derive(Bundle)]`. No type may appear twice.
 ///
 /// To implement it by hand, name the tuple that the type is made of, and convert both ways.
+///
+/// ```
+/// # use heddle_ecs::{Bundle, prelude::*};
+/// #[derive(Component)]
+/// struct Hp(u32);
+/// #[derive(Component)]
+/// struct Pos(f32);
+///
+/// #[derive(Bundle)]
+/// struct Tank {
+///     hp: Hp,
+///     pos: Pos,
+/// }
+///
+/// let mut world = World::new();
+/// let tank = world.spawn(Tank { hp: Hp(10), pos: Pos(0.0) });
+/// assert_eq!(world.get::<Hp>(tank)?.0, 10);
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither a component nor a bundle of components",
     label = "not a component or bundle",

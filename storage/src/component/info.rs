@@ -89,6 +89,7 @@ impl ComponentType {
 
     /// The type's [`Component::REQUIRES`].
     #[inline]
+    #[doc(hidden)]
     pub fn requirements(self) -> &'static [Requirement] {
         self.0.requires
     }

@@ -4,6 +4,22 @@ use super::{Component, ComponentType};
 use std::fmt;
 
 /// One entry of [`Component::REQUIRES`]: a component type, and how to make the value that an entity gets if it lacks one.
+///
+/// ```
+/// # use heddle_ecs::{Requirement, prelude::*};
+/// struct Hp(u32);
+/// impl Component for Hp {}
+///
+/// struct Knight;
+/// impl Component for Knight {
+///     const REQUIRES: &[Requirement] = &[Requirement::with(|| Hp(100))];
+/// }
+///
+/// let mut world = World::new();
+/// let knight = world.spawn(Knight);
+/// assert_eq!(world.get::<Hp>(knight)?.0, 100);
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Requirement {
     /// A function, so that two types can require each other without a cycle of constants.
@@ -27,6 +43,7 @@ impl Requirement {
     }
 
     /// The required type.
+    #[doc(hidden)]
     pub fn component_type(self) -> ComponentType {
         (self.ty)()
     }

@@ -21,6 +21,28 @@ impl Marking {
 /// What a query lends for each entity: `&T`, `&mut T`, [`Mut<T>`](crate::Mut), [`Has<T>`](crate::Has),
 /// [`Entity`](crate::Entity), a tuple of up to 12 of these, a struct of them with `#[derive(QueryData)]`, or an `Option`
 /// of any of them.
+///
+/// ```
+/// # use heddle_ecs::{QueryData, prelude::*};
+/// #[derive(Component)]
+/// struct Pos(f32);
+/// #[derive(Component)]
+/// struct Vel(f32);
+///
+/// #[derive(QueryData)]
+/// struct Mover<'w> {
+///     pos: &'w mut Pos,
+///     vel: &'w Vel,
+/// }
+///
+/// let mut world = World::new();
+/// let ship = world.spawn((Pos(1.0), Vel(2.0)));
+/// for mover in &mut world.query_mut::<Mover>() {
+///     mover.pos.0 += mover.vel.0;
+/// }
+/// assert_eq!(world.get::<Pos>(ship)?.0, 3.0);
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something a query can fetch",
     note = "a query takes `&T`, `&mut T`, `Mut<T>`, `Has<T>`, `Entity`, `Option<&T>`, a tuple of at most 12 of these or a struct with `#[derive(QueryData)]`, and `T` needs `impl Component`",

@@ -81,7 +81,7 @@ pub trait QueryFilter: sealed::Filter + 'static {
 
 /// A [`QueryFilter`] that asks only which components and edges an entity has.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be used here: only `With`, `Without` and `Or` can",
+    message = "`{Self}` cannot be used here: only `With`, `Without`, `Or` and the filters on edges can",
     note = "`Added` and `Changed` compare with a system's last run; outside a system's query, use a collector",
     note = "`par_propagate` must see every parent, changed or not"
 )]
@@ -91,14 +91,42 @@ pub trait PresenceFilter: QueryFilter {
 }
 
 /// Keeps the entities that have a `T`, without reading it.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// #[derive(Component)]
+/// struct Hp(u32);
+/// #[derive(Component)]
+/// struct Burning;
+/// #[derive(Component)]
+/// struct Fireproof;
+///
+/// fn burn(mut victims: Query<&mut Hp, (With<Burning>, Without<Fireproof>)>) {
+///     for hp in &mut victims {
+///         hp.0 -= 1;
+///     }
+/// }
+///
+/// let (mut world, mut schedule) = (World::new(), Schedule::new());
+/// let tree = world.spawn((Hp(5), Burning));
+/// let dragon = world.spawn((Hp(5), Burning, Fireproof));
+/// schedule.add(burn)?;
+/// schedule.tick(&mut world, 1.0)?;
+/// assert_eq!((world.get::<Hp>(tree)?.0, world.get::<Hp>(dragon)?.0), (4, 5));
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct With<T>(PhantomData<T>);
 
 /// Keeps the entities that have no `T`.
+///
+/// [`With`] has an example.
 #[derive(Debug)]
 pub struct Without<T>(PhantomData<T>);
 
 /// Keeps the entities that got their `T` since the system last ran. On its first run, that is all of them.
+///
+/// It is used as [`Changed`] is, which has an example.
 #[derive(Debug)]
 pub struct Added<T>(PhantomData<T>);
 
@@ -112,6 +140,26 @@ pub struct Appeared<T>(PhantomData<T>);
 
 /// Keeps the entities whose `T` was added, replaced or borrowed mutably since the system last ran, other than
 /// by that run's own queries. On its first run, that is all of them.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// #[derive(Component)]
+/// struct Hp(u32);
+/// struct Redrawn(usize);
+///
+/// let (mut world, mut schedule) = (World::new(), Schedule::new());
+/// world.set_singleton(Redrawn(0));
+/// let knight = world.spawn(Hp(5));
+/// world.spawn(Hp(5));
+/// schedule.add(|bars: Query<&Hp, Changed<Hp>>, mut redrawn: ResMut<Redrawn>| redrawn.0 = bars.count())?;
+/// schedule.tick(&mut world, 1.0)?;
+/// assert_eq!(world.singleton::<Redrawn>()?.0, 2);
+///
+/// world.get_mut::<Hp>(knight)?.0 -= 1;
+/// schedule.tick(&mut world, 1.0)?;
+/// assert_eq!(world.singleton::<Redrawn>()?.0, 1);
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Changed<T>(PhantomData<T>);
 

@@ -122,3 +122,25 @@ fn a_grid_is_saved_and_one_with_too_few_values_is_refused() {
 fn a_cell_past_the_end_of_a_row_is_not_taken_for_one_of_the_next() {
     _ = numbered(3, 2, false)[Cell::new(3, 0)];
 }
+
+#[test]
+fn a_step_off_the_grid_meets_a_wall_or_comes_round() {
+    let corner = Cell { x: 0, y: 2 };
+    assert_eq!(numbered(4, 3, false).shifted(corner, 2, -1), Some(Cell { x: 2, y: 1 }));
+    assert_eq!(numbered(4, 3, false).shifted(corner, -1, 0), None);
+    assert_eq!(numbered(4, 3, true).shifted(corner, -1, 4), Some(Cell { x: 3, y: 0 }));
+}
+
+#[test]
+fn the_values_around_a_cell_come_row_after_row() {
+    let grid = numbered(3, 3, false);
+    assert!(grid.values_around(Cell { x: 1, y: 1 }, Neighbourhood::VonNeumann(1)).eq(&[1, 3, 5, 7]));
+}
+
+#[test]
+fn a_random_cell_is_any_of_those_that_pass() {
+    let (grid, mut rng) = (numbered(5, 5, false), Rng::from_seed(0));
+    let drawn = (0..100).map(|_| grid[grid.random_cell_where(&mut rng, |value| value % 12 == 0).unwrap()]);
+    assert_eq!(BTreeSet::from_iter(drawn), BTreeSet::from([0, 12, 24]));
+    assert_eq!(grid.random_cell_where(&mut rng, |&value| value > 24), None);
+}

@@ -144,3 +144,15 @@ fn an_output_outside_a_pass_is_an_error() -> Outcome {
     assert!(error.to_string().contains("only the systems of a `Pass`"), "{error}");
     Ok(())
 }
+
+#[test]
+fn the_owner_can_empty_the_output_between_frames() -> Outcome {
+    let world = places(2);
+    let mut pass = Pass::new(Vec::<u64>::new());
+    pass.add(|places: Query<&Place>, mut screen: Output<Vec<u64>>| screen.extend(places.iter().map(|place| place.0)))?;
+    pass.run(&world)?;
+    pass.output_mut().clear();
+    pass.run(&world)?;
+    assert_eq!(pass.output(), &[0, 1]);
+    Ok(())
+}

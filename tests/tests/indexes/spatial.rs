@@ -239,6 +239,15 @@ fn a_space_confines_points_by_its_kind() {
 }
 
 #[test]
+fn a_space_tells_its_shape() {
+    let shape = |space: Space<Spot>| (space.bounds(), space.is_wrapped());
+    let (low, high) = ([0.0, 1.0], [10.0, 5.0]);
+    assert_eq!(shape(Space::open()), (None, false));
+    assert_eq!(shape(Space::walled(low, high).unwrap()), (Some((low, high)), false));
+    assert_eq!(shape(Space::wrapped(low, high).unwrap()), (Some((low, high)), true));
+}
+
+#[test]
 fn a_space_with_no_room_is_refused() {
     for max in [0.0, -1.0, f32::NAN, f32::INFINITY] {
         let error = Space::<Spot>::wrapped([0.0, 0.0], [1.0, max]).unwrap_err();

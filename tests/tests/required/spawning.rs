@@ -14,7 +14,9 @@ fn a_given_value_wins_and_then_the_nearest_requirement() {
             world.spawn(B::<P, Q>),
             world.spawn((A::<P, Q>, C::<Q>(9))),
             world.spawn((B::<P, Q>, A::<P, Q>)),
-            world.spawn_masked(Mask::new(2), (A::<P, Q>, B::<P, Q>, D::<P>(8))),
+            world
+                .spawn_as(heddle_ecs::SpawnOptions::new().mask(Mask::new(2)), (A::<P, Q>, B::<P, Q>, D::<P>(8)))
+                .unwrap(),
         ];
 
         assert_eq!(entities.map(|entity| values::<P, Q>(&world, entity)), [(1, 3), (2, 3), (9, 3), (2, 3), (1, 8)]);

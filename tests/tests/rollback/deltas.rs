@@ -21,7 +21,7 @@ fn a_stream_of_deltas_keeps_a_loaded_copy_equal_and_can_be_undone() -> Outcome {
     let registry = registry();
     for seed in 0..10 {
         let mut churn = Churn::new(seed, 2);
-        churn.world.track_writes(seed % 3 != 0);
+        churn.world.set_write_tracking(seed % 3 != 0);
         let mut spectator = loaded_copy(&churn.world, &registry);
         let mut sent = churn.world.snapshot(&registry)?;
         let mut history = Vec::new();
@@ -59,7 +59,7 @@ fn a_late_joiner_starts_from_the_empty_world() -> Outcome {
 fn over_a_link_that_drops_repeats_and_reorders_only_the_right_base_is_taken() -> Outcome {
     let registry = registry();
     let mut churn = Churn::new(8, 1);
-    churn.world.track_writes(true);
+    churn.world.set_write_tracking(true);
     let mut link = Rng::from_seed(1);
     let mut receiver = loaded_copy(&churn.world, &registry);
     let mut states = vec![churn.world.snapshot(&registry)?];
@@ -126,7 +126,7 @@ fn a_base_that_differs_only_where_the_delta_does_not_reach_is_refused() -> Outco
 fn a_value_that_is_written_back_is_no_difference() -> Outcome {
     let registry = registry();
     let mut world = World::new();
-    world.track_writes(true);
+    world.set_write_tracking(true);
     let entity = world.spawn((Hp(1), Pos { x: f32::NAN, y: 0.0 }));
     let base = world.snapshot(&registry)?;
     world.insert(entity, Hp(2))?;
@@ -300,7 +300,7 @@ fn bytes_that_are_too_large_too_new_or_of_another_kind_say_so() -> Outcome {
         Delta::from_bytes(&registry, &bytes).unwrap_err().to_string()
     };
     assert_eq!(complaint(20, u32::MAX), "cannot read the delta: it holds more than the limit of 64 MiB");
-    assert_eq!(complaint(16, 2), "cannot read the delta: it has format version 2, and this program reads up to 1");
+    assert_eq!(complaint(16, 2), "the delta has format version 2, and this program reads up to 1; use a newer program");
     assert_eq!(complaint(0, 0), "cannot read the delta: these are not the bytes of a delta");
     Ok(())
 }

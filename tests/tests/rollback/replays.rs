@@ -4,11 +4,11 @@ use crate::game::*;
 use crate::{Outcome, fixture, reseal};
 use heddle_ecs::StateError;
 use heddle_ecs::prelude::*;
-use heddle_ecs::rollback::{Recording, Replay, Timeline};
+use heddle_ecs::rollback::{Replay, ReplayOptions, Timeline};
 
-fn recorded(recording: Recording) -> Replay<Throws> {
+fn recorded(options: ReplayOptions) -> Replay<Throws> {
     let mut timeline = timeline(2);
-    timeline.record(recording).unwrap();
+    timeline.record(options).unwrap();
     play_with_guesses(&mut timeline, 40);
     timeline.replay().unwrap().clone()
 }
@@ -28,13 +28,13 @@ fn check_every_seek(replay: &Replay<Throws>) -> Outcome {
 fn a_replay_file_seeks_to_any_tick() -> Outcome {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("game.replay");
-    recorded(Recording::new().key_frame_every(7)).write(&path)?;
+    recorded(ReplayOptions::new().key_frame_every(7)).write(&path)?;
     check_every_seek(&Replay::read(&path)?)
 }
 
 #[test]
 fn a_replay_of_the_first_format_still_plays() -> Outcome {
-    let bytes = fixture("replay-v1.bin", || recorded(Recording::new().key_frame_every(16)).to_bytes().unwrap());
+    let bytes = fixture("replay-v1.bin", || recorded(ReplayOptions::new().key_frame_every(16)).to_bytes().unwrap());
     check_every_seek(&Replay::from_bytes(&bytes)?)
 }
 
@@ -45,7 +45,7 @@ fn a_recording_can_start_amid_predicted_ticks() -> Outcome {
         timeline.advance(throws(tick))?;
     }
     timeline.confirm(4)?;
-    timeline.record(Recording::new().key_frame_every(3))?;
+    timeline.record(ReplayOptions::new().key_frame_every(3))?;
     play_with_guesses(&mut timeline, 40);
     assert_eq!(timeline.replay().unwrap().ticks(), 4..40);
     check_every_seek(timeline.replay().unwrap())
@@ -72,7 +72,7 @@ fn a_replay_that_diverges_names_the_tick_the_entity_and_both_values() -> Outcome
         .unwrap();
 
     let (mut world, mut schedule, registry) = game_with(2, 4);
-    let replay = Replay::<Throws>::from_bytes(&recorded(Recording::new()).to_bytes()?)?;
+    let replay = Replay::<Throws>::from_bytes(&recorded(ReplayOptions::new()).to_bytes()?)?;
     let error = replay.seek(40, &mut world, &mut schedule, &registry).unwrap_err();
     let start = format!("the replay diverges in tick {tick}");
     let values = format!("{recorded_ball} against {replayed_ball}");
@@ -81,7 +81,8 @@ fn a_replay_that_diverges_names_the_tick_the_entity_and_both_values() -> Outcome
         format!("{start}, recorded against replayed: the `ball` of entity {entity} differs: {values}")
     );
 
-    let error = recorded(Recording::new().without_values()).seek(40, &mut world, &mut schedule, &registry).unwrap_err();
+    let error =
+        recorded(ReplayOptions::new().without_values()).seek(40, &mut world, &mut schedule, &registry).unwrap_err();
     assert_eq!(error.to_string(), start);
     Ok(())
 }
@@ -116,7 +117,7 @@ fn a_replay_plays_through_a_tick_in_which_a_system_failed() -> Outcome {
         schedule
     };
     let mut timeline = Timeline::new(World::new(), schedule(), Registry::new(), 1.0)?;
-    timeline.record(Recording::new())?;
+    timeline.record(ReplayOptions::new())?;
     timeline.advance(false)?;
     timeline.advance(false)?;
     timeline.correct(0, true)?;
@@ -130,7 +131,7 @@ fn a_type_that_is_hashed_but_unsaved_cannot_be_recorded() -> Outcome {
     let mut registry = Registry::new();
     registry.singleton::<u8>("luck").hashed().unsaved();
     let error =
-        Timeline::<()>::new(World::new(), Schedule::new(), registry, 1.0)?.record(Recording::new()).unwrap_err();
+        Timeline::<()>::new(World::new(), Schedule::new(), registry, 1.0)?.record(ReplayOptions::new()).unwrap_err();
     assert!(error.to_string().starts_with("cannot save `luck`: it is hashed but unsaved"));
     Ok(())
 }

@@ -12,7 +12,7 @@ fn a_refilled_snapshot_holds_all_that_a_save_does() -> Outcome {
     for seed in 0..12 {
         let mut churn = Churn::new(seed, 1 + seed as usize % 3);
         let mut copy = Churn::new(seed, 1);
-        churn.world.track_writes(true);
+        churn.world.set_write_tracking(true);
         let mut ring: [Snapshot; 3] = Default::default();
         for step in 0..120 {
             churn.step();
@@ -33,7 +33,7 @@ fn tracking_changes_no_result_and_no_saved_byte_through_rewinds() -> Outcome {
     for seed in 0..8 {
         let saves = [false, true].map(|tracks| {
             let mut churn = Churn::new(seed, 2);
-            churn.world.track_writes(tracks);
+            churn.world.set_write_tracking(tracks);
             let mut ring: [Snapshot; 2] = Default::default();
             for step in 0..100 {
                 churn.step();
@@ -71,7 +71,7 @@ fn only_the_rows_near_a_write_are_cloned() -> Outcome {
     let mut schedule = Schedule::new();
     schedule.add(each(|hp: &mut Hp| hp.0 += 1))?;
     world.spawn_batch((0..10_000).map(|n| (Counted(n), Hp(0))));
-    world.track_writes(true);
+    world.set_write_tracking(true);
     schedule.tick(&mut world, 1.0)?;
     let mut snapshot = world.snapshot(&registry)?;
     assert_eq!(CLONES.swap(0, Relaxed), 10_000);
@@ -96,7 +96,7 @@ fn a_snapshot_of_one_tracked_world_can_be_refilled_from_another() -> Outcome {
     let mut copy = World::new();
     for step in 0..20 {
         let churn = &mut churns[step / 2 % 2];
-        churn.world.track_writes(true);
+        churn.world.set_write_tracking(true);
         churn.step();
         churn.world.snapshot_into(&registry, &mut snapshot)?;
         copy.restore(&registry, &snapshot)?;

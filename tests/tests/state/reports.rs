@@ -10,7 +10,7 @@ use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 #[track_caller]
 fn refusal(result: Result<StateReport, StateError>) -> StateReport {
     match result {
-        Err(StateError::Mismatched { report, .. }) => report,
+        Err(StateError::Mismatch { report, .. }) => report,
         other => panic!("not refused: {other:?}"),
     }
 }
@@ -81,6 +81,22 @@ fn a_load_across_an_edit_of_the_tree_is_refused() {
 
     assert_eq!(listed(&report), [(MismatchKind::System, "intro"), (MismatchKind::System, "play")]);
     assert!(runtime.world(id).unwrap().is_empty());
+}
+
+#[test]
+fn a_hosted_world_can_refuse_a_rewind_across_an_edit_of_the_tree() {
+    let (mut runtime, registry) = (Runtime::new(intro_schedule()), registry());
+    let id = runtime.add_world(World::new()).unwrap();
+    runtime.start_up().unwrap();
+    let snapshot = runtime.snapshot_world(id, &registry).unwrap();
+    runtime.tick(1.0).unwrap();
+
+    let report = refusal(runtime.restore_world_checked(id, &registry, &snapshot, OnMismatch::Refuse));
+    assert_eq!(listed(&report), [(MismatchKind::System, "intro"), (MismatchKind::System, "play")]);
+    assert_eq!(runtime.world(id).unwrap().tick_count(), 1);
+
+    runtime.restore_world_checked(id, &registry, &snapshot, OnMismatch::Report).unwrap();
+    assert_eq!(runtime.world(id).unwrap().tick_count(), 0);
 }
 
 #[test]

@@ -14,7 +14,7 @@ components!(Boss, Selected);
 #[track_caller]
 fn findings(result: Result<(), StateError>) -> StateReport {
     match result {
-        Err(StateError::Mismatched { report, .. }) => report,
+        Err(StateError::Mismatch { report, .. }) => report,
         other => panic!("nothing was found: {other:?}"),
     }
 }

@@ -320,3 +320,28 @@ fn a_prepared_world_has_its_initial_state_and_has_not_entered_it() {
     assert_eq!(game.world.state::<Screen>().unwrap(), &Menu);
     assert!(game.world.singleton::<Log>().unwrap().0.is_empty());
 }
+
+#[test]
+fn a_free_standing_buffer_asks_for_a_state() {
+    let mut game = Game::at(Menu);
+    let mut buffer = CommandBuffer::new();
+    buffer.set_state(Play);
+    buffer.flush(&mut game.world).unwrap();
+
+    assert_eq!(game.tick(), ["exit Menu", "enter Play", "in Play"]);
+}
+
+#[test]
+fn a_state_can_be_kept_out_of_hashes_and_saves() {
+    let mut registry = Registry::new();
+    registry.state::<Screen>("screen").unhashed().unsaved();
+    let [menu, mut play] = [Menu, Play].map(|screen| {
+        let mut world = World::new();
+        world.set_state(screen);
+        world
+    });
+    assert_eq!(menu.state_hash(&registry).unwrap(), play.state_hash(&registry).unwrap());
+
+    play.load(&registry, &menu.save(&registry, Format::Binary).unwrap()).unwrap();
+    assert_eq!(play.state::<Screen>().unwrap(), &Play);
+}

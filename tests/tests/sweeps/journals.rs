@@ -106,7 +106,7 @@ fn no_damaged_byte_gives_a_wrong_result() {
         damaged[byte] ^= 0x10;
         fs::write(&path, &damaged).unwrap();
         let kind = read(&[&path]).unwrap_err().kind();
-        assert!(matches!(kind, Kind::Damaged | Kind::Incomplete), "byte {byte}: {kind:?}");
+        assert!(matches!(kind, Kind::Damaged | Kind::Newer | Kind::Incomplete), "byte {byte}: {kind:?}");
     }
     // The last byte is in the last result, and only that run is repeated.
     assert_eq!(resume(sweep(), &path).unwrap(), [23]);
@@ -152,9 +152,11 @@ fn a_burn_in_is_known_by_its_state() {
 #[test]
 fn other_files_are_refused_and_left_alone() {
     let (_folder, path) = scratch();
-    for (contents, cause) in [(&b"run,step\n"[..], "other kind of file"), (b"\x89HEDDLJ\n\x02\0\0\0", "version 2")] {
+    let table = (&b"run,step\n"[..], Kind::Damaged, "other kind of file");
+    let later_journal = (&b"\x89HEDDLJ\n\x02\0\0\0"[..], Kind::Newer, "version 2");
+    for (contents, kind, cause) in [table, later_journal] {
         fs::write(&path, contents).unwrap();
-        assert_refused(resume(sweep(), &path), Kind::Damaged, cause);
+        assert_refused(resume(sweep(), &path), kind, cause);
         assert_eq!(fs::read(&path).unwrap(), contents);
     }
 }

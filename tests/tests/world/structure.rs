@@ -20,8 +20,8 @@ fn handlers_and_collectors_see_the_mask_from_the_start() {
         let mut air = Watch::settled(&route, &mut world, Filter::new().mask(AIR));
 
         let spawn: Step = Box::new(|sink| match sink {
-            Sink::World(world) => _ = world.spawn_masked(AIR, Pos(1)),
-            Sink::Commands(commands) => _ = commands.spawn_masked(AIR, Pos(1)),
+            Sink::World(world) => _ = world.spawn_as(SpawnOptions::new().mask(AIR), Pos(1)).unwrap(),
+            Sink::Commands(commands) => _ = commands.spawn_as(SpawnOptions::new().mask(AIR), Pos(1)),
         });
         route.play(&mut world, vec![spawn]);
 

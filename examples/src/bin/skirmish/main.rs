@@ -15,7 +15,7 @@ mod view;
 
 use flags::Flags;
 use game::{Game, Order, Orders, Side};
-use heddle_ecs::rollback::{Recording, Replay, Timeline};
+use heddle_ecs::rollback::{Replay, ReplayOptions, Timeline};
 use heddle_ecs::{Inspector, World};
 use heddle_examples::cli::{self, Outcome};
 use net::duel::Weather;
@@ -79,7 +79,7 @@ fn run(flags: Flags) -> Outcome {
 
 fn play_on_a_timeline(mut timeline: Timeline<Orders>, flags: &Flags) -> Outcome<Game> {
     if flags.record.is_some() {
-        timeline.record(Recording::new())?;
+        timeline.record(ReplayOptions::new())?;
     }
     let played = match (flags.listen, &flags.peer) {
         (Some(port), Some(peer)) => {

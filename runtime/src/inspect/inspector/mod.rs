@@ -20,7 +20,7 @@ use crate::schedule::tick::debugger::Debugger;
 use crate::state::Registry;
 use session::Session;
 
-/// What the page of [`Schedule::serve_inspector`](crate::Schedule::serve_inspector) may see and do.
+/// What the page of [`Schedule::serve_inspector`](crate::Schedule::serve_inspector) may see and do. That method has an example.
 #[derive(Clone, Debug)]
 #[must_use]
 #[cfg_attr(docsrs, doc(cfg(feature = "monitor")))]

@@ -14,6 +14,8 @@ use std::ops::{Bound, RangeBounds};
 use std::sync::OnceLock;
 
 /// A component that a [`ValueIndex`] can find entities by.
+///
+/// [`ValueIndex`] has an example.
 pub trait Keyed: Component {
     /// What is looked up. If it is `Ord`, so can ranges be.
     type Key: Clone + Eq + Hash + Send + Sync + 'static;

@@ -1,6 +1,6 @@
 //! A replay as bytes, and as a file. `docs/formats.md` describes them.
 
-use super::{Recording, Replay};
+use super::{Replay, ReplayOptions};
 use crate::state::container::{Container, Packer, Stored};
 use crate::state::{Save, StateError};
 use serde::de::DeserializeOwned;
@@ -47,7 +47,7 @@ impl<I: Any + Clone + Send + Sync + Serialize + DeserializeOwned> Replay<I> {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, StateError> {
         REPLAY.open(bytes, |record: Record<ByteBuf>, values| {
             let replay = Self {
-                recording: Recording::new(),
+                options: ReplayOptions::new(),
                 first_tick: record.first_tick,
                 delta: record.delta,
                 inputs: values.get(INPUTS, &record.inputs)?,

@@ -12,12 +12,12 @@ use std::ops::Range;
 /// What a [`Replay`] holds beside its inputs and hashes.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
-pub struct Recording {
+pub struct ReplayOptions {
     key_frame_interval: u64,
     keeps_values: bool,
 }
 
-impl Recording {
+impl ReplayOptions {
     /// A key frame every 600 ticks, and the values that each tick changed.
     pub fn new() -> Self {
         Self { key_frame_interval: 600, keeps_values: true }
@@ -35,7 +35,7 @@ impl Recording {
     }
 }
 
-impl Default for Recording {
+impl Default for ReplayOptions {
     fn default() -> Self {
         Self::new()
     }
@@ -45,7 +45,7 @@ impl Default for Recording {
 ///
 /// ```
 /// use heddle_ecs::prelude::*;
-/// use heddle_ecs::rollback::{Recording, Replay, Timeline};
+/// use heddle_ecs::rollback::{ReplayOptions, Replay, Timeline};
 ///
 /// fn game() -> (World, Schedule, Registry) {
 ///     let (mut world, mut schedule, mut registry) = (World::new(), Schedule::new(), Registry::new());
@@ -57,7 +57,7 @@ impl Default for Recording {
 ///
 /// let (world, schedule, registry) = game();
 /// let mut timeline = Timeline::new(world, schedule, registry, 1.0)?;
-/// timeline.record(Recording::new())?;
+/// timeline.record(ReplayOptions::new())?;
 /// for roll in [3u8, 1, 6] {
 ///     timeline.advance(roll)?;
 /// }
@@ -71,7 +71,7 @@ impl Default for Recording {
 /// ```
 #[derive(Clone)]
 pub struct Replay<I> {
-    recording: Recording,
+    options: ReplayOptions,
     first_tick: u64,
     /// How many seconds a tick takes.
     delta: f32,
@@ -136,13 +136,13 @@ impl<I: Any + Clone + Send + Sync> Replay<I> {
         Err(StateError::ReplayDiverged { tick, difference })
     }
 
-    pub(super) fn new(recording: Recording, first_tick: u64, delta: f32, key_frame: Save) -> Self {
+    pub(super) fn new(options: ReplayOptions, first_tick: u64, delta: f32, key_frame: Save) -> Self {
         let key_frames = BTreeMap::from([(first_tick, key_frame)]);
-        Self { recording, first_tick, delta, inputs: Vec::new(), hashes: Vec::new(), changes: Vec::new(), key_frames }
+        Self { options, first_tick, delta, inputs: Vec::new(), hashes: Vec::new(), changes: Vec::new(), key_frames }
     }
 
     pub(super) fn wants_key_frame(&self, tick_count: u64) -> bool {
-        (tick_count - self.first_tick).is_multiple_of(self.recording.key_frame_interval)
+        (tick_count - self.first_tick).is_multiple_of(self.options.key_frame_interval)
     }
 
     /// Appends a tick, which led from one snapshot to the other. It takes the key frame only if it succeeds.
@@ -154,7 +154,7 @@ impl<I: Any + Clone + Send + Sync> Replay<I> {
         key_frame: &mut Option<Save>,
         registry: &Registry,
     ) -> Result<(), StateError> {
-        if self.recording.keeps_values {
+        if self.options.keeps_values {
             self.changes.push(Delta::between(before, after, registry)?.to_bytes(registry)?);
         }
         self.inputs.push(input);

@@ -10,7 +10,7 @@ mod ggrs;
 pub use events::{EventFeed, EventId, EventStatus, TimelineEvent};
 
 #[cfg(feature = "serde")]
-use super::replay::{Recording, Replay};
+use super::replay::{Replay, ReplayOptions};
 use crate::base::Error;
 use crate::schedule::Schedule;
 use crate::state::{Registry, Snapshot, StateError};
@@ -321,7 +321,7 @@ impl<I: Any + Clone + PartialEq + Send + Sync> Timeline<I> {
     /// Starts a new [replay](Self::replay) at the confirmed state. Each tick enters it as it is confirmed.
     ///
     /// If a tick cannot be recorded, `confirm` fails until the recording is [stopped](Self::stop_recording).
-    pub fn record(&mut self, recording: Recording) -> Result<(), StateError> {
+    pub fn record(&mut self, options: ReplayOptions) -> Result<(), StateError> {
         self.registry.check_hashed_types_are_saved()?;
         // The first key frame is of the confirmed state, and the predicted ticks may be due for theirs.
         let inputs = self.unconfirmed().filter_map(|tick| self.input(tick).cloned()).collect();
@@ -329,7 +329,7 @@ impl<I: Any + Clone + PartialEq + Send + Sync> Timeline<I> {
         let key_frame = self.save();
         self.undone = inputs;
         let started = key_frame.map(|key_frame| {
-            self.replay = Some(Replay::new(recording, self.confirmed_tick, self.delta, key_frame));
+            self.replay = Some(Replay::new(options, self.confirmed_tick, self.delta, key_frame));
         });
         started.and(self.resimulate())
     }

@@ -8,14 +8,14 @@ mod change;
 use crate::base::Error;
 use crate::system::param::Res;
 use crate::world::World;
-use crate::world::commands::Commands;
+use crate::world::commands::{CommandBuffer, Commands};
 use heddle_storage::Component;
 use std::any::Any;
 
 /// The singleton that says which `S` a world is in. [`Schedule::add_state`](crate::Schedule::add_state) sets it up.
 ///
-/// A change is asked for here, and takes place as the next tick starts. If several are asked for, the last in the
-/// serial order wins.
+/// A change is asked for here, and takes place as the next tick starts, or as the next run does if a tick has several.
+/// If several changes are asked for, the last in the serial order wins.
 ///
 /// ```
 /// use heddle_ecs::prelude::*;
@@ -146,6 +146,13 @@ impl World {
 }
 
 impl Commands<'_> {
+    /// Records [`World::set_state`]. It takes its place among other requests when the commands are applied.
+    pub fn set_state<S: Any + PartialEq + Send + Sync>(&mut self, next: S) {
+        self.run(move |world| world.set_state(next));
+    }
+}
+
+impl CommandBuffer {
     /// Records [`World::set_state`]. It takes its place among other requests when the commands are applied.
     pub fn set_state<S: Any + PartialEq + Send + Sync>(&mut self, next: S) {
         self.run(move |world| world.set_state(next));

@@ -64,8 +64,10 @@ pub enum EnsembleErrorKind {
     Stopped,
     /// A journal could not be read or written, or another process is writing it.
     Io,
-    /// A file is not a journal, is damaged, or is of a later version. It was left as it is.
+    /// A file is not a journal, or is damaged. It was left as it is.
     Damaged,
+    /// A later release wrote the journal. It was left as it is.
+    Newer,
     /// A journal is that of a different sweep. It was left as it is.
     Mismatch,
     /// The journals lack some runs.
@@ -84,6 +86,8 @@ pub(super) enum Problem {
     Io { path: PathBuf, cause: io::Error },
     #[error("cannot use the journal `{}`: {reason}", path.display())]
     Damaged { path: PathBuf, reason: String },
+    #[error("the journal `{}` has format version {version}, and this program reads up to {supported}; use a newer program", path.display())]
+    Newer { path: PathBuf, version: u32, supported: u32 },
     #[error("the journal `{}` is that of a different sweep: {difference}; choose another file", path.display())]
     Mismatch { path: PathBuf, difference: String },
     #[error("the journals lack {missing} of {total} runs, first run {first}; add the other parts, or resume the sweep")]
@@ -105,6 +109,7 @@ impl EnsembleError {
             Problem::Stopped { .. } => EnsembleErrorKind::Stopped,
             Problem::Io { .. } => EnsembleErrorKind::Io,
             Problem::Damaged { .. } => EnsembleErrorKind::Damaged,
+            Problem::Newer { .. } => EnsembleErrorKind::Newer,
             Problem::Mismatch { .. } => EnsembleErrorKind::Mismatch,
             Problem::Incomplete { .. } => EnsembleErrorKind::Incomplete,
         }

@@ -93,8 +93,8 @@ impl<T> Grid<T> {
 
     /// The cell `dx` columns and `dy` rows from `cell`; `None` if that is beyond a wall.
     #[inline]
-    pub fn offset(&self, cell: Cell, dx: i32, dy: i32) -> Option<Cell> {
-        self.shape.offset(cell, dx, dy)
+    pub fn shifted(&self, cell: Cell, dx: i32, dy: i32) -> Option<Cell> {
+        self.shape.shifted(cell, dx, dy)
     }
 
     /// The cells around `cell`, row after row. They do not borrow the grid, so a loop over them may write it.

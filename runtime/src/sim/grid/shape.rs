@@ -107,7 +107,7 @@ impl Shape {
         Cell { x: (index % self.width as usize) as u32, y: (index / self.width as usize) as u32 }
     }
 
-    pub(super) fn offset(self, cell: Cell, dx: i32, dy: i32) -> Option<Cell> {
+    pub(super) fn shifted(self, cell: Cell, dx: i32, dy: i32) -> Option<Cell> {
         let moved = |from: u32, by: i32, size: u32| {
             let to = i64::from(from) + i64::from(by);
             let to = if self.is_wrapped { to.checked_rem_euclid(size.into())? } else { to };

@@ -77,7 +77,7 @@ impl Network {
     }
 
     /// A Barabási-Albert network. Each node from the number `links` on has edges to that many earlier ones, which it
-    /// picks in proportion to their degrees.
+    /// picks in proportion to their degrees. So with no more nodes than `links`, there is no edge.
     pub fn scale_free(nodes: u32, links: u32, rng: &mut Rng) -> Self {
         let mut edges: Vec<(u32, u32)> = Vec::new();
         for source in links..nodes {

@@ -113,7 +113,7 @@ impl Delta {
 
     /// The way from `base` to what `world` is now.
     ///
-    /// If `base` is of this world, which has [tracked its writes](World::track_writes) since, only those are compared.
+    /// If `base` is of this world, which has [tracked its writes](World::set_write_tracking) since, only those are compared.
     /// The first delta from a snapshot also reads all of it once; [`Snapshot::catch_up`] saves that.
     pub fn since(base: &Snapshot, world: &World, registry: &Registry) -> Result<Self, StateError> {
         let mut records = Records::default();
@@ -166,7 +166,7 @@ impl Delta {
 impl Snapshot {
     /// Becomes a snapshot of `world` alone, and returns the way from what it was. If that fails, it stays as it was.
     ///
-    /// For a stream of deltas from a world that [tracks its writes](World::track_writes), the cost follows what changed.
+    /// For a stream of deltas from a world that [tracks its writes](World::set_write_tracking), the cost follows what changed.
     pub fn catch_up(&mut self, world: &World, registry: &Registry) -> Result<Delta, StateError> {
         let delta = Delta::since(self, world, registry)?;
         world.snapshot_into(registry, self)?;

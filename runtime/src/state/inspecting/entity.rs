@@ -44,12 +44,6 @@ impl EntityMut<'_> {
 }
 
 impl InspectedEntity<'_> {
-    /// The name of each component's type, in order, with the value as text if that can be shown.
-    pub fn components(&self) -> Vec<(String, Option<String>)> {
-        let components = self.registry.components_of(self.world, self.entity);
-        components.iter().map(|component| (component.name.clone(), component.text())).collect()
-    }
-
     fn title(&self, entity: Entity) -> String {
         match self.world.name(entity) {
             Some(name) => format!("{entity} \"{name}\""),

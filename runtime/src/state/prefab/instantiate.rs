@@ -12,6 +12,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// The entities of one copy of a [`Prefab`].
 ///
 /// To find a part later, from its root alone, give the root a component that holds the part's handle.
+///
+/// [`Prefab`] has an example.
 #[derive(Clone)]
 pub struct Instance<'p> {
     prefab: &'p Prefab,

@@ -155,7 +155,7 @@ impl<'t> PrefabFile<'t> {
         match self.parse(version)? {
             0 => Err(self.error(version.get(), "there is no format version 0")),
             1..=VERSION => Ok(()),
-            version => Err(StateError::Newer { version, supported: VERSION }),
+            version => Err(StateError::Newer { what: "prefab", version, supported: VERSION }),
         }
     }
 

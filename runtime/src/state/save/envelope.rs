@@ -133,7 +133,7 @@ fn check_version(version: u32) -> Result<(), StateError> {
     match version {
         0 => Err(damaged("there is no format version 0")),
         1..=VERSION => Ok(()),
-        _ => Err(StateError::Newer { version, supported: VERSION }),
+        _ => Err(StateError::Newer { what: "save", version, supported: VERSION }),
     }
 }
 

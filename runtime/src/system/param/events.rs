@@ -91,6 +91,24 @@ impl<'w, E> Events<'w, E> {
 /// A system parameter that gets each entity that lost its `T`, by removal or despawn, once and in order.
 ///
 /// It starts and keeps its entities as [`Events`] does.
+///
+/// ```
+/// # use heddle_ecs::prelude::*;
+/// #[derive(Component)]
+/// struct Shield;
+/// struct Exposed(Vec<Entity>);
+///
+/// let (mut world, mut schedule) = (World::new(), Schedule::new());
+/// world.set_singleton(Exposed(Vec::new()));
+/// let knight = world.spawn(Shield);
+/// schedule.add(|mut lost: Removed<Shield>, mut exposed: ResMut<Exposed>| exposed.0.extend(lost.read()))?;
+/// schedule.tick(&mut world, 1.0)?;
+///
+/// world.remove::<Shield>(knight)?;
+/// schedule.tick(&mut world, 1.0)?;
+/// assert_eq!(world.singleton::<Exposed>()?.0, [knight]);
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 pub struct Removed<'w, T>(Events<'w, Entity>, PhantomData<fn() -> T>);
 
 impl<'w, T> Removed<'w, T> {

@@ -13,6 +13,29 @@ borrow_type! {
     /// A system that uses a world has one for each world. Snapshots do not hold it: a restore leaves it alone, or
     /// resets it if the system had not met the world. So it suits buffers and caches; state that must rewind belongs in
     /// a singleton or a [`System`](crate::System)'s fields.
+    ///
+    /// ```
+    /// # use heddle_ecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Score(u32);
+    /// struct Median(u32);
+    ///
+    /// // The vector keeps its memory from one tick to the next.
+    /// fn find_median(scores: Query<&Score>, mut sorted: Local<Vec<u32>>, mut median: ResMut<Median>) {
+    ///     sorted.clear();
+    ///     sorted.extend(scores.iter().map(|score| score.0));
+    ///     sorted.sort();
+    ///     median.0 = sorted[sorted.len() / 2];
+    /// }
+    ///
+    /// let (mut world, mut schedule) = (World::new(), Schedule::new());
+    /// world.spawn_batch([Score(9), Score(1), Score(4)]);
+    /// world.set_singleton(Median(0));
+    /// schedule.add(find_median)?;
+    /// schedule.tick(&mut world, 1.0)?;
+    /// assert_eq!(world.singleton::<Median>()?.0, 4);
+    /// # Ok::<(), heddle_ecs::Error>(())
+    /// ```
     Local(&mut T)
 }
 

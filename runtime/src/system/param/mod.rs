@@ -67,6 +67,31 @@ pub type SpareArena<'w> = Option<&'w mut Arena>;
 /// | `&mut World` | Everything; the system runs alone |
 ///
 /// A tuple of parameters is a parameter, and so is a struct of them with `#[derive(SystemParam)]`.
+///
+/// ```
+/// # use heddle_ecs::{SystemParam, prelude::*};
+/// struct Wind(f32);
+/// #[derive(Component)]
+/// struct Pos(f32);
+///
+/// #[derive(SystemParam)]
+/// struct Weather<'w> {
+///     wind: Res<'w, Wind>,
+///     time: Time,
+/// }
+///
+/// fn drift(pos: &mut Pos, weather: Weather) {
+///     pos.0 += weather.wind.0 * weather.time.delta();
+/// }
+///
+/// let (mut world, mut schedule) = (World::new(), Schedule::new());
+/// world.set_singleton(Wind(4.0));
+/// let leaf = world.spawn(Pos(0.0));
+/// schedule.add(each(drift))?;
+/// schedule.tick(&mut world, 0.5)?;
+/// assert_eq!(world.get::<Pos>(leaf)?.0, 2.0);
+/// # Ok::<(), heddle_ecs::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
     note = "components come in a `Query<..>`, and singletons in `Res<..>` or `ResMut<..>`"

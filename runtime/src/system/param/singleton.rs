@@ -16,6 +16,24 @@ borrow_type! {
     /// A system parameter that reads the [singleton](crate::World::set_singleton) `T`.
     ///
     /// If it is not set, the system fails without running. Take an `Option<Res<T>>` to run anyway.
+    ///
+    /// ```
+    /// # use heddle_ecs::prelude::*;
+    /// struct Wage(u32);
+    /// struct Savings(u32);
+    ///
+    /// fn earn(wage: Res<Wage>, mut savings: ResMut<Savings>) {
+    ///     savings.0 += wage.0;
+    /// }
+    ///
+    /// let (mut world, mut schedule) = (World::new(), Schedule::new());
+    /// world.set_singleton(Wage(3));
+    /// world.set_singleton(Savings(10));
+    /// schedule.add(earn)?;
+    /// schedule.tick(&mut world, 1.0)?;
+    /// assert_eq!(world.singleton::<Savings>()?.0, 13);
+    /// # Ok::<(), heddle_ecs::Error>(())
+    /// ```
     Res(&T)
 }
 

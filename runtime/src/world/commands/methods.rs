@@ -113,12 +113,6 @@ macro_rules! recording_methods {
                 self.spawn_as(SpawnOptions::new().child_of(parent), bundle)
             }
 
-            /// Records [`World::spawn_masked`].
-            #[inline]
-            pub fn spawn_masked<B: Bundle>(&mut self, mask: Mask, bundle: B) -> DeferredEntity {
-                self.arena.push_spawn(SpawnAs { options: SpawnOptions::new().mask(mask), bundle })
-            }
-
             /// Records the spawn of a bundle that `build` makes, at replay, from the real ids of `handles`.
             pub fn spawn_with<H: Handles, B: Bundle>(
                 &mut self,

@@ -5,6 +5,7 @@ use crate::{ComponentType, Entity, Store};
 
 impl ComponentType {
     /// Whether the type has a [destroy hook](crate::Component::ON_DESTROY).
+    #[doc(hidden)]
     pub fn has_destroy_hook(self) -> bool {
         self.on_destroy().is_some()
     }

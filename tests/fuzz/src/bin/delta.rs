@@ -17,16 +17,15 @@ libfuzzer_sys::fuzz_target!(init: seed_deltas(), |bytes: &[u8]| {
 fn seed_deltas() {
     let mut scene = Scene::in_progress();
     let base = scene.world.snapshot(&REGISTRY).unwrap();
-    for name in ["one tick", "a game"] {
-        if name == "one tick" {
-            scene.schedule.tick(&mut scene.world, 1.0).unwrap();
-        } else {
-            scene.play();
-        }
+    let seed_delta = |name: &str, scene: &Scene| {
         let file = Delta::since(&base, &scene.world, &REGISTRY).unwrap().to_bytes(&REGISTRY).unwrap();
         let repacked = Delta::from_bytes(&REGISTRY, &pack(MAGIC, &unpack(&file)).unwrap()).unwrap();
         Scene::in_progress().world.apply_delta(&REGISTRY, &repacked).unwrap();
         seed(name, &unpack(&file));
         seed(&format!("{name}, packed"), &file);
-    }
+    };
+    scene.schedule.tick(&mut scene.world, 1.0).unwrap();
+    seed_delta("one tick", &scene);
+    scene.play();
+    seed_delta("a game", &scene);
 }

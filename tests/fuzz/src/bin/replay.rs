@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use heddle_ecs::rollback::{Recording, Replay, Timeline};
+use heddle_ecs::rollback::{ReplayOptions, Replay, Timeline};
 use heddle_fuzz::{Input, REGISTRY, Scene, check_consistency, mend_checksums, pack, seed, unpack};
 
 const MAGIC: &[u8; 8] = b"\x89HEDDLR\n";
@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(init: seed_replay(), |bytes: &[u8]| {
 fn seed_replay() {
     let Scene { world, schedule, .. } = Scene::in_progress();
     let mut timeline = Timeline::new(world, schedule, REGISTRY.clone(), 1.0).unwrap();
-    timeline.record(Recording::new().key_frame_every(100)).unwrap();
+    timeline.record(ReplayOptions::new().key_frame_every(100)).unwrap();
     for input in 0..2 {
         timeline.advance(Input(input)).unwrap();
     }

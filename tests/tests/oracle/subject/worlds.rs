@@ -35,7 +35,7 @@ pub fn populated(program: &Program, number: usize) -> Result<(World, Arc<[Entity
 pub fn equip(world: &mut World, program: &Program, baton: Baton) {
     world.set_singleton(baton);
     world.set_singleton(Notes::default());
-    world.track_writes(program.trial.tracks_writes);
+    world.set_write_tracking(program.trial.tracks_writes);
     if !program.has_handlers {
         return;
     }

@@ -7,7 +7,7 @@ pub use super::link::Weather;
 use crate::game::{self, Explosion, FIRST_TICK, Game, Order, Orders, Side};
 use crate::script::blind_order;
 use crate::view::View;
-use heddle_ecs::rollback::{EventFeed, EventStatus, Recording, Timeline};
+use heddle_ecs::rollback::{EventFeed, EventStatus, ReplayOptions, Timeline};
 use heddle_ecs::{Delta, Rng, World};
 use heddle_examples::cli::{self, Outcome};
 use std::collections::HashSet;
@@ -96,7 +96,7 @@ pub fn run([blue, red, mut reference]: [Game; 3], ticks: u64, weather: Weather, 
     let max_prediction = weather.delay + SLACK;
     let mut players = [Player::new(blue, Side::Blue, max_prediction)?, Player::new(red, Side::Red, max_prediction)?];
     if record.is_some() {
-        players[0].timeline.record(Recording::new())?;
+        players[0].timeline.record(ReplayOptions::new())?;
     }
     let luck = Rng::from_seed(seed);
     let mut order_links = [0, 1].map(|key| Link::new(weather, &luck.for_key(key)));

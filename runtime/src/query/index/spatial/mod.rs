@@ -21,6 +21,8 @@ use hits::Hits;
 use std::marker::PhantomData;
 
 /// A component that a [`SpatialIndex`] can find entities by.
+///
+/// [`SpatialIndex`] has an example.
 pub trait Located: Component {
     /// `[f32; 2]`, `[f32; 3]`, `[f64; 2]` or `[f64; 3]`.
     type Point: Point;

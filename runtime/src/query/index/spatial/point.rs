@@ -64,6 +64,7 @@ pub(super) fn length_squared<P: Point>(offset: P) -> P::Scalar {
 }
 
 /// The arithmetic that `f32` and `f64` share. The methods are those of the two types.
+#[doc(hidden)]
 pub trait Coordinate:
     Copy
     + PartialOrd

@@ -126,8 +126,11 @@ impl Reader<'_> {
             return Ok(false);
         }
         let version = u32::from_le_bytes(version.as_chunks().0[0]);
-        if version != VERSION {
-            return Err(damaged(self.path, format!("it has version {version}, and this program reads {VERSION}")));
+        if version == 0 {
+            return Err(damaged(self.path, "there is no format version 0"));
+        }
+        if version > VERSION {
+            return Err(Problem::Newer { path: self.path.into(), version, supported: VERSION }.into());
         }
         let Some(head) = self.next_entry()? else { return Ok(false) };
         let is_sound = head.content == Content::Sweep && head.matches(&self.bytes);
