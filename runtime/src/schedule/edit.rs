@@ -116,7 +116,11 @@ impl Schedule {
 
     /// Moves a system or group to the place `index` of `group`, with its state.
     pub fn move_to(&mut self, id: SystemId, group: SystemId, index: usize) -> Result<(), Error> {
-        self.tree.relocate(id, group, index)
+        let moved = self.tree.relocate(id, group, index);
+        if self.phase != TickPhase::Ticking {
+            self.worlds.follow_moves(&mut self.tree);
+        }
+        moved
     }
 
     /// Has `then` run after `first`, as if it had been added with `.after(first)`. Both must be in one group.

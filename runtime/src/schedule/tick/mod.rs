@@ -274,6 +274,7 @@ impl Schedule {
         if self.phase == TickPhase::Ticking {
             self.phase = TickPhase::Between;
         }
+        self.worlds.follow_moves(&mut self.tree);
         for id in std::mem::take(&mut self.log.removals) {
             self.remove_now(id);
         }

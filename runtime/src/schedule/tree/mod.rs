@@ -47,6 +47,8 @@ pub(crate) struct Tree {
     newcomers: FxHashSet<SystemId>,
     /// The nodes whose readers drop events while they are skipped.
     dropping_events: FxHashSet<SystemId>,
+    /// The fixed-step groups that were moved in this tick, each with whether it went by an own clock before.
+    moved_clocks: FxHashMap<SystemId, bool>,
     /// Advances with every change of shape.
     revision: TreeRevision,
     /// Advances whenever there may be a new runnable to bind to the worlds.
@@ -64,6 +66,7 @@ impl Tree {
             nodes_made: 0,
             newcomers: FxHashSet::default(),
             dropping_events: FxHashSet::default(),
+            moved_clocks: FxHashMap::default(),
             revision: TreeRevision::default(),
             roster: TreeRevision::default(),
             switches: Switches::default(),
@@ -130,9 +133,23 @@ impl Tree {
             .ok_or_else(|| Error::WrongNode { node: node.name.clone(), reason: "is not a fixed-step group" })
     }
 
-    /// Whether `id` is, or is within, a group with its own clock.
+    /// Whether `id` is, or is within, a group with its own clock. A move in mid-tick counts from the tick's end.
     pub(crate) fn goes_by_own_clock(&self, id: SystemId) -> bool {
+        if let Some(&before_move) = self.moved_clocks.get(&id) {
+            return before_move;
+        }
         self.lineage(id).any(|above| self[above].fixed_step().is_some_and(FixedStep::has_own_clock))
+    }
+
+    /// Has the moves so far count, and returns the fixed-step groups that they brought below an own clock.
+    pub(crate) fn finish_moves(&mut self) -> Vec<SystemId> {
+        let mut newly_below = Vec::new();
+        for (group, before_move) in std::mem::take(&mut self.moved_clocks) {
+            if !before_move && self.nodes.contains_key(&group) && self.goes_by_own_clock(group) {
+                newly_below.push(group);
+            }
+        }
+        newly_below
     }
 
     pub(crate) fn fixed_step_mut(&mut self, group: SystemId) -> Option<&mut FixedStep> {

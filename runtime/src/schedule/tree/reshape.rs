@@ -106,6 +106,10 @@ impl Tree {
         if height.is_some_and(|height| self.lineage(group).count() + height >= MAX_DEPTH) {
             return Err(Error::WrongNode { node, reason: "cannot be moved there: groups nest at most 256 deep" });
         }
+        let stepped: Vec<_> = self.walk(id).filter(|&below| self[below].fixed_step().is_some()).collect();
+        for below in stepped {
+            self.moved_clocks.insert(below, self.goes_by_own_clock(below));
+        }
         let (old_group, old_index) = self.unlink(id);
         self.link(id, group, index);
         let checked = self.check_place(id);

@@ -58,6 +58,19 @@ impl KnownWorlds {
         }
     }
 
+    /// Has the moves in `tree` count. Below an own clock each world has its own clock for a group, so where the worlds
+    /// shared one until the move, each goes on from that.
+    pub(crate) fn follow_moves(&mut self, tree: &mut Tree) {
+        for group in tree.finish_moves() {
+            if self.step_clocks == StepClocks::Shared {
+                let shared = tree[group].fixed_step().expect(NOT_STEPPED).latest();
+                for index in self.by_id.values() {
+                    self.worlds[index.0].step_clocks.insert(group, shared);
+                }
+            }
+        }
+    }
+
     /// Where it is kept how the clock of `group` stood on `world` when the tick first reached it.
     pub(crate) fn tick_start_mut<'a>(
         &'a mut self,
