@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use heddle_ecs::rollback::{ReplayOptions, Replay, Timeline};
+use heddle_ecs::rollback::{Replay, ReplayOptions, Timeline};
 use heddle_fuzz::{Input, REGISTRY, Scene, check_consistency, mend_checksums, pack, seed, unpack};
 
 const MAGIC: &[u8; 8] = b"\x89HEDDLR\n";
