@@ -5,7 +5,7 @@ set -euo pipefail
 export LC_ALL=C
 cd "$(dirname "$0")/.."
 
-cargo build --quiet --release -p heddle-examples --bin sharded_life
+cargo build --quiet --release --bin sharded_life
 program=${CARGO_TARGET_DIR:-target}/release/sharded_life
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
