@@ -1,7 +1,7 @@
 //! Several worlds, each on its own clock.
 
 use crate::*;
-use heddle_ecs::{Runtime, SystemId, WorldId};
+use heddle_ecs::{Error, Runtime, SystemId};
 use heddle_tests::{THREADS, eager_schedule};
 
 struct Paused;
@@ -69,46 +69,41 @@ fn rewinding_one_world_leaves_the_clocks_of_the_others() -> Outcome {
     Ok(())
 }
 
-/// A runtime of two worlds, with a fixed step of one second and an empty group whose own clock has that step too.
-fn with_two_clocks() -> Outcome<(Runtime, [WorldId; 2], SystemId, SystemId)> {
+/// Moves a fixed step below an own clock and back, twice, and checks that both worlds count their steps on.
+/// `tick_and_move` ticks one second, and moves its first id into its second.
+fn check_moves_keep_the_count(
+    tick_and_move: impl Fn(&mut Runtime, SystemId, SystemId) -> Result<(), Error>,
+) -> Outcome {
     let mut runtime = Runtime::new(Schedule::with_threads(1)?);
     let fixed = runtime.add(Group::new("fixed").fixed_step(1.0).add(note_step))?;
     let own = runtime.add(Group::new("own").own_clock(Rate::per_second(1)))?;
     let worlds = [runtime.add_world(noting_world())?, runtime.add_world(noting_world())?];
     runtime.start_up()?;
-    Ok((runtime, worlds, fixed, own))
-}
-
-fn elapsed_times(world: &mut World) -> Vec<f64> {
-    take_seen(world).iter().map(|seen| seen.1).collect()
+    let root = runtime.schedule().root();
+    for group in [own, root, own, root] {
+        tick_and_move(&mut runtime, fixed, group)?;
+    }
+    for world in worlds {
+        let elapsed = Vec::from_iter(take_seen(runtime.world_mut(world)?).iter().map(|seen| seen.1));
+        assert_eq!(elapsed, [1.0, 2.0, 3.0, 4.0]);
+    }
+    Ok(())
 }
 
 #[test]
 fn a_fixed_step_keeps_its_count_when_it_is_moved_below_an_own_clock_and_back() -> Outcome {
-    let (mut runtime, worlds, fixed, own) = with_two_clocks()?;
-    let root = runtime.schedule().root();
-    for group in [own, root, own, root] {
+    check_moves_keep_the_count(|runtime, fixed, group| {
         runtime.tick(1.0)?;
-        runtime.edit_schedule(|schedule| schedule.move_to(fixed, group, 0))?;
-    }
-    for world in worlds {
-        assert_eq!(elapsed_times(runtime.world_mut(world)?), [1.0, 2.0, 3.0, 4.0]);
-    }
-    Ok(())
+        runtime.edit_schedule(|schedule| schedule.move_to(fixed, group, 0))
+    })
 }
 
 #[test]
 fn a_move_in_mid_tick_changes_the_clock_only_from_the_next_tick() -> Outcome {
-    let (mut runtime, worlds, fixed, own) = with_two_clocks()?;
-    let root = runtime.schedule().root();
-    for group in [own, root, own, root] {
+    check_moves_keep_the_count(|runtime, fixed, group| {
         runtime.begin_tick(1.0)?;
         runtime.edit_schedule(|schedule| schedule.move_to(fixed, group, 0))?;
         runtime.run(Mask::ALL)?;
-        runtime.end_tick()?;
-    }
-    for world in worlds {
-        assert_eq!(elapsed_times(runtime.world_mut(world)?), [1.0, 2.0, 3.0, 4.0]);
-    }
-    Ok(())
+        runtime.end_tick()
+    })
 }

@@ -106,7 +106,9 @@ fn no_damaged_byte_gives_a_wrong_result() {
         damaged[byte] ^= 0x10;
         fs::write(&path, &damaged).unwrap();
         let kind = read(&[&path]).unwrap_err().kind();
-        assert!(matches!(kind, Kind::Damaged | Kind::Newer | Kind::Incomplete), "byte {byte}: {kind:?}");
+        // No checksum covers the version, so damage there can look like a later one.
+        let seems_newer = (8..12).contains(&byte) && kind == Kind::Newer;
+        assert!(seems_newer || matches!(kind, Kind::Damaged | Kind::Incomplete), "byte {byte}: {kind:?}");
     }
     // The last byte is in the last result, and only that run is repeated.
     assert_eq!(resume(sweep(), &path).unwrap(), [23]);
